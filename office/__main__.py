@@ -1,0 +1,3 @@
+from office.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Agents, their roles and skills, and the bundle that a run reads."""

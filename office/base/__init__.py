@@ -1,0 +1,1 @@
+"""What every layer needs: the error type, paths, files, locks, child processes, safe text."""

@@ -1,0 +1,31 @@
+"""What child processes may inherit."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+# What a download needs behind a proxy or a private certificate authority.
+NETWORK_VARIABLES = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "PIP_CERT",
+    *(spelling for name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY") for spelling in (name, name.lower())),
+)
+
+
+def picked(names: Iterable[str], source: Mapping[str, str] = os.environ) -> dict[str, str]:
+    return {name: source[name] for name in names if name in source}
+
+
+def without_paperclip(source: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """The environment for a check, a set-up step or a shell: no Paperclip token or secret."""
+    return {
+        name: value for name, value in source.items() if not name.startswith(("PAPERCLIP_", "BETTER_AUTH_"))
+    }
+
+
+def machine_name() -> str:
+    return os.uname().nodename

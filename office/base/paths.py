@@ -1,0 +1,61 @@
+"""Where office keeps its own files."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+APP = "paperclip-office"
+
+# What a process needs in order to find the same folders as the one that started it.
+LOCATION_VARIABLES = (
+    "HOME",
+    "OFFICE_HOME",
+    "OFFICE_RUNTIME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+)
+
+
+def data_dir() -> Path:
+    """What must not be lost: the embedded server, records, worktrees, tokens."""
+    return _home_part("data")
+
+
+def state_dir() -> Path:
+    """What panes share and can do without: the chosen task, drafts, logs."""
+    return _home_part("state")
+
+
+def config_dir() -> Path:
+    return _home_part("config")
+
+
+def runtime_dir() -> Path:
+    """The pinned programs. Several homes can share one."""
+    return _from_variable("OFFICE_RUNTIME") or _standard("cache") / "runtime"
+
+
+def private_dir(path: Path) -> Path:
+    """Create a folder, and each missing parent, that only this user can enter."""
+    if not path.is_dir():
+        private_dir(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def _home_part(kind: Literal["data", "state", "config"]) -> Path:
+    home = _from_variable("OFFICE_HOME")
+    return home / kind if home else _standard(kind)
+
+
+def _from_variable(name: str) -> Path | None:
+    value = os.environ.get(name, "").strip()
+    return Path(value).expanduser().absolute() if value else None
+
+
+def _standard(kind: str) -> Path:
+    import platformdirs
+
+    return Path(getattr(platformdirs, f"user_{kind}_dir")(APP))

@@ -1,0 +1,53 @@
+"""Text from users and agents stays text."""
+
+import re
+from collections.abc import Iterable
+
+# Terminal controls, the controls that reorder a line, and bytes that were never valid UTF-8.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL_PICTURES = 0x2400
+
+
+def safe_text(text: str) -> str:
+    """Keep line feeds and tabs, and show every other control character as a visible sign."""
+    return _ACTIVE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return safe_text(text).replace("\n", " ").replace("\t", " ")
+
+
+def csv_cell(text: str) -> str:
+    """A cell that no spreadsheet reads as a formula."""
+    plain = one_line(text)
+    return f"'{plain}" if plain.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else plain
+
+
+def nearest(word: str, known: Iterable[str], count: int = 3) -> list[str]:
+    import difflib
+
+    by_folded = {name.casefold(): name for name in known}
+    return [by_folded[name] for name in difflib.get_close_matches(word.casefold(), by_folded, count, 0.5)]
+
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:
+    """The next step for a name that is not known."""
+    names = nearest(word, known)
+    return f"Did you mean {' or '.join(names)}?" if names else otherwise
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def byte_size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB"):
+        if count < 1024:
+            return f"{count:.0f} {unit}" if unit == "B" else f"{count:.1f} {unit}"
+        count /= 1024
+    return f"{count:.1f} GiB"
+
+
+def _picture(found: re.Match[str]) -> str:
+    code = ord(found.group())
+    return chr(_CONTROL_PICTURES + code) if code < 0x20 else "\ufffd"

@@ -1,0 +1,1 @@
+"""Scenarios, arms, judges and the report."""

@@ -1,0 +1,1 @@
+"""Arguments in, lines or JSON out. No logic of its own."""

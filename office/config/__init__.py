@@ -1,0 +1,1 @@
+"""The .harness/ files and the user's settings."""

@@ -1,0 +1,1 @@
+"""From usage to money, and budgets."""

@@ -1,0 +1,1 @@
+"""The only git: worktrees, changes, refs."""

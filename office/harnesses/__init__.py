@@ -1,0 +1,1 @@
+"""Pi and Claude Code: arguments, models, transcripts."""

@@ -1,0 +1,1 @@
+"""Review, gate, receipt, queue and undo."""

@@ -1,0 +1,1 @@
+"""The program that Paperclip starts: one run, from prompt to last token."""

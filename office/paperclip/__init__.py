@@ -1,0 +1,1 @@
+"""The only HTTP and WebSocket: the client, typed replies, live events."""

@@ -1,0 +1,1 @@
+"""What office stores: versioned JSON files in its data folder."""

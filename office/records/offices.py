@@ -1,0 +1,42 @@
+"""Which folders this user has adopted, and on which server. Kept outside the repository."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from office.base import formats
+from office.base.paths import data_dir
+
+
+class Binding(formats.Versioned, kw_only=True):
+    folder: str
+    project_id: str
+    project_name: str
+    company_id: str
+    session: str
+    url: str | None = None  # None: the embedded server, whose port may change.
+
+
+def folder_key(folder: Path) -> str:
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def find_binding(folder: Path) -> Binding | None:
+    return formats.load(_path(folder), Binding)
+
+
+def all_bindings() -> list[Binding]:
+    found = (formats.load(path, Binding) for path in (data_dir() / "offices").glob("*.json"))
+    return sorted(filter(None, found), key=lambda binding: binding.session.casefold())
+
+
+def save_binding(binding: Binding) -> None:
+    formats.save(_path(Path(binding.folder)), binding)
+
+
+def forget_binding(folder: Path) -> None:
+    _path(folder).unlink(missing_ok=True)
+
+
+def _path(folder: Path) -> Path:
+    return data_dir() / "offices" / f"{folder_key(folder)}.json"

@@ -1,0 +1,1 @@
+"""The embedded default: installs and supervises the pinned programs."""

@@ -1,0 +1,1 @@
+"""The only tmux: eight panes, their liveness, keys and the switcher."""

@@ -1,0 +1,1 @@
+"""A task's state and life: file, take, tell, cancel, hold."""

@@ -1,0 +1,1 @@
+"""The declared tools that agents call."""
