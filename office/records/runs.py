@@ -1,0 +1,102 @@
+"""What the launcher knows about a run. It keeps the record current, so a killed run still has its tokens."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import ClassVar, Literal
+from urllib.parse import quote
+
+import msgspec
+
+from office.base.processes import ProcessId
+from office.records.store import Record, Store
+
+FailureKind = Literal[
+    "login",  # The provider refused the key or the login.
+    "limit",  # A rate or usage limit.
+    "provider",  # The provider, a router or a proxy failed.
+    "network",  # No answer at all.
+    "model",  # No model, or one that the harness does not have.
+    "budget",
+    "refused",  # The launcher would not start the harness.
+    "setup",  # The project's set-up step failed.
+    "stopped",  # Cancelled or timed out.
+    "harness",  # The harness is missing, or ended for a reason of its own.
+]
+
+
+class Failure(msgspec.Struct, frozen=True):
+    kind: FailureKind
+    message: str
+
+
+class Usage(msgspec.Struct, frozen=True, kw_only=True):
+    """Tokens of one run alone, also when it continued a conversation. `input` excludes the cached ones."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    reported_usd: float | None = None  # None: the harness knew no price.
+    provider: str = ""
+    model: str = ""
+    subscription: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+class SkillFile(msgspec.Struct, frozen=True):
+    skill: str
+    path: str
+    sha256: str
+    size: int
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    """What a run was given to read."""
+
+    role: str
+    prompt_sha256: str
+    files: list[SkillFile]
+
+
+class RunRecord(Record, kw_only=True):
+    """Key: the run's id."""
+
+    KIND: ClassVar[str] = "runs"
+
+    task_id: str
+    agent_id: str
+    harness: str
+    model: str
+    started_at: datetime
+    agent_name: str = ""
+    ended_at: datetime | None = None
+    usage: Usage = Usage()
+    failure: Failure | None = None
+    manifest: Manifest | None = None
+    worktree: str = ""
+    conversation: str = ""  # What the harness needs in order to continue this run's conversation.
+    process: ProcessId | None = None  # The launcher.
+    tree: dict[str, str] = {}  # Marks all that the run started, for `end_tree`.
+    held_retry: bool = False  # An automatic retry that the launcher ended before any model call.
+
+    @property
+    def live(self) -> bool:
+        return self.ended_at is None and self.process is not None and self.process.alive()
+
+
+def run_dir(store: Store, run_id: str) -> Path:
+    """Where a run's log and bundle are kept."""
+    return store.root / "run-files" / quote(run_id, safe="")
+
+
+def log_path(store: Store, run_id: str) -> Path:
+    return run_dir(store, run_id) / "log.jsonl"
+
+
+def runs_of_task(store: Store, task_id: str) -> dict[str, RunRecord]:
+    """A task's records by run id, oldest first."""
+    found = [(key, record) for key, record in store.all(RunRecord).items() if record.task_id == task_id]
+    return dict(sorted(found, key=lambda pair: pair[1].started_at))
