@@ -45,6 +45,20 @@ class Usage(msgspec.Struct, frozen=True, kw_only=True):
     def tokens(self) -> int:
         return self.input + self.output + self.cache_read + self.cache_write
 
+    def plus(self, later: "Usage") -> "Usage":
+        """Both together. A price is kept only when it covers all the tokens."""
+        prices = [part.reported_usd for part in (self, later) if part.tokens]
+        return Usage(
+            input=self.input + later.input,
+            output=self.output + later.output,
+            cache_read=self.cache_read + later.cache_read,
+            cache_write=self.cache_write + later.cache_write,
+            reported_usd=sum(filter(None, prices)) if prices and None not in prices else None,
+            provider=later.provider or self.provider,
+            model=later.model or self.model,
+            subscription=self.subscription or later.subscription,
+        )
+
 
 class SkillFile(msgspec.Struct, frozen=True):
     skill: str
