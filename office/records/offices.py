@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from datetime import datetime
 from pathlib import Path
 
 from office.base import formats
@@ -14,6 +15,7 @@ class Binding(formats.Versioned, kw_only=True):
     project_name: str
     company_id: str
     session: str
+    adopted_at: datetime
     url: str | None = None  # None: the embedded server, whose port may change.
 
 

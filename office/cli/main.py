@@ -1,0 +1,121 @@
+"""The `office` program: finds the command, imports only its module, and prints its answer."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from office import __version__
+from office.base.errors import OfficeError, from_os_error
+from office.base.text import safe_text
+from office.cli.report import Parser, Report
+
+# Command: its module in this package, which has add_<command>(parser), and its summary.
+COMMANDS = {
+    "attach": ("session", "show an office; without a name, the switcher"),
+    "ls": ("session", "list your offices"),
+    "rebuild": ("session", "start all eight panes again"),
+    "close": ("session", "end this office's tmux session"),
+    "pane": ("pane", "run one pane in this terminal, without tmux"),
+    "demo": ("demo", "open a throwaway office to look around in"),
+    "task": ("task", "file, read and steer tasks"),
+    "review": ("merge", "review a task's change and record the result"),
+    "merge": ("merge", "gate changes and land them on the base"),
+    "undo": ("merge", "take a landing back"),
+    "costs": ("costs", "show tokens and money"),
+    "budget": ("costs", "show or set what may be spent"),
+    "agent": ("agent", "list, add and set up agents"),
+    "role": ("role", "show the roles that agents can have"),
+    "skill": ("skill", "add and enable skills"),
+    "campaign": ("campaign", "compare agent set-ups on live state"),
+    "config": ("config", "read or change this project's options"),
+    "repair": ("repair", "check everything, and fix what is safe to fix"),
+    "server": ("server", "run the embedded Paperclip"),
+    "uninstall": ("uninstall", "remove all that office installed"),
+}
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(argv: list[str]) -> int:
+    as_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)
+    try:
+        name, rest = split_command(argv)
+        args = build_parser(name).parse_args(rest, argparse.Namespace(where=None, json=False, yes=False))
+        report: Report = args.handler(args)
+        _print(report, as_json)
+        return report.status
+    except OfficeError as error:
+        return _fail(error, as_json)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        return _fail(from_os_error(error), as_json)
+    except KeyboardInterrupt:
+        return _fail(OfficeError("interrupted", "Interrupted.", "Run it again to finish."), as_json)
+    except Exception as error:
+        from office.base.crash import crash_report
+
+        return _fail(crash_report(error), as_json)
+
+
+def split_command(argv: list[str]) -> tuple[str | None, list[str]]:
+    """The command's name, and the other arguments. No name means adoption."""
+    at = 0
+    while at < len(argv) and (argv[at] in ("--json", "--yes", "-y") or argv[at].startswith("-C")):
+        at += 2 if argv[at] == "-C" else 1
+    if at < len(argv) and argv[at] in COMMANDS:
+        return argv[at], argv[:at] + argv[at + 1 :]
+    return None, argv
+
+
+def build_parser(name: str | None) -> Parser:
+    if name:
+        module, summary = COMMANDS[name]
+        parser = Parser(prog=f"office {name}", description=summary, allow_abbrev=False)
+        getattr(import_module(f"office.cli.{module}"), f"add_{name}")(parser)
+        return parser
+    from office.cli.adopt import add_adopt
+
+    listing = "\n".join(f"  {command:<11}{summary}" for command, (_, summary) in COMMANDS.items())
+    parser = Parser(
+        prog="office",
+        usage="office [FOLDER] [options]\n       office COMMAND …",
+        description=f"Adopt a git folder and open its panes, or run a command.\n\ncommands:\n{listing}",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"office {__version__}")
+    add_adopt(parser, list(COMMANDS))
+    return parser
+
+
+def _print(report: Report, as_json: bool) -> None:
+    if as_json:
+        _print_json(report.value)
+    else:
+        for line in report.lines:
+            sys.stdout.buffer.write(f"{safe_text(line)}\n".encode())
+            if not isinstance(report.lines, list):
+                sys.stdout.buffer.flush()
+    sys.stdout.flush()
+
+
+def _print_json(value: object) -> None:
+    import json
+
+    import msgspec
+
+    # The standard encoder escapes every control character and takes bytes that were never UTF-8.
+    print(json.dumps(msgspec.to_builtins(value, enc_hook=os.fspath)))
+
+
+def _fail(error: OfficeError, as_json: bool) -> int:
+    if as_json:
+        _print_json(error.to_json())
+    else:
+        print(safe_text(f"office: {error.message}\n{error.fix}"), file=sys.stderr)
+    return 2 if error.code == "usage" else 1

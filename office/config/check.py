@@ -1,0 +1,40 @@
+"""`.harness/check.sh`: the project's check."""
+
+import re
+from pathlib import Path
+
+from office.base.files import read_typed_text, write_atomic
+from office.config.harness import FOLDER
+
+NO_CHECK = "no check configured"
+_HEADER = "#!/bin/sh\nset -e\n"
+_SHELL_OPTIONS = re.compile(r"set(\s+([-+][a-z]+|pipefail|errexit|nounset|xtrace))+\s*(#.*)?")
+
+
+def check_path(folder: Path) -> Path:
+    return folder / FOLDER / "check.sh"
+
+
+def read_check(folder: Path) -> str | None:
+    """The script with clean line endings, or None when it is missing or runs no command."""
+    path = check_path(folder)
+    script = read_typed_text(path) if path.exists() or path.is_symlink() else ""
+    return script if check_commands(script) else None
+
+
+def check_commands(script: str) -> list[str]:
+    """The lines that do something: no comments, blank lines or shell options."""
+    return [line.strip() for line in script.split("\n") if _is_command(line)]
+
+
+def set_check(folder: Path, command: str) -> None:
+    """Replace the script's commands, as the user asked, and keep its comments."""
+    path = check_path(folder)
+    script = read_typed_text(path) if path.exists() else _HEADER
+    kept = "\n".join(line for line in script.split("\n") if not _is_command(line)).rstrip("\n")
+    write_atomic(path.resolve(), f"{kept}\n{command.strip()}".strip("\n") + "\n", 0o755)
+
+
+def _is_command(line: str) -> bool:
+    text = line.strip()
+    return bool(text) and not text.startswith("#") and not _SHELL_OPTIONS.fullmatch(text)

@@ -1,0 +1,97 @@
+"""`.harness/harness.toml`: what a project has chosen. It may be committed, so it holds no secret or address."""
+
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import inspect
+
+from office.base.errors import OfficeError
+from office.base.text import did_you_mean
+from office.config import toml_file
+
+FOLDER = ".harness"
+FILE = "harness.toml"
+_FIXED_KEYS = ("version", "project", "project_id")
+
+Dollars = Annotated[float, msgspec.Meta(ge=0)]
+
+
+class GateConfig(msgspec.Struct, frozen=True, kw_only=True):
+    setup: str = ""
+    copy: tuple[str, ...] = ()
+    timeout_seconds: Annotated[int, msgspec.Meta(ge=1)] = 1800
+    squash: bool = False
+    sign: bool = False
+    require_review: bool = False
+    reviewer: Literal["ocr", "role"] = "ocr"
+
+
+class BudgetConfig(msgspec.Struct, frozen=True, kw_only=True):
+    task_usd: Dollars | None = None
+    month_usd: Dollars | None = None
+
+
+class HarnessConfig(msgspec.Struct, frozen=True, kw_only=True):
+    version: int
+    project: str
+    project_id: str
+    base: Annotated[str, msgspec.Meta(min_length=1)]
+    session: str = ""
+    layout: Literal["windows", "desk"] = "windows"
+    landing: Literal["merge", "pr"] = "merge"
+    default_agent: str = "Builder"
+    gate: GateConfig = GateConfig()
+    budget: BudgetConfig = BudgetConfig()
+
+
+def config_path(folder: Path) -> Path:
+    return folder / FOLDER / FILE
+
+
+def load(folder: Path) -> HarnessConfig:
+    path = config_path(folder)
+    if not path.exists():
+        raise OfficeError("bad-config", f"{path} is missing.", "Run `office repair --fix` to write it again.")
+    return toml_file.read(path, HarnessConfig)
+
+
+def values(config: HarnessConfig) -> dict[str, Any]:
+    """Every option by its dotted key."""
+    return {key: attrgetter(key)(config) for key in _options()}
+
+
+def known_key(typed: str) -> str:
+    """The dotted key that `typed` means; the table's name may be left out."""
+    spelled = typed.strip().casefold().replace("-", "_")
+    for key in _options():
+        if spelled in (key, key.rpartition(".")[2]):
+            return key
+    fix = did_you_mean(spelled, _options(), "`office config get` lists the options.")
+    raise OfficeError("bad-config", f"There is no option {typed!r}.", fix)
+
+
+def set_value(folder: Path, typed_key: str, text: str) -> None:
+    """Change one option as the user asked. Empty text brings back its default; commas part a list."""
+    key = known_key(typed_key)
+    if key in _FIXED_KEYS:
+        raise OfficeError("bad-config", f"{key} is set by adoption.", "Use `office FOLDER --project NAME`.")
+    if key == "base" and not text.strip():
+        raise OfficeError("bad-config", "base cannot be empty.", "Name a branch.")
+    load(folder)
+    kind, keys = _options()[key], tuple(key.split("."))
+    typed = (
+        [item for item in text.split(",") if item.strip()] if isinstance(kind, inspect.VarTupleType) else text
+    )
+    try:
+        value = toml_file.tidy(typed, kind, keys) if text.strip() else None
+    except toml_file.BadValue as error:
+        raise OfficeError("bad-config", error.cause, error.fix) from None
+    toml_file.write_value(config_path(folder), keys, value)
+
+
+def _options() -> dict[str, inspect.Type]:
+    kind = inspect.type_info(HarnessConfig)
+    assert isinstance(kind, inspect.StructType)
+    return toml_file.dotted_keys(kind)

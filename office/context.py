@@ -1,0 +1,132 @@
+"""One office: an adopted folder, with the way to its server, its repository and its records."""
+
+import re
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from office.base import paths
+from office.base.errors import OfficeError
+from office.base.files import change_stamp
+from office.base.progress import Progress, quiet
+from office.config import credentials, harness
+from office.git.repo import Repo
+from office.records.offices import Binding, all_bindings, find_binding, folder_key
+from office.records.store import Store
+
+if TYPE_CHECKING:
+    from office.paperclip.client import Paperclip
+
+BRANCH_PREFIX = "office/"
+
+
+class Office:
+    """Safe to share between threads. Nothing is opened before it is used."""
+
+    def __init__(self, binding: Binding, start_server: bool = True, progress: Progress = quiet) -> None:
+        self.binding = binding
+        self.folder = Path(binding.folder)
+        self.project_id = binding.project_id
+        self.company_id = binding.company_id
+        self.embedded = binding.url is None
+        self.repo = Repo(self.folder)
+        self.store = Store.of_project(binding.project_id)
+        self.state_dir = paths.state_dir() / "offices" / folder_key(self.folder)
+        self.worktrees_dir = worktrees_dir(binding.project_id)
+        self._start_server = start_server
+        self._progress = progress
+        self._api: Paperclip | None = None
+        self._connecting = threading.Lock()
+        self._config: tuple[object, harness.HarnessConfig] | None = None
+
+    @property
+    def config(self) -> harness.HarnessConfig:
+        """harness.toml as it is now."""
+        stamp = change_stamp(harness.config_path(self.folder))
+        if self._config is None or self._config[0] != stamp:
+            self._config = (stamp, harness.load(self.folder))
+        return self._config[1]
+
+    @property
+    def base(self) -> str:
+        return self.config.base
+
+    @property
+    def api(self) -> "Paperclip":
+        with self._connecting:
+            if self._api is None:
+                self._api = connect(self.binding.url, self._start_server, self._progress)
+            return self._api
+
+    def disconnect(self) -> None:
+        """Look for the server anew next time: it may come back on another port or with another token."""
+        self._api = None
+
+    @cached_property
+    def user_id(self) -> str:
+        from office.paperclip.access import me
+
+        return me(self.api).user_id
+
+    def branch_name(self, key: str) -> str:
+        return f"{BRANCH_PREFIX}{key}"
+
+    def worktree_path(self, key: str) -> Path:
+        return self.worktrees_dir / self.branch_name(key)
+
+
+def worktrees_dir(project_id: str) -> Path:
+    return paths.data_dir().resolve() / "worktrees" / re.sub(r"\W", "", project_id)[:12]
+
+
+def connect(url: str | None, start_server: bool = True, progress: Progress = quiet) -> "Paperclip":
+    """A client for the server at `url`, or for the embedded one."""
+    from office.paperclip.client import Paperclip
+
+    if url:
+        return Paperclip(url, credentials.token_for(url))
+    from office.runtime import server
+
+    endpoint = server.ensure_server(progress) if start_server else server.running_server()
+    if endpoint is None:
+        raise OfficeError(
+            "unreachable", "The embedded Paperclip is not running.", "Run `office server start`."
+        )
+    return Paperclip(endpoint.url, endpoint.token)
+
+
+def open_office(start: Path, start_server: bool = True, progress: Progress = quiet) -> Office:
+    """The office whose folder, or one of whose worktrees, holds `start`."""
+    binding = binding_around(start)
+    if binding is None:
+        raise OfficeError(
+            "not-adopted",
+            f"{start} is not in an adopted folder.",
+            "Adopt one with `office FOLDER --new`, or name one with `-C FOLDER`.",
+        )
+    return Office(binding, start_server, progress)
+
+
+def binding_around(start: Path) -> Binding | None:
+    here = start.resolve()
+    if not here.is_dir():
+        raise OfficeError("not-adopted", f"There is no folder {start}.", "Check the path.")
+    for folder in (here, *here.parents):
+        if binding := find_binding(folder):
+            return binding
+        if (folder / ".git").is_file():
+            if binding := _binding_of_worktree(folder):
+                return binding
+        elif (folder / ".git").is_dir():
+            return None
+    return None
+
+
+def _binding_of_worktree(worktree: Path) -> Binding | None:
+    bindings = [binding for binding in all_bindings() if Path(binding.folder, ".git").exists()]
+    for binding in bindings:
+        if worktree.is_relative_to(worktrees_dir(binding.project_id)):
+            return binding
+    shared = Repo(worktree).common_dir
+    return next((binding for binding in bindings if Repo(Path(binding.folder)).common_dir == shared), None)

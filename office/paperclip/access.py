@@ -1,0 +1,27 @@
+"""Who we are on a server, its companies, and its own settings."""
+
+from office.paperclip.client import Paperclip
+from office.paperclip.models import Company, Me
+
+_SETTINGS = "/instance/settings/experimental"
+
+
+def me(api: Paperclip) -> Me:
+    return api.get("/cli-auth/me", into=Me)
+
+
+def list_companies(api: Paperclip) -> list[Company]:
+    return [company for company in api.get("/companies", into=list[Company]) if company.status != "archived"]
+
+
+def create_company(api: Paperclip, name: str) -> Company:
+    return api.post("/companies", {"name": name}, into=Company)
+
+
+def isolation_switch(api: Paperclip) -> bool:
+    """While this is off, Paperclip ignores every project's policy and runs agents in the main checkout."""
+    return bool(api.get(_SETTINGS).get("enableIsolatedWorkspaces"))
+
+
+def turn_isolation_on(api: Paperclip) -> None:
+    api.patch(_SETTINGS, {"enableIsolatedWorkspaces": True})

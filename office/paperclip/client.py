@@ -1,0 +1,152 @@
+"""One connection to a Paperclip server. Every failure leaves here as an `OfficeError`."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar, overload
+from urllib.parse import quote, urlsplit
+
+import httpx
+import msgspec
+
+from office import __version__
+from office.base.errors import OfficeError
+from office.base.urls import is_loopback
+
+T = TypeVar("T")
+Query = Mapping[str, str | int | None]
+
+_CODES = {401: "unauthorized", 403: "unauthorized", 404: "not-found", 429: "busy"}
+_GATEWAY_STATUSES = (502, 503, 504)
+
+
+def part(value: str) -> str:
+    """One segment of a path. Whatever it holds, it cannot reach another route."""
+    return quote(value, safe="").replace(".", "%2E")
+
+
+class Paperclip:
+    """Paths are given without `/api`. `into` names the type of the reply; without it, plain JSON."""
+
+    def __init__(self, url: str, token: str | None = None, timeout: float = 60) -> None:
+        self.url = url.rstrip("/")
+        self.token = token
+        headers = {"User-Agent": f"office/{__version__}"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        local = is_loopback(url)
+        if local:
+            headers["Accept-Encoding"] = "identity"
+        self.http = httpx.Client(
+            base_url=f"{self.url}/api",
+            headers=headers,
+            timeout=httpx.Timeout(timeout, connect=10),
+            # Loading certificates costs 60 ms, and a plain-HTTP client that follows no redirect needs none.
+            verify=urlsplit(url).scheme == "https",
+            trust_env=not local,
+        )
+
+    @overload
+    def get(self, path: str, query: Query | None = None) -> Any: ...
+    @overload
+    def get(self, path: str, query: Query | None = None, *, into: type[T]) -> T: ...
+    def get(self, path: str, query: Query | None = None, *, into: Any = Any) -> Any:
+        return self._decode(self.send("GET", path, query=query), into)
+
+    @overload
+    def post(self, path: str, body: object = None) -> Any: ...
+    @overload
+    def post(self, path: str, body: object = None, *, into: type[T]) -> T: ...
+    def post(self, path: str, body: object = None, *, into: Any = Any) -> Any:
+        return self._decode(self.send("POST", path, {} if body is None else body), into)
+
+    @overload
+    def patch(self, path: str, body: object) -> Any: ...
+    @overload
+    def patch(self, path: str, body: object, *, into: type[T]) -> T: ...
+    def patch(self, path: str, body: object, *, into: Any = Any) -> Any:
+        return self._decode(self.send("PATCH", path, body), into)
+
+    def put(self, path: str, body: object) -> Any:
+        return self._decode(self.send("PUT", path, body), Any)
+
+    def delete(self, path: str) -> None:
+        self.send("DELETE", path)
+
+    def close(self) -> None:
+        self.http.close()
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Query | None = None,
+        headers: Mapping[str, str] | None = None,
+        check: bool = True,
+    ) -> httpx.Response:
+        """The reply as it came. With `check`, one that is not a success is raised."""
+        request = self.http.build_request(
+            method,
+            path,
+            params={name: value for name, value in query.items() if value is not None} if query else None,
+            content=None if body is None else msgspec.json.encode(body),
+            headers={**({} if body is None else {"Content-Type": "application/json"}), **(headers or {})},
+        )
+        try:
+            try:
+                reply = self.http.send(request)
+            except (httpx.ReadError, httpx.RemoteProtocolError):
+                if method != "GET":
+                    raise
+                reply = self.http.send(request)
+        except httpx.RequestError as error:
+            raise self._unreachable(str(error) or type(error).__name__) from error
+        if check and not reply.is_success:
+            raise self._refusal(reply)
+        return reply
+
+    def _decode(self, reply: httpx.Response, into: Any) -> Any:
+        try:
+            return msgspec.json.decode(reply.content or b"null", type=into)
+        except msgspec.DecodeError as error:
+            raise OfficeError(
+                "bad-reply",
+                f"{self.url} did not answer {reply.url.path} as Paperclip does: {error}.",
+                "Check the address, and the server's version with `office repair`.",
+            ) from error
+
+    def _unreachable(self, cause: str) -> OfficeError:
+        return OfficeError(
+            "unreachable",
+            f"Paperclip at {self.url} cannot be reached: {cause}.",
+            "Run `office repair` to see why, then try again.",
+        )
+
+    def _refusal(self, reply: httpx.Response) -> OfficeError:
+        status, cause = reply.status_code, _cause(reply)
+        if status in _GATEWAY_STATUSES:
+            return self._unreachable(f"it answered {status}, {cause}")
+        code = _CODES.get(status, "refused")
+        fix = {
+            "unauthorized": f"Run `office repair`, or sign in with `office login {self.url}`.",
+            "not-found": "Check the name, or run `office repair`.",
+            "busy": "Try again in a minute.",
+        }.get(code, "Correct that and try again. `office server logs` has the embedded server's side.")
+        return OfficeError(code, f"Paperclip refused ({status}): {cause}", fix, status=status)
+
+
+def _cause(reply: httpx.Response) -> str:
+    try:
+        body = reply.json()
+    except ValueError:
+        body = None
+    if not isinstance(body, dict) or "error" not in body:
+        moved = reply.headers.get("Location")
+        return f"it has moved to {moved}" if moved else reply.reason_phrase
+    details = body.get("details")
+    faults = [
+        f"{'.'.join(map(str, detail.get('path', [])))}: {detail.get('message')}"
+        for detail in (details if isinstance(details, list) else [])
+        if isinstance(detail, dict)
+    ]
+    return "; ".join([str(body["error"]), *faults])

@@ -1,0 +1,32 @@
+"""What agents ask of a person: questions, confirmations and approvals."""
+
+from typing import Any
+
+from office.paperclip.client import Paperclip, part
+from office.paperclip.models import Approval, Interaction, RelatedIssue
+
+
+def pending_interactions(api: Paperclip, task_id: str) -> tuple[Interaction, ...]:
+    found = api.get(f"/issues/{part(task_id)}/interactions", into=list[Interaction])
+    return tuple(interaction for interaction in found if interaction.status == "pending")
+
+
+def answer_interaction(
+    api: Paperclip, task_id: str, interaction_id: str, verb: str, body: dict[str, Any]
+) -> None:
+    api.post(f"/issues/{part(task_id)}/interactions/{part(interaction_id)}/{verb}", body)
+
+
+def pending_approvals(api: Paperclip, company_id: str) -> dict[str, tuple[Approval, ...]]:
+    """The company's open approvals, by task id."""
+    by_task: dict[str, tuple[Approval, ...]] = {}
+    path = f"/companies/{part(company_id)}/approvals"
+    for approval in api.get(path, {"status": "pending"}, into=list[Approval]):
+        for issue in api.get(f"/approvals/{part(approval.id)}/issues", into=list[RelatedIssue]):
+            by_task[issue.id] = (*by_task.get(issue.id, ()), approval)
+    return by_task
+
+
+def decide_approval(api: Paperclip, approval_id: str, approve: bool, note: str) -> None:
+    verb = "approve" if approve else "reject"
+    api.post(f"/approvals/{part(approval_id)}/{verb}", {"decisionNote": note or None})

@@ -1,0 +1,17 @@
+"""Tasks in a given state, without an agent."""
+
+import subprocess
+
+from office.tasks.filing import Draft, file_task
+from office.tasks.lookup import get_task
+
+
+def change(office, title, files, **draft):
+    """A task taken by hand, with `files` committed in its worktree."""
+    task = file_task(office, Draft(title=title, assign="me", **draft))
+    for name, text in files.items():
+        (task.worktree / name).parent.mkdir(parents=True, exist_ok=True)
+        (task.worktree / name).write_text(text)
+    for words in (["add", "--all"], ["commit", "-qm", title]):
+        subprocess.run(["git", *words], cwd=task.worktree, check=True)
+    return get_task(office, task.key)
