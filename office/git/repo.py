@@ -1,0 +1,285 @@
+"""Running git so that neither the user's settings nor the caller's environment change the answer."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from office.base.environment import without_paperclip
+from office.base.errors import OfficeError
+from office.base.files import change_stamp
+
+OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
+TIMEOUT_SECONDS = 600.0
+
+# These say who the user is and how to reach a remote. Any other could point git at another repository.
+_KEPT_VARIABLES = (
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_EXEC_PATH",
+    "GIT_SSH",
+    "GIT_SSL_",
+    "GIT_PROXY_",
+)
+_NEVER_ASK = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "false",
+    "GIT_EDITOR": "false",
+    "GIT_SEQUENCE_EDITOR": "false",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LANGUAGE": "en",
+}
+_SETTINGS = (
+    "color.ui=never",
+    "core.bigFileThreshold=512m",
+    "core.checkStat=default",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.quotePath=false",
+    "core.splitIndex=false",
+    "core.trustctime=true",
+    "core.untrackedCache=false",
+    "core.useReplaceRefs=false",
+    "core.warnAmbiguousRefs=false",
+    "diff.renameLimit=5000",
+    "diff.suppressBlankEmpty=false",
+    "gc.auto=0",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showSignature=false",
+    "maintenance.auto=false",
+    "merge.default=text",
+    "merge.directoryRenames=conflict",
+    "merge.renameLimit=5000",
+    "merge.renames=true",
+    "submodule.recurse=false",
+    "user.useConfigOnly=true",
+)
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+
+
+class Output(NamedTuple):
+    status: int
+    out: bytes
+    err: str
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.out)
+
+
+def without_git(source: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """An environment in which git finds the repository from its working directory, and never prompts."""
+    return {
+        name: value
+        for name, value in without_paperclip(source).items()
+        if name != "GPG_TTY" and (not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES))
+    } | {"GIT_TERMINAL_PROMPT": "0"}
+
+
+def git_command(*args: str | Path) -> list[str]:
+    settings = (part for setting in _SETTINGS for part in ("-c", setting))
+    return ["git", "--no-pager", *settings, *map(os.fspath, args)]
+
+
+def branch_ref(branch: str) -> str:
+    """The full name, which no tag or file can be mistaken for."""
+    return f"refs/heads/{branch}"
+
+
+class Repo:
+    """One checkout. `env` is added to the environment of every git that it runs."""
+
+    def __init__(self, path: Path, env: Mapping[str, str] | None = None) -> None:
+        self.path = path
+        self.env = dict(env or {})
+
+    def with_env(self, env: Mapping[str, str]) -> "Repo":
+        return Repo(self.path, {**self.env, **env})
+
+    def call(
+        self,
+        *args: str | Path,
+        stdin: bytes = b"",
+        ok: Collection[int] | None = (0,),
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> Output:
+        """Run git with no terminal. A status outside `ok` raises; `ok=None` accepts any."""
+        try:
+            child = subprocess.Popen(
+                git_command(*args),
+                cwd=self.path,
+                env=without_git() | _NEVER_ASK | self.env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (FileNotFoundError, NotADirectoryError) as error:
+            if self.path.is_dir():
+                raise OfficeError("git", "git is not installed.", "Install git, then try again.") from error
+            raise OfficeError("git", f"The folder {self.path} is gone.", "Run: office repair") from error
+        with child:
+            try:
+                out, err = child.communicate(stdin, timeout)
+            except BaseException as error:
+                _stop(child)
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise self.failure(args, f"no answer within {timeout:.0f} s") from error
+                raise
+        output = Output(child.returncode, out, err.decode(errors="replace").strip())
+        if ok is not None and output.status not in ok:
+            raise self.failure(args, output.err or output.text.strip() or f"exit status {output.status}")
+        return output
+
+    def run(
+        self,
+        *args: str | Path,
+        stdin: bytes = b"",
+        ok: Collection[int] = (0,),
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> str:
+        """What git printed, without the last line feed."""
+        return self.call(*args, stdin=stdin, ok=ok, timeout=timeout).text.removesuffix("\n")
+
+    def fields(self, *args: str | Path, stdin: bytes = b"") -> list[str]:
+        """The NUL-terminated fields that a command with `-z` prints."""
+        return self.call(*args, stdin=stdin).text.split("\0")[:-1]
+
+    def failure(self, args: tuple[str | Path, ...], cause: str) -> OfficeError:
+        words = (word for word in map(str, args) if not word.startswith("-") and "=" not in word)
+        return OfficeError(
+            "git",
+            f"git {next(words, '')} failed in {self.path}: {cause[-2000:]}",
+            "Mend what git names, then try again.",
+        )
+
+    def resolve(self, ref: str) -> str | None:
+        """The commit that a name stands for, or None when there is no such name."""
+        found = self.call("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1))
+        if found.status and found.err:
+            raise self.failure(("rev-parse",), found.err)
+        return found.text.strip() or None
+
+    def tip(self, branch: str) -> str | None:
+        return self.resolve(branch_ref(branch))
+
+    def tree(self, commit: str) -> str:
+        return self.run("rev-parse", "--verify", "--end-of-options", f"{commit}^{{tree}}")
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.call("merge-base", "--is-ancestor", older, newer, ok=(0, 1)).status == 0
+
+    def fork_point(self, base: str, tip: str) -> str:
+        """The newest commit that both have."""
+        if found := self.run("merge-base", "--end-of-options", base, tip, ok=(0, 1)):
+            return found
+        raise OfficeError(
+            "git",
+            f"{tip[:12]} and {base[:12]} share no history.",
+            "Start the branch from the base. In a shallow clone, run: git fetch --unshallow",
+        )
+
+    def current_branch(self) -> str | None:
+        """None when HEAD is detached."""
+        return self.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+
+    def setting(self, name: str, kind: str | None = None) -> str | None:
+        typed = [f"--type={kind}"] if kind else []
+        return self.run("config", *typed, "--get", name, ok=(0, 1)) or None
+
+    @cached_property
+    def git_dir(self) -> Path:
+        """Where this checkout's HEAD and index are. Found without starting git, when it can be."""
+        marker = self.path / ".git"
+        if marker.is_dir():
+            return marker.resolve()
+        with suppress(OSError):
+            named = os.fsdecode(marker.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+            if (self.path / named / "HEAD").exists():
+                return (self.path / named).resolve()
+        return Path(self.run("rev-parse", "--absolute-git-dir"))
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """Where the objects and branches are, which linked worktrees share."""
+        try:
+            return (self.git_dir / os.fsdecode((self.git_dir / "commondir").read_bytes()).strip()).resolve()
+        except FileNotFoundError:
+            return self.git_dir
+
+    def branch_tips(self) -> dict[str, str]:
+        lines = self.run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+        return dict(line.split(" ") for line in lines.split("\n") if line)
+
+    def unmerged_branches(self, base: str) -> set[str]:
+        """The branches with a commit that the branch `base` lacks."""
+        lines = self.run(
+            "for-each-ref", "--format=%(refname:lstrip=2)", f"--no-merged={branch_ref(base)}", "refs/heads"
+        )
+        return set(filter(None, lines.split("\n")))
+
+    def refs_stamp(self) -> object:
+        """A cheap value that differs once a branch has moved. Git replaces a ref's file to change it."""
+        paths = [self.common_dir / "packed-refs", self.common_dir / "reftable" / "tables.list"]
+        for folder, _, names in os.walk(self.common_dir / "refs" / "heads"):
+            paths += (Path(folder, name) for name in names if not name.endswith(".lock"))
+        return frozenset((path, change_stamp(path)) for path in paths)
+
+    def identity_problem(self) -> str | None:
+        """Why git cannot make a commit here, or None when it can."""
+        for role in ("GIT_COMMITTER_IDENT", "GIT_AUTHOR_IDENT"):
+            if self.call("var", role, ok=None).status:
+                return "git has no identity here: user.name or user.email is not set."
+        return None
+
+    def require_identity(self) -> None:
+        if problem := self.identity_problem():
+            raise OfficeError(
+                "no-identity",
+                problem,
+                'Run: git config --global user.name "Your Name" and git config --global user.email ADDRESS',
+            )
+
+    def version_problem(self) -> str | None:
+        found = self.run("version").split()[2]
+        if tuple(int(part) for part in found.split(".")[:2]) < OLDEST_GIT:
+            return f"git {found} is too old: office needs {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or newer."
+        return None
+
+
+def find_root(path: Path) -> Path:
+    """The top folder of the checkout that holds `path`."""
+    if not path.is_dir():
+        raise OfficeError("not-a-repository", f"{path} is not a folder.", "Name a folder that exists.")
+    found = Repo(path, {"LC_ALL": "C"}).call("rev-parse", "--show-toplevel", ok=None)
+    if found.status == 0:
+        return Path(found.text.removesuffix("\n")).resolve()
+    if "not a git repository" in found.err:
+        raise OfficeError(
+            "not-a-repository",
+            f"{path} is not in a git repository.",
+            "Run git init there and make a first commit.",
+        )
+    raise OfficeError(
+        "not-a-repository", f"git cannot work in {path}: {found.err}", "Name a folder with checked-out files."
+    )
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    """End git and its hooks. Asked politely, git removes its lock files."""
+    with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        os.killpg(child.pid, signal.SIGTERM)
+        child.wait(5)
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)

@@ -1,0 +1,52 @@
+"""Submodules in a new worktree, taken from the copies on this machine where they have the commit."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from office.git.changes import SUBMODULE
+from office.git.repo import NO_HOOKS, Repo
+
+
+def populate(checkout: Repo, sources: Sequence[Path]) -> None:
+    """Check out each empty submodule that one of the `sources`, other checkouts of the project, has."""
+    for path, commit in _pinned(checkout):
+        copies = [source / path for source in sources if (source / path / ".git").exists()]
+        target = checkout.path / path
+        if not copies or (target / ".git").exists():
+            continue
+        if holder := next((copy for copy in copies if Repo(copy).resolve(commit)), None):
+            _clone(checkout, Repo(holder), target, commit)
+        else:
+            checkout.run(*NO_HOOKS, "--literal-pathspecs", "submodule", "update", "--init", "--", path)
+        populate(Repo(target, checkout.env), copies)
+
+
+def only_here(checkout: Repo, home: Path) -> list[str]:
+    """The submodules with a commit that is neither on a remote nor in the checkout `home`."""
+    found = []
+    for path, _ in _pinned(checkout):
+        if not (checkout.path / path / ".git").exists():
+            continue
+        inner, copy = Repo(checkout.path / path), home / path
+        unpushed = inner.run("rev-list", "--all", "--not", "--remotes", "--tags").split()
+        if any(not (copy / ".git").exists() or not Repo(copy).resolve(commit) for commit in unpushed):
+            found.append(path)
+        found += (f"{path}/{nested}" for nested in only_here(inner, copy))
+    return found
+
+
+def _pinned(checkout: Repo) -> Iterator[tuple[str, str]]:
+    if (checkout.path / ".gitmodules").exists():
+        for line in checkout.fields("ls-files", "-z", "--stage"):
+            if line.startswith(SUBMODULE):
+                facts, _, path = line.partition("\t")
+                yield path, facts.split()[1]
+
+
+def _clone(checkout: Repo, holder: Repo, target: Path, commit: str) -> None:
+    local = ("-c", "protocol.file.allow=always")
+    checkout.run(*NO_HOOKS, *local, "clone", "-q", "--no-checkout", "-o", "origin", "--", holder.path, target)
+    inner = Repo(target, checkout.env)
+    inner.run(*NO_HOOKS, "checkout", "-q", "--detach", commit)
+    if url := holder.setting("remote.origin.url"):
+        inner.run("config", "remote.origin.url", url)

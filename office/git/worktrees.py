@@ -1,0 +1,147 @@
+"""Linked worktrees, and what is in one but not in a commit."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from office.base.errors import OfficeError
+from office.base.paths import private_dir
+from office.git.repo import NO_HOOKS, Repo, branch_ref
+
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+class Worktree(msgspec.Struct, frozen=True):
+    path: Path
+    head: str | None
+    branch: str | None  # None: detached.
+    missing: bool  # Git lists it, but its folder is gone.
+
+
+class Uncommitted(msgspec.Struct, frozen=True):
+    path: str
+    kind: str  # untracked, modified, added, deleted or unmerged
+
+
+def list_worktrees(repo: Repo) -> list[Worktree]:
+    """Every checkout of the repository, the main one first."""
+    found = []
+    for block in repo.run("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
+        facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
+        if "bare" in facts:
+            continue
+        path = Path(facts["worktree"])
+        if path == repo.git_dir:  # Git names its own folder when that is apart from the files.
+            path = repo.path
+        branch = facts.get("branch", "").removeprefix("refs/heads/") or None
+        found.append(Worktree(path, facts.get("HEAD"), branch, not (path / ".git").exists()))
+    return found
+
+
+def add(repo: Repo, path: Path, branch: str, base: str) -> None:
+    """Have `branch` checked out at `path`. A new branch starts from the local branch `base`. Repeatable."""
+    for known in list_worktrees(repo):
+        if known.branch != branch and known.path.resolve() != path.resolve():
+            continue
+        if known.missing:
+            repo.run("worktree", "remove", "--force", known.path)
+        elif known.path.resolve() == path.resolve():
+            return
+        else:
+            raise OfficeError(
+                "git",
+                f"{branch} is checked out in {known.path}.",
+                "Work there, or switch that checkout away.",
+            )
+    private_dir(path.parent)
+    if repo.tip(branch):
+        repo.run(*NO_HOOKS, "worktree", "add", "-q", "--", path, branch)
+    else:
+        repo.run(*NO_HOOKS, "worktree", "add", "-q", "--no-track", "-b", branch, "--", path, branch_ref(base))
+
+
+def remove(repo: Repo, path: Path, force: bool = False) -> None:
+    """Remove a worktree and keep its branch. Without `force`, uncommitted files make it refuse."""
+    if not force and (path / ".git").exists() and (files := uncommitted(path)):
+        raise OfficeError(
+            "dirty",
+            f"{path} has uncommitted files: {', '.join(file.path for file in files)}.",
+            "Commit them or delete them first.",
+        )
+    if any(known.path.resolve() == path.resolve() for known in list_worktrees(repo)):
+        repo.run("worktree", "remove", "--force", "--", path)  # Git wants --force for any submodule.
+
+
+def add_detached(repo: Repo, path: Path, commit: str) -> Repo:
+    """A throwaway checkout of all of a commit, whatever the user's sparse patterns and hooks."""
+    private_dir(path.parent)
+    whole = ("-c", "core.sparseCheckout=false")
+    repo.run(*NO_HOOKS, *whole, "worktree", "add", "-q", "--detach", "--", path, commit)
+    return Repo(path, repo.env)
+
+
+def discard_detached(repo: Repo, path: Path) -> None:
+    """Remove a throwaway checkout in any state, half made too. Its folder's name must be unique."""
+    _remove_tree(repo.common_dir / "worktrees" / path.name)
+    _remove_tree(path)
+
+
+def uncommitted(worktree: Path) -> list[Uncommitted]:
+    """What differs from HEAD, ignored files aside."""
+    entries = Repo(worktree).fields(
+        "status", "--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames"
+    )
+    return [Uncommitted(entry[3:], _kind(entry[:2])) for entry in entries]
+
+
+def ignored(repo: Repo) -> list[str]:
+    """The ignored files and folders of a checkout, without what is inside those folders."""
+    found = repo.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [path.removesuffix("/") for path in found]
+
+
+def operation_under_way(checkout: Repo) -> str | None:
+    """The git operation that has stopped halfway in this checkout."""
+    return next((name for mark, name in _OPERATIONS.items() if (checkout.git_dir / mark).exists()), None)
+
+
+def branch_left_for_operation(checkout: Repo) -> str | None:
+    """The branch to which a rebase or a bisect will come back."""
+    for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+        if (mark := checkout.git_dir / name).is_file():
+            return mark.read_text(errors="surrogateescape").strip().removeprefix("refs/heads/")
+    return None
+
+
+def commit_everything(checkout: Repo, message: str) -> str:
+    """Commit all uncommitted files as the user would, with their hooks and signature."""
+    checkout.require_identity()
+    checkout.run("add", "--all")
+    checkout.run("commit", "-q", "--cleanup=whitespace", "--file=-", stdin=message.encode())
+    return checkout.run("rev-parse", "HEAD")
+
+
+def _kind(code: str) -> str:
+    if code == "??":
+        return "untracked"
+    if "U" in code or code in ("AA", "DD"):
+        return "unmerged"
+    return "deleted" if "D" in code else "added" if "A" in code else "modified"
+
+
+def _remove_tree(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    if path.is_dir() and not path.is_symlink():  # Some build tools leave folders that cannot be written.
+        path.chmod(0o700)
+        for child in path.iterdir():
+            _remove_tree(child)
+        shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,154 @@
+"""What the gate stores. Each record's key is the id of its task."""
+
+from datetime import datetime
+from typing import ClassVar, Literal
+
+import msgspec
+
+from office.records.runs import Manifest
+from office.records.store import Record
+
+Verdict = Literal["clean", "findings", "nothing-to-review", "unavailable"]
+
+# Any other severity blocks, so that a word which office does not know is never waved through.
+MINOR_SEVERITIES = ("info", "nit", "low", "minor", "medium")
+
+
+class Finding(msgspec.Struct, frozen=True):
+    path: str
+    start_line: int  # In the new file. 0: the file as a whole.
+    end_line: int
+    severity: str
+    text: str
+
+    @property
+    def serious(self) -> bool:
+        return self.severity.strip().lower() not in MINOR_SEVERITIES
+
+
+class Override(msgspec.Struct, frozen=True):
+    reason: str
+    at: datetime
+
+
+class Review(Record, kw_only=True):
+    """The latest review of a task, bound to the change that it read."""
+
+    KIND: ClassVar[str] = "reviews"
+
+    verdict: Verdict
+    commit: str
+    fork: str  # The commit of the base that the change was read against.
+    patch_id: str
+    reviewed_at: datetime
+    reviewer: str = ""
+    findings: list[Finding] = []
+    skipped: list[tuple[str, str]] = []  # Path and reason.
+    reason: str = ""  # Why it is unavailable.
+    override: Override | None = None
+
+    @property
+    def serious(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.serious]
+
+
+class LineComment(msgspec.Struct, frozen=True):
+    path: str
+    line: int
+    text: str
+    old_side: bool = False  # The line is a removed one, and `line` is its number in the old file.
+    quote: str = ""  # The line as it read when the comment was written.
+
+
+class Comments(Record, kw_only=True):
+    """The user's comments on diff lines, until they are sent back."""
+
+    KIND: ClassVar[str] = "comments"
+
+    comments: list[LineComment]
+
+
+class ManifestEntry(msgspec.Struct, frozen=True):
+    path: str  # A byte that is not UTF-8 is written as \xNN.
+    mode: str  # Git's; 000000 for a deleted path.
+    sha256: str | None  # Of the committed bytes. None: deleted. For a submodule, of its commit's id.
+
+
+class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
+    result: Literal["passed", "none", "failed"]
+    script_sha256: str | None = None
+    verify: str | None = None
+    seconds: float = 0.0
+    log: str = ""  # The end of the output.
+    log_file: str | None = None  # All of it, by its name in the project's `check-logs` folder.
+    failure: str = ""
+    base_fails: bool | None = None  # None: not tried.
+
+
+class FailedCheck(Record, kw_only=True):
+    """The latest check that failed. It counts while the task's branch is still at `tip`."""
+
+    KIND: ClassVar[str] = "failed-checks"
+
+    tip: str
+    check: CheckResult
+    at: datetime
+
+
+class Receipt(Record, kw_only=True):
+    """The record of a landing. A task is merged exactly while it has one."""
+
+    KIND: ClassVar[str] = "receipts"
+
+    key: str
+    base: str
+    before: str
+    commit: str
+    tip: str  # Where the task's branch was.
+    landed_at: datetime
+    how: Literal["gate", "by-hand", "pull-request"] = "gate"
+    branch: str = ""
+    squashed: bool = False
+    patch_id: str = ""
+    manifest: list[ManifestEntry] = []
+    check: CheckResult | None = None  # None: it did not go through the gate.
+    review: Review | None = None
+    skills: dict[str, Manifest] = {}  # What each run of the task was given to read, by run id.
+    notes: list[str] = []  # What the user should know about this landing.
+
+
+class Undone(Record, kw_only=True):
+    """The latest landing of a task that was taken back."""
+
+    KIND: ClassVar[str] = "undone"
+
+    receipt: Receipt
+    how: Literal["moved", "reverted"]
+    before: str
+    commit: str  # Where the base went.
+    tip: str  # Where the task's branch is put back.
+    undone_at: datetime
+
+
+class Journal(Record, kw_only=True):
+    """A landing or an undo that is under way. Written before the base moves, deleted when all is done."""
+
+    KIND: ClassVar[str] = "journal"
+
+    step: Literal["moving", "moved"]
+    base: str
+    before: str
+    commit: str
+    outcome: Receipt
+    undone: Undone | None = None  # Set when `outcome` is being taken back.
+
+
+class Seen(Record, kw_only=True):
+    """A task's branch when it last had unmerged commits, by which a merge made by hand is known later."""
+
+    KIND: ClassVar[str] = "seen"
+
+    tip: str
+    fork: str
+    base_tip: str  # The base did not hold the change at this commit.
+    conflicts: list[str] = []
