@@ -1,0 +1,107 @@
+"""Starting a process that outlives its starter and its starter's terminal."""
+
+import fcntl
+import os
+import random
+import re
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.base.text import safe_text
+from office.runtime.home import Part, ServerHome
+
+MAX_LOG_BYTES = 10 * 2**20
+START_SECONDS = 300
+# Below the ports that the kernel hands to outgoing connections, so that a kept port stays free.
+_PORTS = range(20000, 32000)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def detach(home: ServerHome, part: Part, argv: Sequence[str | Path], env: Mapping[str, str]) -> int:
+    """Start `argv` as nobody's child, holding the part's life lock. Returns its pid."""
+    log = home.log(part)
+    if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
+        log.replace(log.with_suffix(".log.1"))
+    life = os.open(home.life_lock(part), os.O_WRONLY | os.O_CREAT, 0o600)
+    try:
+        wait_until(lambda: _take(life), f"the last {part} process to end", 30)
+        with log.open("ab") as output:
+            started = subprocess.run(
+                ["/bin/sh", "-c", '"$@" >&2 & echo $!', "sh", *argv],
+                cwd=home.root,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                pass_fds=[life],
+                start_new_session=True,
+                check=True,
+            )
+    finally:
+        os.close(life)
+    return int(started.stdout)
+
+
+def _take(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def wait_for_start(home: ServerHome, part: Part, ready: Callable[[], bool]) -> None:
+    def up() -> bool:
+        if not home.alive(part):
+            raise OfficeError(
+                "server-failed",
+                f"The embedded server's {part} process ended while starting:\n"
+                + "\n".join(log_tail(home, part, 12)),
+                "Mend what it names and try again. `office server logs` has more.",
+            )
+        return ready()
+
+    wait_until(up, f"{part} to start", START_SECONDS)
+
+
+def wait_until(condition: Callable[[], bool], what: str, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise OfficeError(
+                "server-failed",
+                f"Waited {seconds:.0f} s in vain for {what}.",
+                "Read `office server logs`, then run `office server stop` and try again.",
+            )
+        time.sleep(0.05)
+
+
+def log_tail(home: ServerHome, part: Part, count: int) -> list[str]:
+    try:
+        with home.log(part).open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_LOG_BYTES))
+            lines = file.read().splitlines()[-count:]
+    except FileNotFoundError:
+        return []
+    return [safe_text(_COLOUR.sub("", line.decode(errors="replace"))) for line in lines]
+
+
+def keep_or_choose_port(last: int) -> int:
+    for port in (last, *random.SystemRandom().sample(_PORTS, 200)):
+        if port and _is_free(port):
+            return port
+    raise OfficeError("server-failed", "No loopback port is free.", "End a program that holds many ports.")
+
+
+def _is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True

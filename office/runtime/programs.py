@@ -1,0 +1,115 @@
+"""The pinned programs: where each one is, and how to run it."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from office.base import paths
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+
+INSTALLED_MARK = ".installed"
+
+
+class Pin(NamedTuple):
+    title: str
+    version: str
+    entry: str
+    # Optional packages that it cannot do without. The others are left out: they are most of the download.
+    native: tuple[str, ...] = ()
+
+
+PINS = {
+    "paperclip": Pin(
+        "Paperclip",
+        "2026.916.1",
+        "paperclipai/dist/index.js",
+        ("@embedded-postgres/{platform}", "@img/sharp-{platform}", "@img/sharp-libvips-{platform}"),
+    ),
+    "pi": Pin("Pi", "1.10.0", "@earendil-works/pi-coding-agent/dist/bundle/cli.js"),
+    # The binary itself, because ocr's own starter looks for updates and installs them.
+    "ocr": Pin(
+        "ocr",
+        "1.12.4",
+        "@alibaba-group/ocr-{platform}/bin/opencodereview",
+        ("@alibaba-group/ocr-{platform}",),
+    ),
+}
+
+
+def ensure_programs(*names: str, progress: Progress = quiet) -> None:
+    """Install those of "paperclip", "pi", "ocr" and "tmux" that are missing, side by side."""
+    if missing := [name for name in names if not installed(name)]:
+        from office.runtime.install import install
+
+        install(missing, progress)
+
+
+def installed(name: str) -> bool:
+    if name == "tmux" and shutil.which("tmux"):
+        return True
+    if not (folder(name) / INSTALLED_MARK).exists():
+        return False
+    if name not in PINS:
+        return (folder(name) / "bin" / name).exists()
+    return _entry(name).exists() and (_is_native(name) or installed("node"))
+
+
+def command(name: str) -> list[str]:
+    """The first words of the command line that runs a pinned program."""
+    _require(name)
+    return [str(_entry(name))] if _is_native(name) else [str(node_path()), str(_entry(name))]
+
+
+def tmux_path() -> Path:
+    """The user's own tmux when there is one, because two versions cannot share a server."""
+    _require("tmux")
+    return Path(shutil.which("tmux") or folder("tmux") / "bin/tmux").absolute()
+
+
+def node_path() -> Path:
+    return folder("node") / "bin/node"
+
+
+def folder(name: str) -> Path:
+    return paths.runtime_dir() / (f"{name}-{PINS[name].version}" if name in PINS else name)
+
+
+def modules(name: str) -> Path:
+    return folder(name) / "node_modules"
+
+
+def title(name: str) -> str:
+    return f"{PINS[name].title} {PINS[name].version}" if name in PINS else {"node": "Node 24"}.get(name, name)
+
+
+def platform() -> str:
+    """This machine, as the names of npm's native packages spell it."""
+    machine = os.uname().machine
+    processor = {"x86_64": "x64", "aarch64": "arm64", "arm64": "arm64"}.get(machine)
+    if sys.platform not in ("linux", "darwin") or not processor:
+        raise OfficeError(
+            "unsupported",
+            f"The programs that office installs are not built for {sys.platform} on {machine}.",
+            "Use Linux or macOS on x86-64 or 64-bit Arm.",
+        )
+    return f"{sys.platform}-{processor}"
+
+
+def _entry(name: str) -> Path:
+    return modules(name) / PINS[name].entry.format(platform=platform())
+
+
+def _is_native(name: str) -> bool:
+    return not PINS[name].entry.endswith(".js")
+
+
+def _require(name: str) -> None:
+    if not installed(name):
+        raise OfficeError(
+            "not-installed",
+            f"{title(name)} is not installed in {paths.runtime_dir()}.",
+            "Run `office repair --fix`.",
+        )
