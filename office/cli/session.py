@@ -1,0 +1,76 @@
+"""office attach, ls, rebuild and close."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from office.cli.report import Args, Report, command, confirm, folder_of, office_of, table
+from office.session import listing, navigate
+from office.session.layout import PANES
+
+
+def add_attach(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="an office's session or project")
+    command(parser, _attach, "office attach", "office attach app")
+
+
+def add_ls(parser: ArgumentParser) -> None:
+    command(parser, _ls, "office ls", "office ls --json")
+
+
+def add_rebuild(parser: ArgumentParser) -> None:
+    command(parser, _rebuild, "office rebuild")
+
+
+def add_close(parser: ArgumentParser) -> None:
+    command(parser, _close, "office close", "office -C ~/code/app close --yes")
+
+
+def attach_here(folder: Path) -> None:
+    """Show the folder's office on this terminal. Outside tmux, this does not return."""
+    navigate.attach(folder)
+
+
+def _attach(args: Args) -> Report:
+    if args.name is None and not args.where:
+        navigate.open_switcher()
+    sessions = listing.sessions()
+    folder = office_of(args).folder if args.name is None else navigate.find_office(args.name, sessions)
+    return Report({"session": navigate.attach(folder, sessions), "folder": folder})
+
+
+def _ls(_args: Args) -> Report:
+    from office.tasks.overview import offices, with_activity
+
+    found = with_activity(offices())
+    if not found:
+        return Report([], ["no offices yet; adopt a folder with: office FOLDER --new"])
+    rows = [(o.session, o.project, o.state, *o.counts(), o.folder) for o in found]
+    header = ("SESSION", "PROJECT", "STATE", "RUNNING", "NEEDS YOU", "FOLDER")
+    problems = [f"{o.session}: {o.problem}" for o in found if o.problem]
+    return Report(found, [*table([header, *rows]), *problems])
+
+
+def _rebuild(args: Args) -> Report:
+    from office.session.build import rebuild
+
+    folder = office_of(args).folder
+    opened = rebuild(folder)
+    rows = [f"  {name:<8} {opened.panes[name]:<8} {title}" for name, title in PANES]
+    value = {"session": opened.session, "folder": folder, "panes": opened.panes}
+    return Report(value, [f"session: {opened.session}", *rows])
+
+
+def _close(args: Args) -> Report:
+    from office.session.build import close, users_work
+
+    # A session can outlive its folder, and must still be closable.
+    session = listing.find_session(folder_of(args))
+    folder = folder_of(args) if session else office_of(args).folder
+    if not (session := session or listing.find_session(folder)):
+        return Report({"session": None, "closed": False}, ["this office has no tmux session"])
+    if work := users_work(folder):
+        confirm(args, f"Close {session.name}, and with it {', '.join(work)}?")
+    return Report(
+        {"session": session.name, "closed": close(folder)},
+        [f"closed {session.name}; its agents go on working, and `office` opens it again"],
+    )

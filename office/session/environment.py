@@ -1,0 +1,39 @@
+"""The environment of a session's panes: the caller's, not that of whoever started the tmux server."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from office.base.environment import without_paperclip
+from office.base.paths import LOCATION_VARIABLES
+from office.session.tmux import Command
+
+# These describe the caller's own terminal or process. tmux and the shell set them anew.
+_NOT_INHERITED = re.compile(
+    r"TERM|TERM_PROGRAM.*|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|SHELL|_|OFFICE_PROCESS_TREE.*"
+)
+# Left over in an old server, these would send a pane to other files, code or repositories than the command's.
+_MISLEADING = re.compile(r"(OFFICE_|PYTHON|GIT_|TEXTUAL|PI_|CLAUDE_).*|NO_COLOR")
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+def environment_commands(
+    session_id: str, shown: str, caller: Mapping[str, str] = os.environ
+) -> list[Command]:
+    """Make the session's environment the caller's. `shown` is the output of tmux's `show-environment`."""
+    wanted = {
+        name: value
+        for name, value in without_paperclip(caller).items()
+        if _NAME.fullmatch(name) and not _NOT_INHERITED.fullmatch(name)
+    }
+    for name in ("OFFICE_HOME", "OFFICE_RUNTIME"):
+        if wanted.get(name, "").strip():  # Panes start in another working directory.
+            wanted[name] = str(Path(wanted[name].strip()).expanduser().absolute())
+    present = dict.fromkeys(re.findall(rf"^({_NAME.pattern})=", shown, re.MULTILINE | re.ASCII), "")
+    secret = present.keys() - without_paperclip(present).keys()
+    unwanted = {*LOCATION_VARIABLES, *secret, *filter(_MISLEADING.fullmatch, present)} - wanted.keys()
+    return [
+        *(["set-environment", "-t", session_id, name, value] for name, value in wanted.items()),
+        *(["set-environment", "-t", session_id, "-r", name] for name in sorted(unwanted)),
+    ]
