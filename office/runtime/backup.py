@@ -1,4 +1,4 @@
-"""Backups of the embedded server: its database, files and secrets in one archive. The caller holds the lock."""
+"""The embedded server's backups: database, files and secrets in one archive. Callers hold its lock."""
 
 import gzip
 import io

@@ -83,8 +83,7 @@ class _Installation:
     def _install(self, name: str, wait_for_node: Callable[[], None]) -> None:
         if name in programs.PINS:
             wait_for_node()
-        # A program may have been missing nothing but its Node.
-        if not programs.installed(name):
+        if not programs.unpacked(name):
             self.steps[name] = "fetching"
             folder = programs.folder(name)
             if folder.exists():
@@ -96,6 +95,8 @@ class _Installation:
             else:
                 self._from_machine_or_conda(name)
             (folder / programs.INSTALLED_MARK).touch()
+        if name == "pi":
+            write_atomic(*programs.pi_starter(), mode=0o755)
         del self.steps[name]
 
     def _from_npm(self, name: str) -> None:
@@ -146,7 +147,7 @@ class _Installation:
             raise OfficeError(
                 "install-failed",
                 f"Could not install {programs.title(name)}:\n{safe_text(cause)}",
-                "Check the network and the free disk space, then run the command again; it goes on from here.",
+                "Check the network and the free disk space, then run the command again to finish.",
             )
 
 

@@ -50,11 +50,22 @@ def ensure_programs(*names: str, progress: Progress = quiet) -> None:
 def installed(name: str) -> bool:
     if name == "tmux" and shutil.which("tmux"):
         return True
-    if not (folder(name) / INSTALLED_MARK).exists():
+    if name == "pi" and not _has_pi_starter():
         return False
-    if name not in PINS:
-        return (folder(name) / "bin" / name).exists()
-    return _entry(name).exists() and (_is_native(name) or installed("node"))
+    return unpacked(name) and (name not in PINS or _is_native(name) or unpacked("node"))
+
+
+def unpacked(name: str) -> bool:
+    """Whether the program's own files are all there, whatever else it may lack."""
+    entry = _entry(name) if name in PINS else folder(name) / "bin" / name
+    return (folder(name) / INSTALLED_MARK).exists() and entry.exists()
+
+
+def pi_starter() -> tuple[Path, str]:
+    """The path and text of the one-word command for Pi. The path stays the same from version to version."""
+    root = paths.runtime_dir()
+    node, entry = (f'"${{0%/*}}/../{path.relative_to(root)}"' for path in (node_path(), _entry("pi")))
+    return root / "bin/pi", f'#!/bin/sh\nexec {node} {entry} "$@"\n'
 
 
 def command(name: str) -> list[str]:
@@ -100,6 +111,11 @@ def platform() -> str:
 
 def _entry(name: str) -> Path:
     return modules(name) / PINS[name].entry.format(platform=platform())
+
+
+def _has_pi_starter() -> bool:
+    path, text = pi_starter()
+    return path.exists() and path.read_text() == text
 
 
 def _is_native(name: str) -> bool:

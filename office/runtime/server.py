@@ -92,7 +92,7 @@ def renew_token(progress: Progress = quiet) -> Endpoint:
 
 
 def session_cookie(renew: bool = False) -> str:
-    """The Cookie header for the WebSocket, which takes no token. Panes that renew at once share one sign-in."""
+    """The Cookie header for the WebSocket, which takes no token. Renewals at once share a sign-in."""
     home = ServerHome.current()
     with locked(home.root / "cookie.lock", "signing in"):
         file, longest = home.cookie_file, _FRESH_COOKIE_SECONDS if renew else _COOKIE_SECONDS
@@ -125,6 +125,12 @@ def back_up(to: Path | None = None, progress: Progress = quiet) -> Path:
     with _in_charge(home, progress):
         backup.finish_restore(home)
         return backup.write(home, to, "backup")
+
+
+def newest_backup() -> Path:
+    from office.runtime import backup
+
+    return backup.newest(ServerHome.current())
 
 
 def restore(archive: Path, progress: Progress = quiet) -> Path | None:
