@@ -1,4 +1,4 @@
-"""`.harness/harness.toml`: what a project has chosen. It may be committed, so it holds no secret or address."""
+"""`.harness/harness.toml`: a project's choices. It may be committed, so it holds no secret or address."""
 
 from operator import attrgetter
 from pathlib import Path

@@ -1,0 +1,192 @@
+"""What a person does to a task. Each action looks at the task anew, and returns it as it is afterwards."""
+
+import time
+import uuid
+from collections.abc import Callable, Sequence
+
+from office.agents.team import team
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+from office.context import Office
+from office.paperclip import issues, runs
+from office.paperclip.models import Agent
+from office.records.tasks import Hold, Note
+from office.tasks import texts
+from office.tasks.assigning import Assignee, find_assignee, hand_over, require_can_start
+from office.tasks.filing import edit
+from office.tasks.holds import held_for
+from office.tasks.lookup import get_task
+from office.tasks.mirror import publish
+from office.tasks.model import Task
+from office.tasks.state import State
+
+RETRIABLE = (State.FAILED, State.STOPPED, State.OVER_BUDGET, State.NOTHING_COMMITTED, State.RETRYING)
+_PATIENCE_SECONDS = 30
+_CONTINUE = "Continue this task from where you stopped. Commit your work, then close the task."
+
+
+def tell(office: Office, task: Task, text: str, interrupt: bool = False) -> Task:
+    """Say something to the task's agent, which costs a run. `interrupt` stops a live run first."""
+    text = texts.checked_message(text)
+    task = _unmerged(office, task)
+    require_agent_can_run(office, task)
+    texts.remember_exact(office, task.id, text)
+    issue = issues.get_issue(office.api, task.id)
+    if not task.live_run and (issue.execution_blocker or {}).get("recoveryActionId"):
+        issues.lift_execution_hold(office.api, issue)
+    if task.state is State.RETRYING and task.live_run:  # The person's word goes before the timer's.
+        runs.cancel_run(office.api, task.live_run.id)
+    issues.add_comment(office.api, task.id, text, str(uuid.uuid4()), interrupt)
+    if not interrupt and task.state in (State.RUNNING, State.SILENT, State.QUEUED):
+        return get_task(office, task.id)
+    return once_woken(office, task)
+
+
+def interrupt(office: Office, task: Task, text: str) -> Task:
+    return tell(office, task, text, interrupt=True)
+
+
+def note(office: Office, task: Task, text: str) -> Task:
+    """Add to the thread for people to read. It wakes nobody."""
+    record = Note(text=texts.checked_message(text), author_id=office.user_id, at=now())
+    publish(office, task.id, f"Note: {text.strip().splitlines()[0]}", record, slot=str(uuid.uuid4()))
+    return get_task(office, task.id)
+
+
+def cancel(office: Office, task: Task) -> Task:
+    """Stop its runs and close it. Its branch, worktree and thread stay."""
+    task = _unmerged(office, task)
+    if task.status != "cancelled":
+        issues.update_issue(office.api, task.id, {"status": "cancelled"})
+    office.store.delete(Hold, task.id)
+    return _stop_runs(office, get_task(office, task.id))
+
+
+def stop_run(office: Office, task: Task) -> Task:
+    """Stop the task's live and queued runs, and leave it open."""
+    task = get_task(office, task.id)
+    if not task.live_run:
+        raise OfficeError("not-running", f"{task.key} has no live run.", "There is nothing to stop.")
+    return _stop_runs(office, task)
+
+
+def take(office: Office, task: Task, progress: Progress = quiet) -> Task:
+    """Do it by hand, in the task's own worktree. A live run is stopped; its work stays."""
+    return assign(office, task, "me", progress)
+
+
+def assign(office: Office, task: Task, to: str, progress: Progress = quiet) -> Task:
+    """`to` is `yes`, `no`, `me` or an agent's name."""
+    task, assignee = _unmerged(office, task), find_assignee(office, to)
+    if isinstance(assignee, Agent) and assignee.id == task.agent_id:
+        if task.state in (State.RUNNING, State.SILENT, State.QUEUED, State.PAUSED):
+            return task
+        if task.status != "backlog" and all(blocker.resolved for blocker in task.blockers):
+            return tell(office, task, _CONTINUE)
+    return _reassign(office, task, assignee, progress)
+
+
+def retry(office: Office, task: Task) -> Task:
+    """Have the agent continue a task that failed or stopped, in the same worktree and conversation."""
+    task = get_task(office, task.id)
+    if task.state is State.BLOCKER_GONE or (task.held and task.state is not State.WAITING):
+        return start_anyway(office, task)
+    if task.state not in RETRIABLE:
+        fix = "Use `office task tell` to give its agent more to do."
+        raise OfficeError("nothing-to-retry", f"{task.key} is {task.state.value}, so it needs no retry.", fix)
+    return tell(office, task, _CONTINUE)
+
+
+def retry_all(office: Office, tasks: Sequence[Task]) -> list[Task | OfficeError]:
+    """Retry every task whose run failed. One refusal does not stop the rest."""
+    outcomes: list[Task | OfficeError] = []
+    for task in stranded(tasks):
+        try:
+            outcomes.append(retry(office, task))
+        except OfficeError as error:
+            outcomes.append(OfficeError(error.code, f"{task.key}: {error.message}", error.fix, key=task.key))
+    return outcomes
+
+
+def stranded(tasks: Sequence[Task]) -> list[Task]:
+    return [task for task in tasks if task.state in (State.FAILED, State.OVER_BUDGET, State.RETRYING)]
+
+
+def start_anyway(office: Office, task: Task) -> Task:
+    """Drop the blockers that will never be merged. The task starts unless it has others."""
+    task = _unmerged(office, task)
+    if task.held:
+        require_can_start(office, held_for(office, task), task.id)
+    return edit(office, task, blockers=[blocker.id for blocker in task.blockers if not blocker.dead])
+
+
+def close_as_merged(office: Office, task: Task, note: str) -> None:
+    """Mark a landed task done, waking nobody. Repeatable."""
+    status = issues.get_issue(office.api, task.id).status
+    if status != "done":
+        # A comment wakes nobody only when it comes with the closing; on a cancelled task it would reopen it.
+        comment = {} if status == "cancelled" else {"comment": note}
+        issues.update_issue(office.api, task.id, {"status": "done", **comment})
+    office.store.delete(Hold, task.id)
+
+
+def require_agent_can_run(office: Office, task: Task) -> None:
+    """Refuse what would wake the task's agent when the run could not succeed."""
+    waits_for = [blocker.key for blocker in task.blockers if not blocker.resolved]
+    if waits_for and (task.held or not task.runs):
+        message = f"{task.key} waits for {', '.join(waits_for)} to be merged."
+        raise OfficeError("waiting", message, "Edit its description, or leave a note.")
+    agent = next((agent for agent in team(office) if agent.id == task.agent_id), None)
+    if agent is None:
+        fix = f"Assign one with `office task assign {task.key} yes`, or leave a note."
+        raise OfficeError("no-agent", f"{task.key} has no agent of this project.", fix)
+    if agent.status == "paused":
+        raise OfficeError("paused", f"{agent.name} is paused.", "Resume it in Agents first.")
+    require_can_start(office, agent, task.id)
+
+
+def once_woken(office: Office, task: Task) -> Task:
+    """Paperclip queues a run a moment after its reply. Wait for it, so that `wait` cannot miss it."""
+    known = {run.id for run in task.runs}
+    _wait_until(lambda: any(run.id not in known for run in runs.task_runs(office.api, task.id)))
+    return get_task(office, task.id)
+
+
+def _reassign(office: Office, task: Task, assignee: Assignee, progress: Progress) -> Task:
+    require_can_start(office, assignee, task.id)
+    if task.live_run:
+        task = _stop_runs(office, task)
+    hand_over(office, task, assignee, progress)
+    if isinstance(assignee, Agent) and assignee.status != "paused" and not office.store.get(Hold, task.id):
+        return once_woken(office, task)
+    return get_task(office, task.id)
+
+
+def _stop_runs(office: Office, task: Task) -> Task:
+    def all_stopped() -> bool:
+        live = [run for run in runs.task_runs(office.api, task.id) if run.live]
+        for run in live:
+            runs.cancel_run(office.api, run.id)
+        return not live
+
+    if task.live_run and not _wait_until(all_stopped):
+        raise OfficeError("busy", f"A run of {task.key} did not stop.", "Run `office repair`.")
+    return get_task(office, task.id) if task.live_run else task
+
+
+def _unmerged(office: Office, task: Task) -> Task:
+    task = get_task(office, task.id)
+    if task.merged:
+        fix = f"File a new task, or take the landing back with `office undo {task.key}`."
+        raise OfficeError("already-merged", f"{task.key} is merged already.", fix)
+    return task
+
+
+def _wait_until(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.2)
+    return True

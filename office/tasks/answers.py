@@ -1,0 +1,68 @@
+"""Answering what an agent asked. Each answer starts a run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from office.base.errors import OfficeError
+from office.context import Office
+from office.paperclip import requests
+from office.paperclip.models import Question
+from office.tasks import texts
+from office.tasks.actions import once_woken, require_agent_can_run
+from office.tasks.lookup import get_task
+from office.tasks.model import Task
+
+_YES = ("yes", "y", "ok", "approve", "accept")
+_NO = ("no", "n", "reject", "decline")
+
+
+def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
+    """One reply per open question: an option's label or number, or free text. Else `yes` or `no`."""
+    task = get_task(office, task.id)
+    replies = [texts.checked_message(reply) for reply in replies]
+    asked = task.questions[0].payload.questions if task.questions else ()
+    if not asked:
+        word, _, note = " ".join(replies).strip().partition(" ")
+        if word.casefold().rstrip(",.:") not in _YES + _NO and (task.questions or task.approvals):
+            raise OfficeError(
+                "bad-input", f"{task.key} asks for a yes or a no.", "Start the answer with one."
+            )
+        return approve(office, task, word.casefold().rstrip(",.:") in _YES, note.strip())
+    if len(replies) != len(asked):
+        listed = " ".join(f"({at}) {question.prompt}" for at, question in enumerate(asked, 1))
+        raise OfficeError("bad-input", f"{task.key} asks: {listed}", "Give one answer for each question.")
+    require_agent_can_run(office, task)
+    for reply in replies:
+        texts.remember_exact(office, task.id, reply)
+    body = {"answers": [_choice(question, reply) for question, reply in zip(asked, replies, strict=True)]}
+    requests.answer_interaction(office.api, task.id, task.questions[0].id, "respond", body)
+    return once_woken(office, task)
+
+
+def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
+    """Decide the task's open confirmation or approval."""
+    task = get_task(office, task.id)
+    note = texts.checked_text(note, "message")
+    confirmations = [question for question in task.questions if not question.payload.questions]
+    if not confirmations and not task.approvals:
+        fix = "Use `office task tell` to say something to its agent."
+        raise OfficeError("nothing-to-answer", f"{task.key} has nothing to answer or approve.", fix)
+    if agreed and task.agent_id:
+        require_agent_can_run(office, task)
+    if confirmations:
+        verb, body = ("accept", {}) if agreed else ("reject", {"reason": note or "No."})
+        requests.answer_interaction(office.api, task.id, confirmations[0].id, verb, body)
+    else:
+        requests.decide_approval(office.api, task.approvals[0].id, agreed, note)
+    return once_woken(office, task) if agreed and task.agent_id else get_task(office, task.id)
+
+
+def _choice(question: Question, reply: str) -> dict[str, Any]:
+    options = [option for option in question.options if not option.free_text]
+    by_word = {str(at): option.id for at, option in enumerate(options, 1)}
+    by_word |= {word.casefold(): option.id for option in options for word in (option.id, option.label)}
+    words = reply.split(",") if question.selection_mode == "multi" else [reply]
+    picked = [by_word.get(word.strip().casefold()) for word in words]
+    if None in picked:
+        return {"questionId": question.id, "optionIds": [], "otherText": reply}
+    return {"questionId": question.id, "optionIds": picked}

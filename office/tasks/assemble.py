@@ -1,0 +1,196 @@
+"""Puts what Paperclip, git and the records say together into tasks."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from office.agents.failures import explain
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.context import Office
+from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
+from office.records.landing import Receipt
+from office.records.runs import RunRecord
+from office.records.tasks import ExactText, Hold, Verify
+from office.tasks.exact import restore
+from office.tasks.model import Blocker, Task, live_run
+from office.tasks.state import Facts, Group, State, work_out
+
+RECORD_KINDS = (Receipt, Hold, Verify, ExactText)
+_STATE_ORDER = {state: at for at, state in enumerate(State)}
+_PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
+
+
+@dataclass
+class ServerView:
+    """What was fetched from Paperclip. Each mapping is by id: of the task, where it holds tuples."""
+
+    issues: dict[str, Issue] = field(default_factory=dict)
+    runs: Mapping[str, tuple[Run, ...]] = field(default_factory=dict)
+    agents: dict[str, Agent] = field(default_factory=dict)
+    workspaces: dict[str, TaskWorkspace] = field(default_factory=dict)
+    questions: dict[str, tuple[Interaction, ...]] = field(default_factory=dict)
+    approvals: dict[str, tuple[Approval, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Branches:
+    tips: dict[str, str]
+    unmerged: set[str] | None  # None: git could not say.
+    problem: str = ""
+
+
+def read_branches(office: Office) -> Branches:
+    tips: dict[str, str] = {}
+    try:
+        tips = office.repo.branch_tips()
+        if office.base not in tips:
+            return Branches(tips, None, f"the base branch {office.base} does not exist")
+        return Branches(tips, office.repo.unmerged_branches(office.base))
+    except OfficeError as error:
+        return Branches(tips, None, error.message)
+
+
+class Assembler:
+    def __init__(self, office: Office, server: ServerView, branches: Branches) -> None:
+        self._office, self._server, self._branches = office, server, branches
+        self._base, self._now = office.base, now()
+        self._receipts = office.store.all(Receipt)
+        self._holds = office.store.all(Hold)
+        self._verify = office.store.all(Verify)
+        self._exact = office.store.all(ExactText)
+        self.holds_until: datetime | None = None
+
+    def task(self, issue: Issue) -> Task:
+        runs = self._server.runs.get(issue.id, ())
+        branch, worktree = self._checkout(issue)
+        blockers = self._blockers(issue)
+        verdict = work_out(self._facts(issue, runs, branch, blockers))
+        if verdict.holds_until:
+            self.holds_until = min(verdict.holds_until, self.holds_until or verdict.holds_until)
+        stored, exact, verify = issue.description or "", self._exact.get(issue.id), self._verify.get(issue.id)
+        description = restore(stored, exact.texts, issue.description_truncated) if exact else stored
+        return Task(
+            id=issue.id,
+            key=issue.key,
+            number=issue.issue_number or 0,
+            title=issue.title,
+            description=description,
+            description_cut=issue.description_truncated and description is stored,
+            status=issue.status,
+            state=verdict.state,
+            reason=verdict.reason,
+            priority=issue.priority,
+            created_at=issue.created_at,
+            updated_at=issue.updated_at,
+            agent_id=issue.assignee_agent_id,
+            assignee=self._assignee(issue),
+            merged=issue.id in self._receipts,
+            branch=branch,
+            tip=self._branches.tips.get(branch or ""),
+            has_commits=bool(self._has_commits(branch)),
+            worktree=worktree,
+            base=self._base if branch else None,
+            workspace_id=issue.execution_workspace_id,
+            runs=runs,
+            blockers=blockers,
+            held=issue.id in self._holds,
+            questions=self._server.questions.get(issue.id, ()),
+            approvals=self._server.approvals.get(issue.id, ()),
+            verify=verify.command if verify else None,
+        )
+
+    def _facts(
+        self, issue: Issue, runs: tuple[Run, ...], branch: str | None, blockers: Iterable[Blocker]
+    ) -> Facts:
+        agent = self._server.agents.get(issue.assignee_agent_id or "")
+        receipt = self._receipts.get(issue.id)
+        questions, approvals = self._server.questions.get(issue.id), self._server.approvals.get(issue.id)
+        last = next((run for run in runs if not run.live and _did_something(run)), None)
+        is_open = issue.status not in ("done", "cancelled")
+        failure, over_budget = self._failure(last) if last and is_open else (None, False)
+        return Facts(
+            status=issue.status,
+            now=self._now,
+            updated_at=issue.updated_at,
+            has_agent=issue.assignee_agent_id is not None,
+            has_person=issue.assignee_user_id is not None,
+            paused_for=(agent.pause_reason or "manual") if agent and agent.status == "paused" else None,
+            live_run=live_run(runs) if runs else None,
+            last_run=last,
+            failure=failure,
+            over_budget=over_budget,
+            question=questions[0].prompt if questions else None,
+            approval=approvals[0].prompt if approvals else None,
+            has_commits=self._has_commits(branch),
+            unknown_because=self._branches.problem,
+            landed=f"merged into {receipt.base} at {receipt.commit[:7]}" if receipt else None,
+            history=self._is_history(issue),
+            waits_for=tuple(blocker.key for blocker in blockers if not blocker.resolved and not blocker.dead),
+            dead_blockers=tuple(blocker.key for blocker in blockers if blocker.dead),
+        )
+
+    def _failure(self, run: Run) -> tuple[str | None, bool]:
+        record = self._office.store.get(RunRecord, run.id)
+        # The launcher may stop a run through Paperclip, which then calls it cancelled.
+        kind = record.failure.kind if record and record.failure else None
+        if run.failed or kind not in (None, "stopped"):
+            return explain(self._office.store, run), kind == "budget"
+        return None, False
+
+    def _checkout(self, issue: Issue) -> tuple[str | None, Path | None]:
+        workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
+        if workspace and workspace.branch_name and workspace.branch_name != self._base:
+            branch, path = workspace.branch_name, Path(workspace.cwd or "")
+            if not workspace.cwd or not (path / ".git").exists():
+                path = self._office.worktree_path(issue.key)
+        elif (branch := self._office.branch_name(issue.key)) in self._branches.tips:
+            path = self._office.worktree_path(issue.key)
+        else:
+            receipt = self._receipts.get(issue.id)
+            return (receipt.branch or None) if receipt else None, None
+        return branch, path if branch in self._branches.tips and (path / ".git").exists() else None
+
+    def _has_commits(self, branch: str | None) -> bool | None:
+        if branch is None:
+            return False
+        return None if self._branches.unmerged is None else branch in self._branches.unmerged
+
+    def _is_history(self, issue: Issue) -> bool:
+        return (issue.completed_at or issue.updated_at) < self._office.binding.adopted_at
+
+    def _blockers(self, issue: Issue) -> tuple[Blocker, ...]:
+        found = []
+        for related in issue.blocked_by:
+            own = self._server.issues.get(related.id)
+            status = own.status if own else related.status
+            resolved, dead = related.id in self._receipts, status == "cancelled"
+            if status == "done" and not resolved:
+                running = own and live_run(self._server.runs.get(own.id, ()))
+                empty = own and not running and self._has_commits(self._checkout(own)[0]) is False
+                resolved = own is None or bool(empty and self._is_history(own))
+                dead = bool(empty)
+            key = related.identifier or related.id
+            found.append(Blocker(related.id, key, related.title, resolved, dead and not resolved))
+        return tuple(found)
+
+    def _assignee(self, issue: Issue) -> str:
+        if issue.assignee_agent_id:
+            agent = self._server.agents.get(issue.assignee_agent_id)
+            return agent.name if agent else "another project's agent"
+        if issue.assignee_user_id:
+            ours = self._office.embedded or issue.assignee_user_id == self._office.user_id
+            return "me" if ours else "a teammate"
+        return ""
+
+
+def _did_something(run: Run) -> bool:
+    """Paperclip cancels follow-up runs that it finds needless. They say nothing about the task."""
+    return run.status != "cancelled" or run.started_at is not None
+
+
+def board_order(task: Task) -> tuple[int, float, int]:
+    if task.group is Group.DONE:
+        return (len(_STATE_ORDER), -task.updated_at.timestamp(), -task.number)
+    return (_STATE_ORDER[task.state], _PRIORITY_ORDER.get(task.priority, 2), task.number)

@@ -1,0 +1,81 @@
+"""Who does a task: an agent, the person by hand, or nobody yet."""
+
+from pathlib import Path
+from typing import Literal
+
+from office.agents.readiness import require_ready
+from office.agents.team import default_agent, find_agent
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+from office.context import Office
+from office.costs.budget import exceeded
+from office.git import worktrees
+from office.paperclip import issues
+from office.paperclip.models import Agent
+from office.records.tasks import Hold
+from office.tasks.isolation import require_base, require_isolation
+from office.tasks.model import Task
+from office.tasks.provision import provision
+
+Assignee = Agent | Literal["me", "no"]
+
+
+def find_assignee(office: Office, typed: str) -> Assignee:
+    """`yes` or nothing means the default agent."""
+    word = typed.strip().casefold()
+    if word in ("", "yes", "y"):
+        return default_agent(office)
+    if word == "me":
+        return "me"
+    return "no" if word in ("no", "n") else find_agent(office, typed.strip())
+
+
+def require_can_start(office: Office, assignee: Assignee, task_id: str = "") -> None:
+    """Refuse before any run exists: a run that fails costs retries and leaves the task stuck."""
+    if assignee == "me":
+        require_base(office)
+    elif isinstance(assignee, Agent):
+        require_ready(office, assignee)
+        require_isolation(office)
+        if cause := exceeded(office, task_id):
+            raise OfficeError(
+                "over-budget", cause, "Raise it with `office budget`, or take the task by hand."
+            )
+
+
+def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress = quiet) -> None:
+    """Start the task now, or hold it for `assignee` while a blocker is not merged."""
+    nobody = {"assigneeAgentId": None, "assigneeUserId": None}
+    if assignee == "no":
+        issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
+    elif any(not blocker.resolved for blocker in task.blockers):
+        # Paperclip would start it once the blocker is done, from a base without the blocker's code.
+        office.store.put(task.id, Hold(agent_id=assignee.id if isinstance(assignee, Agent) else None))
+        issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
+        return
+    elif isinstance(assignee, Agent):
+        issues.update_issue(office.api, task.id, {**nobody, "assigneeAgentId": assignee.id, "status": "todo"})
+    else:
+        path = open_worktree(office, task)
+        issues.update_issue(
+            office.api, task.id, {**nobody, "assigneeUserId": office.user_id, "status": "in_progress"}
+        )
+        office.store.delete(Hold, task.id)
+        _set_up(office, path, progress)
+    office.store.delete(Hold, task.id)
+
+
+def open_worktree(office: Office, task: Task) -> Path:
+    """The task's worktree, made from its branch or from the base when there is none."""
+    path = task.worktree or office.worktree_path(task.key)
+    worktrees.add(office.repo, path, task.branch or office.branch_name(task.key), office.base)
+    return path
+
+
+def _set_up(office: Office, path: Path, progress: Progress) -> None:
+    try:
+        provision(office, path, progress)
+    except (
+        OfficeError
+    ) as error:  # The person has the worktree all the same, and may be there to mend just this.
+        progress(f"warning: {error.message}")

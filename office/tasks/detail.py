@@ -1,0 +1,49 @@
+"""One task in full, with its thread."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from office.agents.team import team
+from office.context import Office
+from office.paperclip import issues
+from office.records.tasks import Note
+from office.tasks.exact import exact_copies, restore
+from office.tasks.lookup import find_issue, task_of
+from office.tasks.mirror import published
+from office.tasks.model import Task
+
+
+class Message(msgspec.Struct, frozen=True):
+    at: datetime
+    kind: Literal["person", "agent", "system", "note"]
+    author: str
+    text: str
+
+
+class Detail(msgspec.Struct, frozen=True):
+    task: Task  # With its whole description.
+    thread: list[Message]  # Oldest first.
+
+
+def load_detail(office: Office, key: str) -> Detail:
+    issue = find_issue(office, key)
+    comments, copies = issues.list_comments(office.api, issue.id), exact_copies(office.store, issue.id)
+    by_agents = any(comment.author_agent_id for comment in comments)
+    names = {agent.id: agent.name for agent in team(office)} if by_agents else {}
+
+    def person(user_id: str | None) -> str:
+        return "me" if office.embedded or user_id == office.user_id else "a teammate"
+
+    notes = published(issue.work_products, Note)
+    thread = [Message(note.at, "note", person(note.author_id), note.text) for note in notes]
+    for comment in comments:
+        at, text = comment.created_at, comment.body
+        if comment.author_agent_id:
+            thread.append(Message(at, "agent", names.get(comment.author_agent_id, "an agent"), text))
+        elif comment.author_type == "user":
+            thread.append(Message(at, "person", person(comment.author_user_id), restore(text, copies)))
+        else:
+            thread.append(Message(at, "system", "Paperclip", text))
+    return Detail(task_of(office, issue), sorted(thread, key=lambda message: message.at))

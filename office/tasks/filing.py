@@ -1,0 +1,124 @@
+"""Filing a task, and editing one."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+from office.context import Office
+from office.paperclip import issues
+from office.paperclip.models import PRIORITIES
+from office.records.tasks import Verify
+from office.tasks import texts
+from office.tasks.assigning import find_assignee, hand_over, require_can_start
+from office.tasks.chosen import choose
+from office.tasks.holds import release_holds
+from office.tasks.lookup import find_issue, get_task
+from office.tasks.mirror import publish, withdraw
+from office.tasks.model import Task
+
+
+class Draft(msgspec.Struct, frozen=True, kw_only=True):
+    title: str = ""
+    description: str = ""
+    blockers: tuple[str, ...] = ()
+    verify: str = ""
+    assign: str = "yes"
+    priority: str = "medium"
+    # Drafts with the same token are one task, however often and with whatever edits they are sent.
+    token: str = msgspec.field(default_factory=lambda: str(uuid.uuid4()))
+
+
+def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
+    """File a task, or finish filing it. An error about one field names it in `details["field"]`."""
+    fields = {
+        "title": texts.checked_title(draft.title),
+        "description": texts.checked_text(draft.description, "description"),
+        "priority": _checked_priority(draft.priority),
+    }
+    verify = texts.checked_command(draft.verify)
+    blockers = _blocker_ids(office, draft.blockers)
+    with _about("assign"):
+        assignee = find_assignee(office, draft.assign)
+        require_can_start(office, assignee)
+    # It waits in the backlog until its records are written, so that no run can start without them.
+    body = {**fields, "blockedByIssueIds": blockers}
+    extras = {"projectId": office.project_id, "status": "backlog", "idempotencyKey": draft.token}
+    issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
+    texts.remember_exact(office, issue.id, draft.description)
+    task = get_task(office, issue.id)
+    if task.status == "backlog":
+        _set_verify(office, task, verify)
+        stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
+        if stored != (*fields.values(), set(blockers)):  # The draft was edited after a try that broke off.
+            issues.update_issue(office.api, task.id, body)
+            task = get_task(office, task.id)
+        hand_over(office, task, assignee, progress)
+    choose(office, task.id)
+    return get_task(office, task.id)
+
+
+def edit(
+    office: Office,
+    task: Task,
+    *,
+    title: str | None = None,
+    description: str | None = None,
+    priority: str | None = None,
+    verify: str | None = None,
+    blockers: Sequence[str] | None = None,
+) -> Task:
+    """Change what is given and leave the rest. Starts no run, unless it frees a held task."""
+    changes: dict[str, object] = {}
+    if title is not None:
+        changes["title"] = texts.checked_title(title)
+    if description is not None:
+        changes["description"] = texts.checked_text(description, "description")
+    if priority is not None:
+        changes["priority"] = _checked_priority(priority)
+    if blockers is not None:
+        changes["blockedByIssueIds"] = _blocker_ids(office, blockers)
+    command = None if verify is None else texts.checked_command(verify)
+    if description is not None:
+        texts.remember_exact(office, task.id, description)
+    if changes:
+        issues.update_issue(office.api, task.id, changes)
+    if command is not None:
+        _set_verify(office, task, command)
+    if blockers is not None:
+        release_holds(office, [get_task(office, task.id)])
+    return get_task(office, task.id)
+
+
+def _set_verify(office: Office, task: Task, command: str) -> None:
+    if command:
+        office.store.put(task.id, record := Verify(command=command))
+        publish(office, task.id, f"Verify command: {command}", record)
+    elif task.verify:
+        office.store.delete(Verify, task.id)
+        withdraw(office, task.id, Verify)
+
+
+def _checked_priority(typed: str) -> str:
+    if (priority := typed.strip().casefold()) not in PRIORITIES:
+        raise texts.field_error("priority", f"{typed!r} is not a priority.", f"Use {', '.join(PRIORITIES)}.")
+    return priority
+
+
+def _blocker_ids(office: Office, typed: Sequence[str]) -> list[str]:
+    keys = (key for entry in typed for key in entry.replace(",", " ").split())
+    with _about("blockers"):
+        return list(dict.fromkeys(find_issue(office, key).id for key in keys))
+
+
+@contextmanager
+def _about(field: str) -> Iterator[None]:
+    try:
+        yield
+    except OfficeError as error:
+        if error.code not in ("unreachable", "unauthorized"):
+            error.details["field"] = field
+        raise

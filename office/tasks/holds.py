@@ -1,0 +1,87 @@
+"""A task with a blocker starts when the blocker is merged. Paperclip would start it when it is done."""
+
+from collections.abc import Sequence
+
+from office.agents.team import team
+from office.base.errors import OfficeError
+from office.base.locks import locked
+from office.context import Office
+from office.paperclip import issues
+from office.records.landing import Receipt
+from office.records.tasks import Hold
+from office.tasks.assigning import Assignee, hand_over, require_can_start
+from office.tasks.lookup import get_task
+from office.tasks.model import Task
+
+
+def release_holds(office: Office, tasks: Sequence[Task] | None = None) -> list[str]:
+    """Start the held tasks whose blockers have landed, and hold those that were assigned outside office.
+
+    Repeatable, and free of requests when `tasks` shows nothing to do. Returns the keys that it started.
+    A task that cannot start stays held; `why_still_held` says why.
+    """
+    held = office.store.all(Hold)
+    due = (
+        list(held) if tasks is None else [task.id for task in tasks if _is_due(office, task, task.id in held)]
+    )
+    started = []
+    for task_id in due:
+        with locked(office.store.lock_path("holds"), "releasing held tasks"):
+            try:
+                task = get_task(office, task_id)
+            except OfficeError as error:
+                if error.code != "no-such-task":
+                    raise
+                office.store.delete(Hold, task_id)
+                continue
+            if _settle(office, task):
+                started.append(task.key)
+    return started
+
+
+def why_still_held(office: Office, task: Task) -> str | None:
+    """Why a held task cannot start although its blockers have landed."""
+    try:
+        require_can_start(office, held_for(office, task), task.id)
+    except OfficeError as error:
+        if error.code == "unreachable":
+            raise
+        return error.message
+    return None
+
+
+def held_for(office: Office, task: Task) -> Assignee:
+    hold = office.store.get(Hold, task.id)
+    if hold is None or hold.agent_id is None:
+        return "me" if hold else "no"
+    for agent in team(office):
+        if agent.id == hold.agent_id:
+            return agent
+    raise OfficeError("no-such-agent", f"The agent that {task.key} waited for is gone.", "Assign it again.")
+
+
+def _is_due(office: Office, task: Task, held: bool) -> bool:
+    if not held:
+        return _starts_too_early(task)
+    # A receipt may be newer than `task`.
+    landed = (blocker.resolved or office.store.get(Receipt, blocker.id) for blocker in task.blockers)
+    return task.closed or bool(task.assignee) or all(landed)
+
+
+def _starts_too_early(task: Task) -> bool:
+    unstarted = task.status in ("todo", "blocked") and not any(run.started_at for run in task.runs)
+    return unstarted and bool(task.agent_id) and any(not blocker.resolved for blocker in task.blockers)
+
+
+def _settle(office: Office, task: Task) -> bool:
+    if _starts_too_early(task):
+        office.store.put(task.id, Hold(agent_id=task.agent_id))
+        issues.update_issue(office.api, task.id, {"assigneeAgentId": None, "status": "todo"})
+    elif task.closed or task.assignee:  # Someone has decided otherwise meanwhile.
+        office.store.delete(Hold, task.id)
+    elif (
+        task.held and all(blocker.resolved for blocker in task.blockers) and not why_still_held(office, task)
+    ):
+        hand_over(office, task, held_for(office, task))
+        return True
+    return False

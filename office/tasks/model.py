@@ -1,0 +1,130 @@
+"""A task as every pane and command sees it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from office.paperclip.models import Agent, Approval, Interaction, Run
+from office.tasks.state import Group, State
+
+_STATUS_WORDS = {"cancelled": "gone", "in_progress": "in progress", "in_review": "in review"}
+
+
+class Blocker(msgspec.Struct, frozen=True):
+    id: str
+    key: str
+    title: str
+    resolved: bool  # Its work is on the base, or it is outside this office and done.
+    dead: bool  # It ended with nothing to merge.
+
+
+class Task(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    key: str
+    title: str
+    description: str  # As typed.
+    status: str  # Paperclip's word.
+    state: State
+    created_at: datetime
+    updated_at: datetime
+    reason: str = ""  # Why it is in that state, in a phrase.
+    description_cut: bool = False  # Lists hold only its start; `get_task` has all of it.
+    number: int = 0
+    priority: str = "medium"
+    agent_id: str | None = None
+    assignee: str = ""  # An agent's name, "me", "a teammate", or nothing.
+    merged: bool = False
+    branch: str | None = None
+    tip: str | None = None  # None: this repository has no such branch.
+    has_commits: bool = False  # Over the base.
+    worktree: Path | None = None
+    base: str | None = None
+    workspace_id: str | None = None
+    runs: tuple[Run, ...] = ()  # Newest first.
+    blockers: tuple[Blocker, ...] = ()
+    held: bool = False  # office starts it once its blockers are merged.
+    questions: tuple[Interaction, ...] = ()
+    approvals: tuple[Approval, ...] = ()
+    verify: str | None = None
+
+    @property
+    def live_run(self) -> Run | None:
+        return live_run(self.runs)
+
+    @property
+    def last_run(self) -> Run | None:
+        """The newest run, live or not."""
+        return self.runs[0] if self.runs else None
+
+    @property
+    def group(self) -> Group:
+        return self.state.group
+
+    @property
+    def needs_you(self) -> bool:
+        return self.state.group is Group.NEEDS_YOU
+
+    @property
+    def closed(self) -> bool:
+        return self.status in ("done", "cancelled")
+
+    @property
+    def status_word(self) -> str:
+        return _STATUS_WORDS.get(self.status, self.status)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "key": self.key,
+            "title": self.title,
+            "description": self.description,
+            "status": self.status,
+            "state": self.state.value,
+            "reason": self.reason,
+            "needs_you": self.needs_you,
+            "priority": self.priority,
+            "assignee": self.assignee or None,
+            "blockers": [blocker.key for blocker in self.blockers],
+            "verify": self.verify,
+            "merged": self.merged,
+            "worktree": str(self.worktree) if self.worktree else None,
+            "branch": self.branch,
+            "base": self.base,
+        }
+
+
+def live_run(runs: tuple[Run, ...]) -> Run | None:
+    """The run that is under way, else one that is queued."""
+    live = [run for run in runs if run.live]
+    return next((run for run in live if run.status == "running"), live[0] if live else None)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A project at one moment."""
+
+    tasks: list[Task]  # In the order of `State`, then by priority; finished ones newest first.
+    runs: list[Run]  # Newest first.
+    agents: list[Agent]
+    taken_at: datetime
+    holds_until: datetime | None = None  # When time alone changes a task's state.
+
+    @cached_property
+    def by_id(self) -> dict[str, Task]:
+        return {task.id: task for task in self.tasks}
+
+    def find(self, key: str) -> Task | None:
+        wanted = key.strip().upper()
+        return self.by_id.get(key) or next((task for task in self.tasks if task.key == wanted), None)
+
+    @property
+    def running(self) -> int:
+        return sum(run.status == "running" for run in self.runs)
+
+    @property
+    def needs_you(self) -> list[Task]:
+        return [task for task in self.tasks if task.needs_you]

@@ -1,0 +1,166 @@
+"""A task's state, worked out in one place. Paperclip's status alone misleads."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from office.base.clock import local_time
+from office.paperclip.models import Run
+
+# A live run that has printed nothing for this long needs a look.
+SILENCE = timedelta(minutes=10)
+# How long Paperclip may take to queue a run, after a task is assigned or after a run that left it open.
+START_GRACE = timedelta(seconds=60)
+FOLLOW_UP_GRACE = timedelta(seconds=10)
+
+
+class Group(StrEnum):
+    NEEDS_YOU = "Needs you"
+    IN_PROGRESS = "In progress"
+    TODO = "Todo"
+    DONE = "Done"
+
+
+class State(StrEnum):
+    """In the order in which Board shows them. The value is the word on screen and in JSON."""
+
+    QUESTION = "question"
+    APPROVAL = "approval"
+    FAILED = "failed"
+    SILENT = "silent"
+    OVER_BUDGET = "over budget"
+    READY = "ready to merge"
+    NOTHING_COMMITTED = "nothing committed"
+    BLOCKER_GONE = "blocker gone"
+    STOPPED = "stopped"
+    UNKNOWN = "unknown"
+    RUNNING = "running"
+    RETRYING = "retrying"
+    BY_HAND = "by hand"
+    QUEUED = "queued"
+    WAITING = "waiting"
+    PAUSED = "paused"
+    TODO = "todo"
+    MERGED = "merged"
+    CLOSED = "closed"
+    GONE = "gone"
+
+    @property
+    def group(self) -> Group:
+        return _GROUPS.get(self, Group.NEEDS_YOU)
+
+
+_GROUPS = {
+    **dict.fromkeys((State.RUNNING, State.RETRYING, State.BY_HAND), Group.IN_PROGRESS),
+    **dict.fromkeys((State.QUEUED, State.WAITING, State.PAUSED, State.TODO), Group.TODO),
+    **dict.fromkeys((State.MERGED, State.CLOSED, State.GONE), Group.DONE),
+}
+
+
+@dataclass(slots=True, kw_only=True)
+class Facts:
+    """What Paperclip, git and office's records say about one task."""
+
+    status: str
+    now: datetime
+    updated_at: datetime
+    has_agent: bool = False
+    has_person: bool = False
+    paused_for: str | None = None  # Why its agent is paused.
+    live_run: Run | None = None
+    last_run: Run | None = None  # The newest that has ended.
+    failure: str | None = None  # Why `last_run` failed.
+    over_budget: bool = False  # The failure was a budget stop.
+    question: str | None = None
+    approval: str | None = None
+    has_commits: bool | None = False  # Over the base. None: git could not say.
+    unknown_because: str = ""
+    landed: str | None = None  # "merged into BASE at SHA"
+    history: bool = False  # Closed before the folder was adopted.
+    waits_for: tuple[str, ...] = ()  # Blockers that may still be merged.
+    dead_blockers: tuple[str, ...] = ()  # Blockers that will not be.
+
+
+class Verdict(NamedTuple):
+    state: State
+    reason: str = ""
+    holds_until: datetime | None = None  # When time alone changes it.
+
+
+def work_out(facts: Facts) -> Verdict:
+    if facts.live_run:
+        return _while_running(facts, facts.live_run)
+    if facts.landed:
+        return Verdict(State.MERGED, facts.landed)
+    if facts.status == "cancelled":
+        return Verdict(State.GONE, "cancelled; its branch is kept" if facts.has_commits else "cancelled")
+    if facts.status == "done":
+        return _when_done(facts)
+    if facts.question:
+        return Verdict(State.QUESTION, facts.question)
+    if facts.approval:
+        return Verdict(State.APPROVAL, facts.approval)
+    if facts.dead_blockers and not facts.has_commits:
+        return Verdict(State.BLOCKER_GONE, f"{', '.join(facts.dead_blockers)} ended with nothing to merge")
+    if facts.waits_for and not facts.has_commits:
+        return Verdict(State.WAITING, f"starts when {', '.join(facts.waits_for)} is merged")
+    if facts.has_agent and facts.status != "backlog":
+        return _with_idle_agent(facts)
+    if facts.has_commits is None:
+        return Verdict(State.UNKNOWN, facts.unknown_because)
+    if facts.has_commits:
+        return Verdict(State.READY)
+    if facts.has_person and facts.status not in ("backlog", "todo"):
+        return Verdict(State.BY_HAND, "no commits yet")
+    return Verdict(State.TODO, "not started" if facts.has_agent or facts.has_person else "not assigned")
+
+
+def _while_running(facts: Facts, run: Run) -> Verdict:
+    if run.status == "scheduled_retry":
+        when = f" at {local_time(run.scheduled_retry_at)}" if run.scheduled_retry_at else ""
+        return Verdict(State.RETRYING, f"{facts.failure or 'The last run did not finish.'} Next try{when}.")
+    if run.status == "queued":
+        return Verdict(State.QUEUED, "waits for its agent")
+    last_heard = run.last_output_at or run.started_at or run.created_at
+    if facts.now >= last_heard + SILENCE:
+        return Verdict(State.SILENT, f"no output since {local_time(last_heard)}")
+    return Verdict(State.RUNNING, "", last_heard + SILENCE)
+
+
+def _when_done(facts: Facts) -> Verdict:
+    if facts.has_commits is None:
+        return Verdict(State.UNKNOWN, facts.unknown_because)
+    if facts.has_commits:
+        return Verdict(State.READY)
+    if facts.history:
+        return Verdict(State.CLOSED, "closed before this folder was adopted")
+    return Verdict(State.NOTHING_COMMITTED, "closed with no commit over the base")
+
+
+def _with_idle_agent(facts: Facts) -> Verdict:
+    """An open task of an agent that has nothing running."""
+    last = facts.last_run
+    ended = (last.finished_at or last.created_at) if last else None
+    if facts.paused_for == "budget":
+        return Verdict(State.OVER_BUDGET, "Paperclip paused its agent at the agent's budget")
+    if facts.over_budget:
+        return Verdict(State.OVER_BUDGET, facts.failure or "")
+    untried = ended is None or (facts.status == "todo" and facts.updated_at > ended + FOLLOW_UP_GRACE)
+    if facts.paused_for and (untried or not facts.failure):
+        return Verdict(State.PAUSED, "its agent is paused")
+    if untried and facts.status != "blocked" and facts.now < facts.updated_at + START_GRACE:
+        return Verdict(State.QUEUED, "its run is about to start", facts.updated_at + START_GRACE)
+    if last is None or ended is None:
+        return Verdict(State.STOPPED, "assigned, but Paperclip started no run")
+    if facts.failure:
+        return Verdict(State.FAILED, facts.failure)
+    if last.status == "cancelled":
+        return Verdict(State.STOPPED, "its run was stopped")
+    if facts.status in ("todo", "in_progress") and facts.now < ended + FOLLOW_UP_GRACE:
+        return Verdict(State.QUEUED, "its run ended and left it open", ended + FOLLOW_UP_GRACE)
+    if facts.has_commits is None:
+        return Verdict(State.UNKNOWN, facts.unknown_because)
+    if facts.has_commits:
+        return Verdict(State.READY, "the agent committed but did not close the task")
+    return Verdict(State.STOPPED, "the agent stopped without a commit and did not close the task")

@@ -1,0 +1,57 @@
+"""The limits on what is typed into a task, checked before Paperclip answers with a bare 500."""
+
+import re
+
+from office.base.errors import OfficeError
+from office.context import Office
+from office.tasks.exact import keep_exact
+from office.tasks.mirror import publish
+
+MAX_TITLE_CHARACTERS = 500
+MAX_TEXT_BYTES = 256 * 1024
+MAX_COMMAND_CHARACTERS = 4000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def field_error(field: str, message: str, fix: str, code: str = "bad-input") -> OfficeError:
+    """`details["field"]` lets a form show the error at its field."""
+    return OfficeError(code, message, fix, field=field)
+
+
+def checked_title(title: str) -> str:
+    text = " ".join(checked_text(title, "title").strip().splitlines())
+    if not text:
+        raise field_error("title", "A task needs a title.", "Say in one line what is to be done.")
+    if len(text) > MAX_TITLE_CHARACTERS:
+        message = f"The title has {len(text):,} characters; the limit is {MAX_TITLE_CHARACTERS}."
+        raise field_error("title", message, "Move the rest to the description.", "too-large")
+    return text
+
+
+def checked_command(command: str) -> str:
+    text = checked_text(command, "verify").strip()
+    if len(text) > MAX_COMMAND_CHARACTERS:
+        message = f"The verify command is over {MAX_COMMAND_CHARACTERS:,} characters."
+        raise field_error("verify", message, "Put it in a script and name that.", "too-large")
+    return text
+
+
+def checked_message(message: str) -> str:
+    if not message.strip():
+        raise field_error("message", "The message is empty.", "Write what you want to say.")
+    return checked_text(message, "message")
+
+
+def checked_text(text: str, field: str) -> str:
+    if _UNSTORABLE.search(text):
+        cause = f"The {field} holds a NUL or bytes that are not UTF-8, which Paperclip cannot store."
+        raise field_error(field, cause, "Remove them.")
+    if len(text.encode()) > MAX_TEXT_BYTES:
+        cause = f"The {field} is over {MAX_TEXT_BYTES // 1024} KiB."
+        raise field_error(field, cause, "Commit the long part as a file and name it.", "too-large")
+    return text
+
+
+def remember_exact(office: Office, task_id: str, typed: str) -> None:
+    if record := keep_exact(office.store, task_id, typed):
+        publish(office, task_id, "Texts as they were typed", record)

@@ -1,0 +1,197 @@
+"""Keeps a snapshot live: Paperclip's events as hints, a look at local files, and a slow poll for the rest."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from office.base.clock import now
+from office.base.crash import crash_report
+from office.base.errors import OfficeError, from_os_error
+from office.base.files import change_stamp
+from office.config.check import check_path
+from office.config.harness import config_path
+from office.context import Office
+from office.paperclip.events import Event, EventStream
+from office.records.landing import Review
+from office.tasks.assemble import RECORD_KINDS
+from office.tasks.chosen import chosen, chosen_path
+from office.tasks.feed import TaskFeed, Wanted
+from office.tasks.model import Snapshot
+
+_TICK_SECONDS = 0.25
+_LOCAL_SECONDS = 1.0
+_RETRY_SECONDS = 3.0
+# Without live events: the seven panes of an office then make about one request a second between them.
+_FAST_POLL_SECONDS = 5.0
+_HIDDEN_POLL_SECONDS = 60.0
+# A run moves its own task a moment after its event, and Paperclip sends no event for that.
+_ECHO_SECONDS = (0.7, 2.0, 5.0)
+# Deleted and hidden tasks are in no list of what changed.
+_FULL_RELOAD_SECONDS = 600.0
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+class Watcher:
+    """Calls back from its own threads. `on_trouble` means that the last snapshot is stale until the next."""
+
+    def __init__(
+        self,
+        office: Office,
+        on_snapshot: Callable[[Snapshot], None],
+        on_trouble: Callable[[OfficeError], None],
+        on_chosen: Callable[[str | None], None] = _ignore,
+        on_event: Callable[[Event], None] = _ignore,
+        poll_seconds: float = 60,
+        visible: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self.office = office
+        self.live = False  # Whether events arrive by WebSocket.
+        self._on_snapshot, self._on_trouble = on_snapshot, on_trouble
+        self._on_chosen, self._on_event = on_chosen, on_event
+        self._poll_seconds, self._visible = poll_seconds, visible
+        self._feed = TaskFeed(office)
+        self._hints: queue.SimpleQueue[Event | Wanted] = queue.SimpleQueue()
+        self._stopped = threading.Event()
+        self._stream: EventStream | None = None
+        self._due: list[float] = []
+        self._stale = False
+        self._polled_at = self._loaded_at = time.monotonic()
+
+    def start(self) -> None:
+        self.reload()
+        threading.Thread(target=self._keep_current, name="watch", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._hints.put(Wanted())
+        if self._stream:
+            threading.Thread(target=self._stream.close, daemon=True).start()
+
+    def reload(self) -> None:
+        """Fetch everything anew."""
+        self._hints.put(Wanted(everything=True))
+
+    def poke(self) -> None:
+        """Fetch what changed, now: for after an action."""
+        self._hints.put(Wanted.poll())
+
+    def _keep_current(self) -> None:
+        chosen_stamp: object = ()
+        local_stamp, looked_at, listening = self._local_stamp(), time.monotonic(), False
+        while not self._stopped.is_set():
+            if chosen_stamp != (chosen_stamp := change_stamp(chosen_path(self.office))):
+                self._on_chosen(chosen(self.office))
+            wanted = self._next_wanted()
+            moved = False
+            if wanted or time.monotonic() - looked_at >= _LOCAL_SECONDS:
+                looked_at = time.monotonic()
+                moved = local_stamp != (local_stamp := self._local_stamp())
+            if (wanted or (moved and not self._stale)) and not self._stopped.is_set():
+                self._refresh(wanted)
+            if not listening:  # After the first snapshot, which should not wait for this import.
+                listening = True
+                threading.Thread(target=self._listen, name="events", daemon=True).start()
+
+    def _next_wanted(self) -> Wanted:
+        """Wait a tick for hints, and fold them and what is due into one fetch."""
+        hints = []
+        with suppress(queue.Empty):
+            hints.append(self._hints.get(timeout=_TICK_SECONDS))
+            while True:
+                hints.append(self._hints.get_nowait())
+        clock, asked = time.monotonic(), [hint for hint in hints if isinstance(hint, Wanted)]
+        poll = (
+            bool(asked) or clock - self._polled_at >= self._poll_interval() or (self._stale and bool(hints))
+        )
+        wanted = Wanted.poll() if poll else Wanted()
+        if poll:
+            self._polled_at = clock
+            overdue = clock - self._loaded_at >= _FULL_RELOAD_SECONDS
+            wanted.everything = overdue or self._stale or any(hint.everything for hint in asked)
+        for hint in hints:
+            if isinstance(hint, Event):
+                wanted.add(hint)
+                if hint.type == "heartbeat.run.status":
+                    self._due = [*self._due[-6:], *(clock + delay for delay in _ECHO_SECONDS)]
+        if any(due <= clock for due in self._due):
+            self._due = [due for due in self._due if due > clock + _TICK_SECONDS]
+            wanted.issues = wanted.runs = True
+        return wanted
+
+    def _poll_interval(self) -> float:
+        if self._stale:
+            return _RETRY_SECONDS
+        if not self._poll_seconds:
+            return float("inf")
+        if self.live:
+            return self._poll_seconds
+        return min(self._poll_seconds, _FAST_POLL_SECONDS if self._visible() else _HIDDEN_POLL_SECONDS)
+
+    def _refresh(self, wanted: Wanted) -> None:
+        try:
+            snapshot = self._feed.refresh(wanted)
+        except OfficeError as error:
+            self._trouble(error)
+        except OSError as error:
+            self._trouble(from_os_error(error))
+        except Exception as error:  # A dead thread would leave a pane that only looks live.
+            self._trouble(crash_report(error))
+        else:
+            clock, self._stale = time.monotonic(), False
+            if wanted.everything:
+                self._loaded_at = clock
+            if snapshot.holds_until:
+                due = clock + max(0.5, (snapshot.holds_until - now()).total_seconds())
+                if not any(earlier <= due for earlier in self._due):
+                    self._due.append(due)
+            self._on_snapshot(snapshot)
+
+    def _trouble(self, error: OfficeError) -> None:
+        self._stale, self._polled_at = True, time.monotonic()
+        self.office.disconnect()
+        self._on_trouble(error)
+
+    def _local_stamp(self) -> object:
+        office = self.office
+        files = (config_path(office.folder), check_path(office.folder), office.worktree_path("any").parent)
+        try:
+            refs = office.repo.refs_stamp()
+        except (OfficeError, OSError):  # The next snapshot names what is wrong with the repository.
+            refs = None
+        return (refs, office.store.stamp(*RECORD_KINDS, Review), tuple(map(change_stamp, files)))
+
+    def _listen(self) -> None:
+        refusals = 0
+        while not self._stopped.is_set():
+            try:
+                self._stream = self._connect(renew=refusals > 0)
+            except (OfficeError, OSError) as error:
+                refused = isinstance(error, OfficeError) and error.code == "unauthorized"
+                refusals = refusals + 1 if refused else 0
+                self._stopped.wait(300 if refusals > 1 else 0 if refused else _RETRY_SECONDS)
+                continue
+            self.live, refusals = True, 0
+            self.poke()  # Nothing that happened meanwhile is replayed.
+            if self._stopped.is_set():
+                self._stream.close()
+            for event in self._stream:
+                self._on_event(event)
+                if event.type not in ("heartbeat.run.log", "heartbeat.run.progress", "heartbeat.run.event"):
+                    self._hints.put(event)
+            self.live = False
+            self.poke()  # Finds out at once whether the server is gone.
+            self._stopped.wait(0.5)
+
+    def _connect(self, renew: bool) -> EventStream:
+        api = self.office.api
+        headers = {"Authorization": f"Bearer {api.token}"} if api.token else {}
+        if self.office.embedded:  # Its WebSocket refuses a board token.
+            from office.runtime.server import session_cookie
+
+            headers = {"Cookie": session_cookie(renew=renew)}
+        return EventStream(api.url, self.office.company_id, headers)
