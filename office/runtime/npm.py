@@ -19,8 +19,11 @@ def pinned_lock(name: str, platform: str) -> dict[str, Any]:
     lock: dict[str, Any] = json.loads((Path(__file__).parent / "pins" / f"{name}.lock.json").read_bytes())
     for pattern in programs.PINS[name].native:
         package = pattern.format(platform=platform)
-        entry = lock["packages"][f"node_modules/{package}"]
-        del entry["optional"]
+        # A build that the lock has no checksum for is pinned by its version alone.
+        entry = lock["packages"].setdefault(
+            f"node_modules/{package}", {"version": programs.PINS[name].version}
+        )
+        entry.pop("optional", None)
         lock["packages"][""]["dependencies"][package] = entry["version"]
     # `--omit=optional` is not enough: npm would still ask the registry about each of them.
     lock["packages"] = {
@@ -37,7 +40,7 @@ def write_project(name: str) -> int:
     folder = programs.folder(name)
     (folder / "package.json").write_text(json.dumps({**lock["packages"][""], "private": True}))
     (folder / "package-lock.json").write_text(json.dumps(lock))
-    return sum("integrity" in entry for entry in lock["packages"].values())
+    return sum(not entry.get("inBundle") for path, entry in lock["packages"].items() if path)
 
 
 def install_command(cache: Path) -> list[str | Path]:
