@@ -1,0 +1,1 @@
+"""What every pane is built from: the app, its keys, lists, dialogs and colours."""

@@ -1,0 +1,93 @@
+"""A pane's link to the world: its office's files, and the live tasks. Runs off the screen's thread."""
+
+import threading
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from office.base.errors import OfficeError
+from office.base.files import change_stamp
+from office.config import settings
+from office.config.check import NO_CHECK, check_path, read_check
+from office.config.harness import config_path
+from office.context import Office, open_office
+from panes.shared.faults import explained
+
+if TYPE_CHECKING:
+    from office.tasks.watcher import Watcher
+    from panes.shared.app import PaneApp
+
+_LOOK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Local:
+    """What the files on this machine say."""
+
+    office: Office | None
+    check_warning: str = ""
+    problem: OfficeError | None = None
+
+
+class Link:
+    def __init__(self, app: "PaneApp") -> None:
+        self._app = app
+        self._office: Office | None = None
+        self._watcher: Watcher | None = None
+        self._changing = threading.Lock()
+
+    def run(self) -> None:
+        """Until the pane closes."""
+        app, seen, settings_stamp = self._app, object(), object()
+        while True:
+            if settings_stamp != (settings_stamp := change_stamp(settings.settings_path())):
+                app.jobs.on_screen(app.settings_changed)
+            try:
+                self._office = self._office or open_office(app.folder, start_server=False)
+                folder = self._office.folder
+                if seen != (seen := (change_stamp(config_path(folder)), change_stamp(check_path(folder)))):
+                    app.jobs.on_screen(app.local_changed, _read_local(self._office))
+                if app.LIVE and not self._watcher:
+                    self._watch(self._office)
+            except Exception as error:
+                if seen != (seen := str(error)):
+                    app.jobs.on_screen(app.local_changed, Local(self._office, problem=explained(error)))
+            if app.jobs.closing.wait(_LOOK_SECONDS):
+                return
+
+    def stop(self) -> None:
+        with self._changing:
+            if self._watcher:
+                self._watcher.stop()
+
+    def look_again(self, everything: bool = False) -> None:
+        if self._watcher:
+            (self._watcher.reload if everything else self._watcher.poke)()
+
+    def _watch(self, office: Office) -> None:
+        from office.tasks.watcher import Watcher
+
+        app, on_screen = self._app, self._app.jobs.on_screen
+        watcher: Watcher = Watcher(
+            office,
+            on_snapshot=lambda snapshot: on_screen(app.snapshot_arrived, snapshot, watcher.live),
+            on_trouble=lambda error: on_screen(app.feed_failed, error),
+            on_chosen=lambda _: on_screen(app.choice_changed),
+            on_event=app.hear,
+            poll_seconds=app.settings.poll_seconds,
+        )
+        with self._changing:
+            if not app.jobs.closing.is_set():
+                self._watcher = watcher
+                watcher.start()
+
+
+def _read_local(office: Office) -> Local:
+    try:
+        warning = "" if read_check(office.folder) else NO_CHECK
+    except OfficeError:  # Repair and the gate say why.
+        warning = "check.sh unreadable"
+    try:
+        _ = office.config
+    except OfficeError as error:
+        return Local(office, warning, error)
+    return Local(office, warning)

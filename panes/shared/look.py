@@ -1,0 +1,111 @@
+"""Colours by meaning, the themes that give them values, and text that is safe to draw."""
+
+import os
+from collections.abc import Iterable
+
+from textual.content import Content
+from textual.theme import Theme
+
+from office.base.text import one_line, safe_text
+
+GOOD = "$text-success"
+BAD = "$text-error"
+WARN = "$text-warning"
+INFO = "$text-primary"
+ACCENT = "$text-accent"
+SPECIAL = "$text-secondary"
+MUTED = "dim"
+STRONG = "bold"
+
+Cell = str | Content
+
+
+def text(words: str, style: str = "") -> Content:
+    """Any text, of any number of lines, with no markup and no control character left to act."""
+    return Content.styled(safe_text(words).expandtabs(4), style)
+
+
+def line(*parts: Cell | tuple[str, str]) -> Content:
+    """One line from plain strings, (string, style) pairs and other lines."""
+    return Content.assemble(*map(_part, parts))
+
+
+def lines(parts: Iterable[Cell]) -> Content:
+    return Content("\n").join(text(part) if isinstance(part, str) else part for part in parts)
+
+
+def heading(words: str) -> Content:
+    return line((words, f"bold {INFO}"))
+
+
+def fitted(content: Content, width: int, right: bool = False) -> Content:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    if width <= 0:
+        return Content("")
+    spare = width - content.cell_length
+    if spare < 0:
+        return content.truncate(width, ellipsis=True)
+    return content.pad_left(spare) if right else content.pad_right(spare)
+
+
+def _part(part: Cell | tuple[str, str]) -> Content:
+    if isinstance(part, Content):
+        return part
+    words, style = (part, "") if isinstance(part, str) else part
+    return Content.styled(one_line(words), style)
+
+
+def _theme(name: str, dark: bool, colours: str, edge: str, cursor: str) -> Theme:
+    ink, paper, raised, blue, violet, teal, green, amber, red = colours.split()
+    roles = ("primary", "secondary", "accent", "success", "warning", "error")
+    tones = dict(zip(roles, (blue, violet, teal, green, amber, red), strict=True))
+    return Theme(
+        name=name,
+        dark=dark,
+        foreground=ink,
+        background=paper,
+        surface=paper,
+        panel=raised,
+        primary=blue,
+        secondary=violet,
+        accent=teal,
+        success=green,
+        warning=amber,
+        error=red,
+        variables={
+            **{f"text-{role}": colour for role, colour in tones.items()},
+            "border": blue,
+            "border-blurred": edge,
+            "row-cursor": cursor,
+            "scrollbar": edge,
+            "scrollbar-hover": blue,
+            "scrollbar-active": blue,
+            **{f"scrollbar-background{state}": paper for state in ("", "-hover", "-active")},
+            "scrollbar-corner-color": paper,
+        },
+    )
+
+
+# The greys are neutral, so that they stay grey where tmux offers only 256 colours.
+THEMES = (
+    _theme(
+        "office-dark",
+        True,
+        "#dadada #1c1c1c #303030 #82b1ff #c9a0f5 #6fd3c7 #8fd18a #f0c674 #f58a8a",
+        edge="#4e4e4e",
+        cursor="#3a3a3a",
+    ),
+    _theme(
+        "office-light",
+        False,
+        "#262626 #fafafa #e4e4e4 #1f5fbf #7a3fb8 #0b7570 #24752b #8f5c00 #bf2a2a",
+        edge="#b2b2b2",
+        cursor="#dadada",
+    ),
+)
+
+
+def default_theme() -> str:
+    """Light where the terminal says that its background is, else dark."""
+    background = os.environ.get("COLORFGBG", "").rpartition(";")[2]
+    return "office-light" if background in ("7", "15") else "office-dark"

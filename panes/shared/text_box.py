@@ -1,0 +1,54 @@
+"""A field of several lines. It is a module of its own because TextArea is slow to import."""
+
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+from textual.widgets import TextArea
+
+from office.base.text import safe_text
+from panes.shared.keys import key
+from panes.shared.outside import edit_text
+
+
+class TextBox(TextArea):
+    """Enter submits, as in a one-line field. A paste keeps its lines."""
+
+    BINDINGS = [
+        key("text.new_line", "ctrl+j,shift+enter,alt+enter", "New line", "Start a new line."),
+        key("text.editor", "ctrl+o", "Editor", "Write this text in $VISUAL or $EDITOR."),
+    ]
+
+    @dataclass
+    class Submitted(Message):
+        text: str
+
+    def __init__(self, text: str = "", placeholder: str = "", id: str | None = None) -> None:
+        super().__init__(text, placeholder=placeholder, id=id, compact=True, highlight_cursor_line=False)
+        self.cursor_blink = False
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            event.prevent_default()
+            event.stop()
+            self.post_message(self.Submitted(self.text))
+
+    def render_line(self, y: int) -> Strip:
+        # The text keeps a pasted control character; the terminal must not get it.
+        strip = super().render_line(y)
+        if strip.text.isprintable():
+            return strip
+        safe = Strip([segment._replace(text=safe_text(segment.text)) for segment in strip])
+        return safe.adjust_cell_length(strip.cell_length)
+
+    def action_new_line(self) -> None:
+        self.replace("\n", *self.selection, maintain_selection_offset=False)
+
+    def action_editor(self) -> None:
+        edited = edit_text(self.app, self.text)
+        if edited is not None:
+            self.replace(edited, (0, 0), self.document.end, maintain_selection_offset=False)
