@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
@@ -86,13 +87,14 @@ class Merged(NamedTuple):
     conflicts: list[str]
 
 
-def commits(repo: Repo, base: str, tip: str) -> list[Commit]:
-    """The commits of `tip` that `base` lacks, oldest first."""
-    listed = repo.call(
+def commits(repo: Repo, base: str, tip: str, *others: str) -> list[Commit]:
+    """The commits of `tip` that `base` and the `others` lack, oldest first."""
+    shown = repo.call(
         *("rev-list", "--reverse", "--topo-order", "--no-commit-header"),
-        *("--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B%x00", "--end-of-options", tip, f"^{base}", "--"),
+        *("--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B%x00", "--end-of-options", tip),
+        *(*(f"^{commit}" for commit in (base, *others)), "--"),
     )
-    fields = listed.out.decode(errors="replace").split("\0")[:-1]
+    fields = shown.out.decode(errors="replace").split("\0")[:-1]
     return [
         Commit(sha.strip(), tuple(parents.split()), author, email, _moment(seconds), message.rstrip())
         for sha, parents, author, email, seconds, message in zip(*[iter(fields)] * 6, strict=True)
@@ -101,7 +103,10 @@ def commits(repo: Repo, base: str, tip: str) -> list[Commit]:
 
 def entries(repo: Repo, old: str, new: str) -> list[Entry]:
     """Every path that differs between two commits; a rename counts as two."""
-    fields = repo.fields(*_DIFF_TREE, "-z", "--raw", "--no-renames", "--end-of-options", old, new, "--")
+    return parse_entries(repo.fields(*_DIFF_TREE, "-z", "--raw", "--no-renames", old, new, "--"))
+
+
+def parse_entries(fields: list[str]) -> list[Entry]:
     return [Entry(path, *raw[1:].split()[:4]) for raw, path in zip(fields[::2], fields[1::2], strict=True)]
 
 
@@ -175,6 +180,11 @@ def patch_id(repo: Repo, old: str, new: str) -> str:
             section = re.sub(rb"(?m)^index \w+\.\.\w+.*$|^@@ .*$", b"@@", section)
         digest.update(section)
     return digest.hexdigest()
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """Paths or commits for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _two_parts(file: FileChange) -> bool:

@@ -65,6 +65,12 @@ _SETTINGS = (
     "submodule.recurse=false",
     "user.useConfigOnly=true",
 )
+# For office's own bookkeeping, which must not depend on the user having an identity.
+OWN_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "office"), ("EMAIL", "office@localhost"))
+}
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 

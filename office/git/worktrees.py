@@ -1,12 +1,14 @@
 """Linked worktrees, and what is in one but not in a commit."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 import msgspec
 
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
+from office.git.changes import listed
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 
 _OPERATIONS = {
@@ -25,6 +27,7 @@ class Worktree(msgspec.Struct, frozen=True):
     head: str | None
     branch: str | None  # None: detached.
     missing: bool  # Git lists it, but its folder is gone.
+    locked: bool
 
 
 class Uncommitted(msgspec.Struct, frozen=True):
@@ -43,7 +46,9 @@ def list_worktrees(repo: Repo) -> list[Worktree]:
         if path == repo.git_dir:  # Git names its own folder when that is apart from the files.
             path = repo.path
         branch = facts.get("branch", "").removeprefix("refs/heads/") or None
-        found.append(Worktree(path, facts.get("HEAD"), branch, not (path / ".git").exists()))
+        found.append(
+            Worktree(path, facts.get("HEAD"), branch, not (path / ".git").exists(), "locked" in facts)
+        )
     return found
 
 
@@ -74,11 +79,23 @@ def remove(repo: Repo, path: Path, force: bool = False) -> None:
     if not force and (path / ".git").exists() and (files := uncommitted(path)):
         raise OfficeError(
             "dirty",
-            f"{path} has uncommitted files: {', '.join(file.path for file in files)}.",
+            f"{path} has uncommitted files: {listed([file.path for file in files])}.",
             "Commit them or delete them first.",
         )
-    if any(known.path.resolve() == path.resolve() for known in list_worktrees(repo)):
-        repo.run("worktree", "remove", "--force", "--", path)  # Git wants --force for any submodule.
+    # Moved aside in one step, so that a kill cannot leave half a worktree that looks like edits.
+    aside = path.with_name(f".{path.name}.removing")
+    _remove_tree(aside)
+    for known in list_worktrees(repo):
+        if known.path.resolve() != path.resolve():
+            continue
+        if known.locked or (path / ".git").is_dir():
+            raise OfficeError(
+                "git", f"{path} is locked, or is the main checkout.", "See: git worktree list --verbose"
+            )
+        if not known.missing:
+            path.rename(aside)
+        repo.run("worktree", "remove", "--force", "--", known.path)
+        _remove_tree(aside)
 
 
 def add_detached(repo: Repo, path: Path, commit: str) -> Repo:
@@ -101,6 +118,15 @@ def uncommitted(worktree: Path) -> list[Uncommitted]:
         "status", "--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames"
     )
     return [Uncommitted(entry[3:], _kind(entry[:2])) for entry in entries]
+
+
+def tree_of_files(checkout: Repo) -> str:
+    """The tree that committing everything would make. The checkout's own index is left alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = shutil.copy2(checkout.git_dir / "index", folder)
+        scratch = checkout.with_env({"GIT_INDEX_FILE": str(index)})
+        scratch.run(*NO_HOOKS, "-c", "core.safecrlf=false", "add", "--all")
+        return scratch.run(*NO_HOOKS, "write-tree")
 
 
 def ignored(repo: Repo) -> list[str]:

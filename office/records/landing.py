@@ -1,14 +1,17 @@
-"""What the gate stores. Each record's key is the id of its task."""
+"""What the gate stores. A record's key is the id of its task, unless it says otherwise."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import ClassVar, Literal
 
 import msgspec
 
 from office.records.runs import Manifest
-from office.records.store import Record
+from office.records.store import Record, Store
 
 Verdict = Literal["clean", "findings", "nothing-to-review", "unavailable"]
+
+GATE_LOCK = "gate"
 
 # Any other severity blocks, so that a word which office does not know is never waved through.
 MINOR_SEVERITIES = ("info", "nit", "low", "minor", "medium")
@@ -108,6 +111,7 @@ class Receipt(Record, kw_only=True):
     landed_at: datetime
     how: Literal["gate", "by-hand", "pull-request"] = "gate"
     branch: str = ""
+    worktree: str | None = None
     squashed: bool = False
     patch_id: str = ""
     manifest: list[ManifestEntry] = []
@@ -135,7 +139,8 @@ class Journal(Record, kw_only=True):
 
     KIND: ClassVar[str] = "journal"
 
-    step: Literal["moving", "moved"]
+    step: Literal["moving", "moved", "recorded"]  # Once recorded, only Paperclip is still to be told.
+    at: datetime
     base: str
     before: str
     commit: str
@@ -151,4 +156,20 @@ class Seen(Record, kw_only=True):
     tip: str
     fork: str
     base_tip: str  # The base did not hold the change at this commit.
-    conflicts: list[str] = []
+
+
+class BaseSeen(Record, kw_only=True):
+    """Key: a base branch. Where it last was, by which a rewrite of it is noticed."""
+
+    KIND: ClassVar[str] = "base-seen"
+
+    tip: str
+
+
+def checkouts_dir(store: Store) -> Path:
+    """Where the gate makes its throwaway checkouts."""
+    return store.root.resolve() / "gate"
+
+
+def leftover_checkouts(store: Store) -> list[Path]:
+    return sorted(checkouts_dir(store).glob("office-gate-*"))

@@ -1,0 +1,68 @@
+"""Questions about how a change reached a branch, and the notes that say so."""
+
+from office.git import changes
+from office.git.repo import OWN_IDENTITY, Repo, branch_ref
+
+NOTES_REF = "refs/notes/office"
+_MOST_PATHS = 200
+_MOST_CANDIDATES = 50
+
+
+def first_parent(repo: Repo, commit: str) -> str:
+    return repo.run("rev-parse", "--verify", f"{commit}^")
+
+
+def commits_between(repo: Repo, old: str, new: str) -> list[str]:
+    return repo.run("rev-list", new, f"^{old}", "--").split()
+
+
+def entry_point(repo: Repo, base: str, tip: str) -> str:
+    """The commit with which `base` took in its ancestor `tip`: a merge commit, or `tip` itself."""
+    line = repo.run("rev-list", "--first-parent", base, f"^{tip}", "--").split()
+    descendants = set(repo.run("rev-list", "--ancestry-path", base, f"^{tip}", "--").split())
+    oldest = next((commit for commit in reversed(line) if commit in descendants), None)
+    return tip if oldest is None or first_parent(repo, oldest) == tip else oldest
+
+
+def absorbed_at(repo: Repo, since: str, base: str, fork: str, tip: str) -> tuple[str, str] | None:
+    """The commits of `base`, after `since`, between which it came to hold all of the change `fork`..`tip`.
+
+    This knows a squash or cherry-picks by their content, also when later commits edit the same lines.
+    """
+    paths = [entry.path for entry in changes.entries(repo, fork, tip)][:_MOST_PATHS]
+    if not paths:
+        return None
+    touching = repo.run(
+        "--literal-pathspecs", "rev-list", "--first-parent", "--reverse", base, f"^{since}", "--", *paths
+    ).split()
+    for commit in dict.fromkeys([*touching[:_MOST_CANDIDATES], *touching[-1:]]):
+        if changes.merged(repo, commit, tip) == (repo.tree(commit), []):
+            whole = changes.patch_id(repo, f"{commit}^", commit) == changes.patch_id(repo, fork, tip)
+            return first_parent(repo, commit if whole else touching[0]), commit
+    return None
+
+
+def committed_on(repo: Repo, branch: str) -> bool:
+    """Whether the branch's log shows a commit made on it, and no reset to somewhere else since."""
+    for _, action in reflog(repo, branch):
+        if action.startswith(("commit", "cherry-pick", "revert", "am")):
+            return True
+        if action.startswith(("reset", "branch")):
+            break
+    return False
+
+
+def reflog(repo: Repo, branch: str) -> list[tuple[str, str]]:
+    """Where the branch has been and what took it there, newest first."""
+    shown = repo.run("log", "-g", "-n200", "--no-notes", "--format=%H %gs", branch_ref(branch), "--")
+    return [(commit, action) for commit, _, action in (line.partition(" ") for line in shown.splitlines())]
+
+
+def is_pushed(repo: Repo, old: str, new: str) -> bool:
+    """Whether a remote is known to have any commit of `old`..`new`."""
+    unpushed = repo.run("rev-list", new, f"^{old}", "--not", "--remotes", "--").split()
+    return len(unpushed) < len(commits_between(repo, old, new))
+
+
+def write_note(repo: Repo, commit: str, text: bytes) -> None:
+    repo.with_env(OWN_IDENTITY).run("notes", f"--ref={NOTES_REF}", "add", "-f", "-F", "-", commit, stdin=text)

@@ -1,0 +1,95 @@
+"""Rebasing, squashing and reverting in memory: no checkout, no hook, no editor, and nothing left to abort."""
+
+import os
+import re
+from typing import NamedTuple
+
+from office.base.errors import OfficeError
+from office.git import changes
+from office.git.changes import Merged
+from office.git.repo import OWN_IDENTITY, Repo
+
+SIGNING_SECONDS = 120.0
+_AUTHOR = re.compile(rb"^author (.*?) ?<(.*)> (\d+ [-+]\d+)$", re.MULTILINE)
+_ENCODING = re.compile(rb"^encoding (.+)$", re.MULTILINE)
+
+
+class _Original(NamedTuple):
+    author: dict[str, str]
+    encoding: str
+    message: bytes
+    signed: bool
+
+
+def signs_commits(repo: Repo) -> bool:
+    return repo.setting("commit.gpgSign", "bool") == "true"
+
+
+def rebase(repo: Repo, onto: str, tip: str, tree: str, sign: bool, since: str | None = None) -> str | None:
+    """Put the commits `since`..`tip` on `onto` in a straight line that ends in `tree`.
+
+    None when they cannot get there one by one, as when a merge commit holds edits of its own.
+    """
+    head, head_tree = onto, repo.tree(onto)
+    for commit in changes.commits(repo, since or onto, tip):
+        if len(commit.parents) != 1:
+            continue
+        parent, original = commit.parents[0], _read(repo, commit.sha)
+        if parent == head and (original.signed or not sign):
+            head, head_tree = commit.sha, repo.tree(commit.sha)
+            continue
+        picked = apply(repo, head, parent, commit.sha)
+        if picked.conflicts:
+            return None
+        if picked.tree != head_tree:
+            head, head_tree = _commit(repo, picked.tree, head, original, sign), picked.tree
+    return head if head_tree == tree else None
+
+
+def squash(repo: Repo, onto: str, tree: str, message: str, sign: bool, author_of: str | None = None) -> str:
+    """One new commit on `onto`, by the user or by the author of the commit `author_of`."""
+    author = _read(repo, author_of).author if author_of else {}
+    text = f"{message.strip()}\n".encode(errors="replace")
+    return _commit(repo, tree, onto, _Original(author, "UTF-8", text, False), sign)
+
+
+def apply(repo: Repo, onto: str, old: str, new: str) -> Merged:
+    """What `onto` becomes with the difference from `old` to `new`."""
+    # Git finds the merge base by itself, so both sides get a stand-in whose parent is `old`.
+    stand_ins = repo.with_env(OWN_IDENTITY)
+    ours, theirs = (
+        stand_ins.run("commit-tree", "--no-gpg-sign", "-p", old, "-m", side, f"{commit}^{{tree}}")
+        for side, commit in (("ours", onto), ("theirs", new))
+    )
+    return changes.merged(repo, ours, theirs)
+
+
+def _read(repo: Repo, commit: str) -> _Original:
+    headers, _, message = repo.call("cat-file", "commit", commit).out.partition(b"\n\n")
+    author, encoding = _AUTHOR.search(headers), _ENCODING.search(headers)
+    if not author:
+        raise repo.failure(("cat-file",), f"the commit {commit} has no readable author")
+    name, email, date = map(os.fsdecode, author.groups())
+    return _Original(
+        {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"},
+        os.fsdecode(encoding[1]) if encoding else "UTF-8",
+        message,
+        b"\ngpgsig" in headers,
+    )
+
+
+def _commit(repo: Repo, tree: str, parent: str, original: _Original, sign: bool) -> str:
+    args = ("-c", f"i18n.commitEncoding={original.encoding}", "commit-tree", "-p", parent, tree)
+    try:
+        return repo.with_env(original.author).run(
+            *args, "-S" if sign else "--no-gpg-sign", stdin=original.message, timeout=SIGNING_SECONDS
+        )
+    except OfficeError as error:
+        repo.require_identity()
+        if not sign:
+            raise
+        raise OfficeError(
+            "signing-failed",
+            f"git could not sign the commit. {error.message}",
+            "Unlock your signing key in its agent (office never asks for a passphrase), then try again.",
+        ) from error

@@ -1,0 +1,123 @@
+"""What the user did with plain git: a task's branch merged, or a landing dropped from the base."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.context import Office
+from office.git import changes, history
+from office.git.repo import Repo
+from office.landing import journal
+from office.landing.change import branch_of, worktree_of
+from office.landing.receipt import merged_words
+from office.records.landing import BaseSeen, Journal, Receipt, Seen, Undone
+from office.tasks.model import Task
+
+
+def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
+    """Give each task whose change is in the base a receipt, and say which. The caller holds `base_lock`."""
+    tips, store = office.repo.branch_tips(), office.store
+    if (base := tips.get(office.base)) is None:
+        return []
+    receipts, seen, told = store.all(Receipt), store.all(Seen), []
+    for task in tasks:
+        branch, earlier = branch_of(office, task), seen.get(task.id)
+        tip = tips.get(branch) or (earlier.tip if earlier else None)
+        if not tip or task.id in receipts or task.live_run or branch == office.base:
+            continue
+        if earlier and (earlier.tip, earlier.base_tip) == (tip, base):
+            continue
+        # One branch that git cannot read must not stop the rest. Loading its change shows the error.
+        with suppress(OfficeError):
+            if receipt := _look(office, task, base, tip, earlier, exists=branch in tips):
+                told += [f"{task.key} was {merged_words(receipt)} outside office"]
+                told += journal.record_outside(office, task.id, receipt)
+    return told
+
+
+def notice_rewrite(office: Office) -> list[str]:
+    """After a reset or rebase of the base: follow each landing to its new commit, or open its task again."""
+    repo, store, told = office.repo, office.store, []
+    earlier, tip = store.get(BaseSeen, office.base), repo.tip(office.base)
+    if tip is None or (earlier and earlier.tip == tip):
+        return []
+    dropped = (
+        set(history.commits_between(repo, tip, earlier.tip)) if earlier and repo.resolve(earlier.tip) else ()
+    )
+    for task_id, receipt in store.all(Receipt).items() if dropped else ():
+        if receipt.commit not in dropped or receipt.how == "pull-request" or store.get(Journal, task_id):
+            continue
+        if span := _rewritten(repo, receipt, tip):
+            note = f"The base was rewritten afterwards; it had landed at {receipt.commit[:12]}."
+            moved = replace(
+                receipt, before=span[0], commit=span[1], how="by-hand", notes=[*receipt.notes, note]
+            )
+            store.put(task_id, moved)
+            continue
+        undone = Undone(
+            receipt=receipt, how="moved", before=receipt.commit, commit=tip, tip=receipt.tip, undone_at=now()
+        )
+        told += [f"{receipt.key} is no longer in {receipt.base}, so it is open again"]
+        told += journal.record_outside(office, task_id, receipt, undone)
+    store.put(office.base, BaseSeen(tip=tip))
+    return told
+
+
+def _look(
+    office: Office, task: Task, base: str, tip: str, earlier: Seen | None, exists: bool
+) -> Receipt | None:
+    repo, branch = office.repo, branch_of(office, task)
+    fork = repo.fork_point(base, tip)
+    known = earlier if earlier and earlier.tip == tip and earlier.fork != tip else None
+    if fork != tip:
+        since = known.base_tip if known and repo.resolve(known.base_tip) else fork
+        span = history.absorbed_at(repo, since, base, fork, tip) if fork != base else None
+    elif known or (exists and history.committed_on(repo, branch)):
+        span, fork = _merged_span(repo, office.base, base, tip, known)
+    else:
+        span = None  # A branch with no commit of its own is an ancestor of the base too.
+    if span is None:
+        office.store.put(task.id, Seen(tip=tip, fork=fork, base_tip=base))
+        return None
+    worktree = worktree_of(office, task)
+    return Receipt(
+        key=task.key,
+        base=office.base,
+        before=span[0],
+        commit=span[1],
+        tip=tip,
+        landed_at=now(),
+        how="by-hand",
+        branch=branch,
+        worktree=str(worktree) if worktree else None,
+        squashed=not repo.is_ancestor(tip, base),
+        patch_id=changes.patch_id(repo, fork, tip),
+    )
+
+
+def _merged_span(
+    repo: Repo, name: str, base: str, tip: str, known: Seen | None
+) -> tuple[tuple[str, str], str]:
+    """For a tip that is in the base's history: the base before and after, and where the change began."""
+    commit = history.entry_point(repo, base, tip)
+    if commit != tip:
+        before = history.first_parent(repo, commit)
+    elif known:
+        before = known.fork
+    else:
+        earlier = (was for was, _ in history.reflog(repo, name) if not repo.is_ancestor(tip, was))
+        before = repo.fork_point(next(earlier, None) or history.first_parent(repo, tip), tip)
+    return (before, commit), repo.fork_point(before, tip)
+
+
+def _rewritten(repo: Repo, receipt: Receipt, base: str) -> tuple[str, str] | None:
+    fork = repo.fork_point(base, receipt.commit)
+    # A rebase keeps a commit's author, date and message, even where it had to resolve a conflict.
+    landed = {(it.email, it.date, it.message) for it in changes.commits(repo, receipt.before, receipt.commit)}
+    twins = [it.sha for it in changes.commits(repo, fork, base) if (it.email, it.date, it.message) in landed]
+    if twins and len(twins) >= len(landed):
+        return history.first_parent(repo, twins[0]), twins[-1]
+    return history.absorbed_at(repo, fork, base, receipt.before, receipt.commit)

@@ -1,0 +1,31 @@
+"""Which open changes conflict with the base, before anybody tries to merge them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.context import Office
+from office.git import changes
+from office.git.repo import Repo
+from office.tasks.model import Task
+
+
+def open_conflicts(office: Office, tasks: Iterable[Task]) -> dict[str, list[str]]:
+    """The conflicting paths by task id, for the tasks that have any. Only what has moved is merged again."""
+    tips = office.repo.branch_tips()
+    found = {}
+    for task in tasks:
+        base, tip = tips.get(office.base), tips.get(task.branch or office.branch_name(task.key))
+        if not base or not tip or task.merged or task.status == "cancelled":
+            continue
+        try:
+            found[task.id] = list(conflicts_between(office.folder, base, tip))
+        except OfficeError:
+            continue  # It is no conflict. Loading that task's change shows git's own words.
+    return {task_id: paths for task_id, paths in found.items() if paths}
+
+
+@lru_cache(maxsize=1024)
+def conflicts_between(folder: Path, base: str, tip: str) -> tuple[str, ...]:
+    return tuple(changes.conflicts(Repo(folder), base, tip))

@@ -1,0 +1,165 @@
+"""Moving the base, and all that follows from it, so that the next run can finish what a killed one began.
+
+The journal is written before the base moves and deleted when the last step is done. Every step may be
+repeated. Whoever holds `base_lock` and finds a journal knows that its writer has stopped.
+"""
+
+from contextlib import AbstractContextManager
+
+import msgspec
+from msgspec.structs import replace
+
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.base.locks import locked
+from office.base.processes import end_tree
+from office.context import Office
+from office.git import branch_move, history
+from office.git.repo import Repo, branch_ref
+from office.landing import clean_up
+from office.landing.manifest import storable
+from office.landing.receipt import merged_words
+from office.records.landing import BaseSeen, Comments, Journal, Receipt, Seen, Undone
+from office.records.offices import folder_key
+from office.tasks import actions
+from office.tasks.lookup import get_task
+from office.tasks.mirror import publish, withdraw
+
+
+def base_lock(office: Office) -> AbstractContextManager[None]:
+    """Held for moments, while the base and the receipts may disagree."""
+    return locked(office.store.lock_path("base"), "moving the base")
+
+
+def landed_ref(key: str) -> str:
+    """Keeps a task's own commits reachable after its branch is deleted."""
+    return f"refs/office/landed/{key}"
+
+
+def move_base(office: Office, task_id: str, journal: Journal) -> list[str] | None:
+    """Move the base as the journal says, then finish. The caller holds `base_lock`.
+
+    Returns what the user should know. None: the base was no longer at `journal.before`, and nothing changed.
+    """
+    office.store.put(task_id, journal)
+    reason = f"office: {'undo' if journal.undone else 'merge'} {journal.outcome.key}"
+    try:
+        moved = branch_move.move(_marked(office), journal.base, journal.before, journal.commit, reason)
+    except BaseException:
+        _resume(office, task_id, journal)  # A refusal, an error or Ctrl-C: the base may have moved or not.
+        raise
+    if not moved:
+        office.store.delete(Journal, task_id)
+        return None
+    return _finish(office, task_id, journal)
+
+
+def recover(office: Office) -> list[str]:
+    """Finish or clear up each interrupted landing and undo, and say which. The caller holds `base_lock`."""
+    told = []
+    for task_id, journal in office.store.all(Journal).items():
+        if journal.step != "recorded":
+            end_tree(None, _marked(office).env)
+            refs = (
+                branch_ref(journal.base),
+                branch_ref(journal.outcome.branch),
+                landed_ref(journal.outcome.key),
+            )
+            branch_move.clear_ref_locks(office.repo, (*refs, history.NOTES_REF), journal.at.timestamp() - 1)
+        what = f"the interrupted {'undo' if journal.undone else 'merge'} of {journal.outcome.key}"
+        notes = _resume(office, task_id, journal)
+        told += (
+            [f"cleared up {what}; the base had not moved"] if notes is None else notes or [f"finished {what}"]
+        )
+    return told
+
+
+def record_outside(office: Office, task_id: str, receipt: Receipt, undone: Undone | None = None) -> list[str]:
+    """Record a move of the base that office did not make. The caller holds `base_lock`."""
+    before, commit = (undone.before, undone.commit) if undone else (receipt.before, receipt.commit)
+    entry = Journal(
+        step="moved",
+        at=now(),
+        base=receipt.base,
+        before=before,
+        commit=commit,
+        outcome=receipt,
+        undone=undone,
+    )
+    return _finish(office, task_id, entry)
+
+
+def _marked(office: Office) -> Repo:
+    """Git outlives a killed office. The mark lets the next run find and end it."""
+    return office.repo.with_env({f"OFFICE_LANDING_{folder_key(office.store.root).upper()}": "1"})
+
+
+def _resume(office: Office, task_id: str, journal: Journal) -> list[str] | None:
+    if journal.step == "moving" and not branch_move.finish_move(
+        _marked(office), journal.base, journal.before, journal.commit
+    ):
+        office.store.delete(Journal, task_id)
+        return None
+    return _finish(office, task_id, journal)
+
+
+def _finish(office: Office, task_id: str, journal: Journal) -> list[str]:
+    """The base has moved, so from here on a failure is no refusal: it is told, and tried again later."""
+    notes: list[str] = []
+    try:
+        if journal.step != "recorded":
+            office.store.put(task_id, replace(journal, step="moved"))
+            if journal.undone:
+                _record_undo(office, task_id, journal.undone)
+            else:
+                journal = replace(journal, outcome=_record_landing(office, task_id, journal.outcome))
+            office.store.put(task_id, replace(journal, step="recorded"))
+        _tell_paperclip(office, task_id, journal)
+        office.store.delete(Journal, task_id)
+    except OfficeError as error:
+        notes.append(
+            f"{journal.outcome.key}: the base has moved; the rest is finished later: {error.message}"
+        )
+    return notes
+
+
+def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
+    repo = _marked(office)
+    office.store.put(task_id, receipt)
+    for kind in (Seen, Undone, Comments):
+        office.store.delete(kind, task_id)
+    if receipt.how == "gate":
+        office.store.put(receipt.base, BaseSeen(tip=receipt.commit))
+    repo.run("update-ref", landed_ref(receipt.key), receipt.tip)
+    if receipt.how == "by-hand":  # The user is at work there, and cleans up as they like.
+        return receipt
+    if kept := clean_up.after_landing(office, repo, receipt):
+        receipt = replace(receipt, notes=[*receipt.notes, storable(kept)])
+        office.store.put(task_id, receipt)
+    history.write_note(repo, receipt.commit, msgspec.json.format(msgspec.json.encode(receipt)))
+    return receipt
+
+
+def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
+    repo, receipt = _marked(office), undone.receipt
+    office.store.put(task_id, undone)
+    office.store.delete(Receipt, task_id)
+    clean_up.restore(office, repo, receipt, undone.tip)
+    if undone.how == "reverted":
+        history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
+
+
+def _tell_paperclip(office: Office, task_id: str, journal: Journal) -> None:
+    receipt = journal.outcome
+    try:
+        if journal.undone:
+            withdraw(office, task_id, Receipt)
+            publish(
+                office, task_id, f"landing undone: {receipt.base} is at {journal.commit[:12]}", journal.undone
+            )
+        else:
+            publish(office, task_id, merged_words(receipt), receipt)
+            actions.close_as_merged(office, get_task(office, task_id), merged_words(receipt))
+    except OfficeError as error:
+        if error.code not in ("not-found", "no-such-task"):  # A deleted task has nowhere to show it.
+            raise

@@ -1,0 +1,47 @@
+"""A receipt, in words."""
+
+from office.base.clock import local_time
+from office.base.errors import OfficeError
+from office.config.check import NO_CHECK
+from office.context import Office
+from office.landing.review import summary
+from office.records.landing import Receipt
+from office.tasks.model import Task
+
+
+def require_receipt(office: Office, task: Task) -> Receipt:
+    if receipt := office.store.get(Receipt, task.id):
+        return receipt
+    raise OfficeError(
+        "not-merged", f"{task.key} is not merged.", f"See why with: office merge {task.key} --plan"
+    )
+
+
+def merged_words(receipt: Receipt) -> str:
+    return f"merged into {receipt.base} at {receipt.commit[:12]}"
+
+
+def summary_lines(receipt: Receipt) -> list[str]:
+    lines = [merged_words(receipt)]
+    if receipt.check:
+        lines.append(f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}")
+    else:
+        lines.append("check: not run, for it was merged outside office")
+    if receipt.review:
+        lines.append(f"review: {summary(receipt.review)}")
+    return lines + receipt.notes
+
+
+def receipt_lines(receipt: Receipt) -> list[str]:
+    lines = [
+        *summary_lines(receipt),
+        f"landed: {local_time(receipt.landed_at)}{', as one commit' if receipt.squashed else ''}",
+        f"before: {receipt.before}",
+        f"commit: {receipt.commit}",
+        f"patch-id: {receipt.patch_id}",
+        *([f"verify: {receipt.check.verify}"] if receipt.check and receipt.check.verify else []),
+    ]
+    for run_id, given in receipt.skills.items():
+        skills = ", ".join(dict.fromkeys(file.skill for file in given.files)) or "no skills"
+        lines.append(f"run {run_id[:8]}: role {given.role}, {skills}, prompt {given.prompt_sha256[:12]}")
+    return lines + [f"{entry.sha256 or 'deleted':<64}  {entry.path}" for entry in receipt.manifest]

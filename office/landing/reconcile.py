@@ -1,0 +1,57 @@
+"""The one step that brings office's records in line with what happened while it was not looking."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.base.locks import locked
+from office.context import Office
+from office.records.landing import GATE_LOCK, Journal, Receipt, leftover_checkouts
+from office.tasks.holds import release_holds
+from office.tasks.model import Task
+
+_looked_at: dict[Path, object] = {}
+
+
+def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
+    """Finish interrupted merges, recognise those made by hand, release held tasks. Returns what it did.
+
+    Safe to call at any time and from several processes. While nothing has changed it starts no git.
+    """
+    tasks = list(tasks)
+    told: list[str] = []
+    unfinished = interrupted(office)
+    idle = frozenset((task.id, task.branch) for task in tasks if not task.live_run)
+    state = (office.base, office.repo.refs_stamp(), office.store.stamp(Receipt), idle)
+    if unfinished or _looked_at.get(office.store.root) != state:
+        from office.landing import by_hand, journal
+
+        if unfinished:
+            _clear_gate(office)
+        with journal.base_lock(office):
+            told = journal.recover(office) + by_hand.notice_rewrite(office) + by_hand.recognise(office, tasks)
+        _looked_at[office.store.root] = state
+    release_holds(office, tasks)
+    return told
+
+
+def interrupted(office: Office) -> list[str]:
+    """What a merge or an undo has left unfinished. One that is still running does not count."""
+    store = office.store
+    found = [
+        f"the {'undo' if entry.undone else 'merge'} of {entry.outcome.key} is not finished"
+        for entry in store.all(Journal).values()
+    ]
+    found += (f"a check's checkout is left in {path}" for path in leftover_checkouts(store))
+    if found:
+        with suppress(OfficeError), locked(store.lock_path(GATE_LOCK), "merging", timeout=0):
+            return found
+    return []
+
+
+def _clear_gate(office: Office) -> None:
+    from office.landing.check import clear_leftovers
+
+    with suppress(OfficeError), locked(office.store.lock_path(GATE_LOCK), "merging", timeout=0):
+        clear_leftovers(office)

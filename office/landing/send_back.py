@@ -1,0 +1,110 @@
+"""Sending a change back to its agent, with all that stands in its way, as one comment."""
+
+import re
+
+from office.base.errors import OfficeError, usage_error
+from office.base.locks import locked
+from office.context import Office
+from office.git.changes import listed
+from office.landing.change import Change, load_change, load_diff, require_settled
+from office.landing.check import explain
+from office.landing.manifest import storable
+from office.landing.plan import failed_check
+from office.landing.review import located, review_status
+from office.records.landing import Comments, LineComment
+from office.tasks.actions import tell
+from office.tasks.model import Task
+
+_LOG_LINES = 60
+
+
+def comments(office: Office, task: Task) -> list[LineComment]:
+    """The user's comments on diff lines that have not been sent yet."""
+    stored = office.store.get(Comments, task.id)
+    return stored.comments if stored else []
+
+
+def set_comment(
+    office: Office, task: Task, path: str, line: int, text: str, old_side: bool = False
+) -> list[LineComment]:
+    """Comment on a line of the diff, in place of an earlier comment there. Empty text removes it."""
+    place = (storable(path), line, old_side)
+    made = []
+    if text.strip():
+        quote = _line_text(office, task, path, line, old_side)
+        made = [LineComment(place[0], line, storable(text.strip()), old_side, quote)]
+    with locked(office.store.lock_path("comments"), "saving a comment"):
+        kept = [each for each in comments(office, task) if (each.path, each.line, each.old_side) != place]
+        kept = sorted(kept + made, key=lambda each: (each.path, each.line))
+        office.store.put(task.id, Comments(comments=kept))
+    return kept
+
+
+def compose(office: Office, task: Task, words: str = "", change: Change | None = None) -> str:
+    """The comment that `send_back` would post. Empty when there is nothing to say."""
+    return _compose(office, task, change or load_change(office, task), words, comments(office, task))
+
+
+def send_back(office: Office, task: Task, words: str = "") -> str:
+    """Tell the agent, which goes on in the same worktree. Returns the comment."""
+    change, sent = load_change(office, task), comments(office, task)
+    if change.receipt:
+        raise OfficeError(
+            "nothing-to-send", f"{task.key} is merged.", f"Take it back first with: office undo {task.key}"
+        )
+    text = _compose(office, task, change, words, sent)
+    if not text:
+        raise OfficeError(
+            "nothing-to-send",
+            f"{task.key} has no conflict, failed check, finding, comment or uncommitted file.",
+            f"Say what you want with: office task tell {task.key} TEXT",
+        )
+    tell(office, task, text)
+    with locked(office.store.lock_path("comments"), "saving a comment"):
+        office.store.put(task.id, Comments(comments=[it for it in comments(office, task) if it not in sent]))
+    return text
+
+
+def _compose(office: Office, task: Task, change: Change, words: str, notes: list[LineComment]) -> str:
+    parts = [words.strip()] if words.strip() else []
+    try:
+        require_settled(task, change)
+    except OfficeError as error:
+        parts.append(f"{error.message} Leave all of your work committed on {change.branch}.")
+    if change.conflicts:
+        parts.append(
+            f"The change conflicts with {change.base} in: {listed(change.conflicts)}. "
+            f"Rebase onto the local branch {change.base} and resolve them, keeping what both sides meant."
+        )
+    if paths := [file.path for file in change.uncommitted]:
+        parts.append(f"These files are not committed: {listed(paths, 50)}. Commit them or remove them.")
+    if failed := failed_check(office, task, change):
+        tail = "\n".join(failed.log.splitlines()[-_LOG_LINES:])
+        parts.append(explain(failed, change.base) + (f" Its output ends:\n{_fenced(tail)}" if tail else ""))
+    review = review_status(office, task, change).current
+    if review and review.findings:
+        parts.append("The review found:\n" + "\n".join(f"- {located(each)}" for each in review.findings))
+    for note in notes:
+        side = " (a removed line)" if note.old_side else ""
+        parts.append(f"On {note.path}:{note.line}{side}:\n{_fenced(note.quote)}\n{note.text}")
+    if not parts:
+        return ""
+    closing = f"Go on in the same worktree, commit on {change.branch}, and close the task again."
+    return storable("\n\n".join(["This change is sent back.", *parts, closing]))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _line_text(office: Office, task: Task, path: str, number: int, old_side: bool) -> str:
+    files = load_diff(office, load_change(office, task))
+    for line in (
+        line for file in files if file.file.path == path for hunk in file.hunks for line in hunk.lines
+    ):
+        if (line.old if old_side else line.new) == number:
+            return line.text[:500]
+    raise usage_error(
+        f"The diff of {task.key} has no line {number} of {path}.", f"See it with: office task diff {task.key}"
+    )
