@@ -1,0 +1,160 @@
+"""`office task`: filing tasks and reading them. Steering is in task_actions.py."""
+
+import argparse
+import math
+from typing import TYPE_CHECKING
+
+from office.base.clock import local_time
+from office.base.errors import OfficeError
+from office.base.text import one_line
+from office.cli.report import Args, Report, Subcommands, office_of, progress, table, text_or_stdin
+from office.cli.task_actions import add_actions, task_report
+from office.cli.task_views import add_views
+
+if TYPE_CHECKING:
+    from office.context import Office
+    from office.tasks.detail import Detail
+    from office.tasks.model import Task
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    verbs = Subcommands(parser)
+    new = verbs.add(
+        "new",
+        "file a task",
+        _new,
+        "office task new 'Add a STATUS.md with one line'",
+        "office task new 'Use the new parser' --blocker DEV-3 --verify 'make lint' --assign me",
+    )
+    new.add_argument("title", metavar="TITLE")
+    new.add_argument("--description", default="", metavar="TEXT", help="- reads standard input")
+    new.add_argument(
+        "--blocker", nargs="+", action="extend", default=[], metavar="KEY", help="start once this is merged"
+    )
+    new.add_argument("--verify", default="", metavar="COMMAND", help="must pass at the gate")
+    new.add_argument("--assign", default="yes", metavar="yes|no|me|AGENT", help="who does it (default: yes)")
+    new.add_argument("--priority", default="medium", help="critical, high, medium or low")
+    listing = verbs.add("list", "list every task", _list, "office task list", "office task list --needs-you")
+    listing.add_argument("--needs-you", action="store_true", help="only those that wait for a person")
+    listing.add_argument("--search", metavar="WORDS", help="only those with these words, in the thread too")
+    verbs.add("show", "show a task with its thread", _show, "office task show DEV-1").add_argument(
+        "key", metavar="KEY"
+    )
+    wait = verbs.add(
+        "wait", "wait until a task is closed or needs you", _wait, "office task wait DEV-1 --timeout 600"
+    )
+    wait.add_argument("key", metavar="KEY")
+    wait.add_argument("--timeout", type=seconds, metavar="S")
+    add_actions(verbs)
+    add_views(verbs)
+
+
+def seconds(text: str) -> float:
+    if not math.isfinite(value := float(text)) or value < 0:
+        raise ValueError(text)
+    return value
+
+
+def _new(args: Args) -> Report:
+    from office.tasks.filing import Draft, file_task
+
+    office = office_of(args)
+    draft = Draft(
+        title=args.title,
+        description=text_or_stdin(args.description),
+        blockers=tuple(args.blocker),
+        verify=args.verify,
+        assign=args.assign,
+        priority=args.priority,
+    )
+    if args.blocker:
+        _current_tasks(office)  # A blocker may have been merged by hand.
+    return task_report(file_task(office, draft, progress))
+
+
+def _list(args: Args) -> Report:
+    from office.tasks.lookup import search
+
+    office = office_of(args)
+    tasks = [task for task in _current_tasks(office) if task.needs_you or not args.needs_you]
+    if args.search:
+        matching = search(office, args.search)
+        tasks = [task for task in tasks if task.id in matching]
+    if args.json:
+        return Report([task.to_json() for task in tasks])
+    if not tasks:
+        return Report(
+            [], ["no task matches" if args.search or args.needs_you else "no tasks in this project"]
+        )
+    rows = [
+        (task.key, task.status_word, task.state.value, task.assignee or "-", task.title) for task in tasks
+    ]
+    return Report([], table([("KEY", "STATUS", "STATE", "WHO", "TITLE"), *rows]))
+
+
+def _show(args: Args) -> Report:
+    from office.costs.ledger import task_cost
+    from office.tasks.detail import load_detail
+
+    office = office_of(args)
+    detail = load_detail(office, args.key)
+    if not detail.task.merged and (detail.task.branch or detail.task.held):
+        _current_tasks(office)
+        detail = load_detail(office, args.key)
+    task = detail.task
+    runs = [{"id": run.id, "status": run.status, "started_at": run.started_at} for run in task.runs]
+    value = {**task.to_json(), "thread": detail.thread, "runs": runs}
+    return Report(value, _detail_lines(detail, task_cost(office, task.id, task.runs).text))
+
+
+def _wait(args: Args) -> Report:
+    from office.tasks.waiting import wait
+
+    office = office_of(args)
+    return task_report(wait(office, args.key, args.timeout, lambda: _current_tasks(office)))
+
+
+def _current_tasks(office: "Office") -> list["Task"]:
+    """Every task, once what happened outside office has been taken in."""
+    from office.tasks.feed import TaskFeed
+
+    feed = TaskFeed(office)
+    tasks = feed.refresh().tasks
+    from office.landing.reconcile import reconcile
+
+    try:
+        changed = reconcile(office, tasks)
+    except OfficeError as error:  # The list is still true, and may be what the person needs to mend this.
+        progress(f"warning: {error.message} {error.fix}")
+        changed = True
+    return feed.refresh().tasks if changed else tasks
+
+
+def _detail_lines(detail: "Detail", cost: str) -> list[str]:
+    task = detail.task
+    facts = {
+        "status": task.status_word,
+        "state": f"{task.state.value}: {task.reason}" if task.reason else task.state.value,
+        "assigned": task.assignee,
+        "priority": task.priority,
+        "blockers": ", ".join(f"{b.key}{' (merged)' if b.resolved else ''}" for b in task.blockers),
+        "verify": task.verify,
+        "branch": task.branch and f"{task.branch} over {task.base}",
+        "worktree": task.worktree,
+        "runs": ", ".join(run.status.replace("_", " ") for run in reversed(task.runs)),
+        "cost": cost if task.runs else None,
+    }
+    lines = [f"{task.key}  {one_line(task.title)}", *table((f"{k}:", v) for k, v in facts.items() if v)]
+    for asked in (question for each in task.questions for question in each.payload.questions):
+        lines += [
+            "",
+            asked.prompt,
+            *(f"  {at}. {option.label}" for at, option in enumerate(asked.options, 1)),
+        ]
+    if task.description:
+        lines += ["", task.description]
+    for message in detail.thread:
+        kind = " (note)" if message.kind == "note" else ""
+        lines += ["", f"{message.author}{kind}, {local_time(message.at)}:"]
+        lines += [f"  {line}" for line in message.text.split("\n")]
+    return lines

@@ -1,0 +1,129 @@
+"""The verbs of `office task` that steer a task."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from office.base.errors import OfficeError, usage_error
+from office.base.text import one_line
+from office.cli.report import Args, Handler, Report, Subcommands, confirm, office_of, progress, text_or_stdin
+
+if TYPE_CHECKING:
+    from office.context import Office
+    from office.tasks.model import Task
+
+
+def add_actions(verbs: Subcommands) -> None:
+    def add(name: str, summary: str, handler: Handler, example: str = "") -> argparse.ArgumentParser:
+        parser = verbs.add(name, summary, handler, f"office task {name} DEV-1 {example}".rstrip())
+        parser.add_argument("key", metavar="KEY", nargs="?" if name == "retry" else None)
+        return parser
+
+    tell = add("tell", "say something to its agent, which costs a run", _tell, "'Use the existing helper'")
+    tell.add_argument("text", metavar="TEXT", help="- reads standard input")
+    tell.add_argument("--interrupt", action="store_true", help="stop the live run first")
+    note = add("note", "add a note for people; it wakes nobody", _note, "'Seen in production too'")
+    note.add_argument("text", metavar="TEXT", help="- reads standard input")
+    add("cancel", "stop it and close it; its branch stays", _cancel, "--yes")
+    add("stop", "stop its live run and leave it open", _stop)
+    add("take", "do it by hand, in its own worktree", _take)
+    add("assign", "give it to an agent, to you, or to nobody", _assign, "Builder").add_argument(
+        "to", metavar="yes|no|me|AGENT", nargs="?", default="yes"
+    )
+    retry = add("retry", "continue after a failure, or start without a blocker that is gone", _retry)
+    retry.add_argument("--all", action="store_true", help="every task whose run failed")
+    answer = add("answer", "answer its agent's questions, or say yes or no to a request", _answer, "blue")
+    answer.add_argument(
+        "replies", metavar="ANSWER", nargs="+", help="an option's label or number, or free text"
+    )
+    edit = add("edit", "change a task", _edit, "--priority high")
+    edit.add_argument("--title")
+    edit.add_argument("--description", metavar="TEXT", help="- reads standard input")
+    edit.add_argument("--priority", help="critical, high, medium or low")
+    edit.add_argument("--verify", metavar="COMMAND", help="'' removes it")
+    edit.add_argument("--blocker", nargs="*", action="extend", metavar="KEY", help="all of its blockers")
+
+
+def task_report(task: "Task") -> Report:
+    state = f"{task.state.value}: {task.reason}" if task.reason else task.state.value
+    where = [f"worktree: {task.worktree}"] if task.worktree and task.assignee == "me" else []
+    return Report(task.to_json(), [f"{task.key}  {one_line(task.title)}", one_line(state), *where])
+
+
+def _named(args: Args) -> tuple["Office", "Task"]:
+    from office.tasks.lookup import get_task
+
+    office = office_of(args)
+    return office, get_task(office, args.key)
+
+
+def _tell(args: Args) -> Report:
+    from office.tasks.actions import tell
+
+    return task_report(tell(*_named(args), text_or_stdin(args.text), args.interrupt))
+
+
+def _note(args: Args) -> Report:
+    from office.tasks.actions import note
+
+    return task_report(note(*_named(args), text_or_stdin(args.text)))
+
+
+def _cancel(args: Args) -> Report:
+    from office.tasks.actions import cancel
+
+    office, task = _named(args)
+    if task.status != "cancelled" and not task.merged:
+        confirm(args, f"Cancel {task.key}, {one_line(task.title)}?")
+    return task_report(cancel(office, task))
+
+
+def _stop(args: Args) -> Report:
+    from office.tasks.actions import stop_run
+
+    return task_report(stop_run(*_named(args)))
+
+
+def _take(args: Args) -> Report:
+    from office.tasks.actions import take
+
+    return task_report(take(*_named(args), progress))
+
+
+def _assign(args: Args) -> Report:
+    from office.tasks.actions import assign
+
+    return task_report(assign(*_named(args), args.to, progress))
+
+
+def _retry(args: Args) -> Report:
+    from office.tasks.actions import retry, retry_all
+    from office.tasks.lookup import list_tasks
+
+    if args.all == bool(args.key):
+        raise usage_error("Name one task, or give --all.", "See `office task retry --help`.")
+    if args.key:
+        return task_report(retry(*_named(args)))
+    office = office_of(args)
+    outcomes = retry_all(office, list_tasks(office))
+    lines = [
+        f"{each.message} {each.fix}" if isinstance(each, OfficeError) else f"{each.key}: {each.state.value}"
+        for each in outcomes
+    ]
+    failed = any(isinstance(each, OfficeError) for each in outcomes)
+    return Report([each.to_json() for each in outcomes], lines or ["no task has a failed run"], int(failed))
+
+
+def _answer(args: Args) -> Report:
+    from office.tasks.answers import answer
+
+    return task_report(answer(*_named(args), args.replies))
+
+
+def _edit(args: Args) -> Report:
+    from office.tasks.filing import edit
+
+    changes = {name: getattr(args, name) for name in ("title", "priority", "verify")}
+    changes |= {"description": args.description and text_or_stdin(args.description), "blockers": args.blocker}
+    if all(value is None for value in changes.values()):
+        raise usage_error("Nothing to change was given.", "See `office task edit --help`.")
+    return task_report(edit(*_named(args), **changes))
