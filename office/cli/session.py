@@ -1,9 +1,10 @@
 """office attach, ls, rebuild and close."""
 
 from argparse import ArgumentParser
+from collections.abc import Sized
 from pathlib import Path
 
-from office.cli.report import Args, Report, command, confirm, folder_of, office_of, table
+from office.cli.report import Args, Report, command, confirm, folder_of, office_of, progress, table
 from office.session import listing, navigate
 from office.session.layout import PANES
 
@@ -35,19 +36,29 @@ def _attach(args: Args) -> Report:
         navigate.open_switcher()
     sessions = listing.sessions()
     folder = office_of(args).folder if args.name is None else navigate.find_office(args.name, sessions)
+    if not listing.find_session(folder, sessions):
+        from office.tasks.overview import wake
+
+        navigate.require_screen(sessions)
+        wake(folder, progress)
+        sessions = listing.sessions()
     return Report({"session": navigate.attach(folder, sessions), "folder": folder})
 
 
 def _ls(_args: Args) -> Report:
-    from office.tasks.overview import offices, with_activity
+    from office.tasks.overview import Survey, offices
 
-    found = with_activity(offices())
+    found = Survey().look(offices())
     if not found:
         return Report([], ["no offices yet; adopt a folder with: office FOLDER --new"])
-    rows = [(o.session, o.project, o.state, *o.counts(), o.folder) for o in found]
     header = ("SESSION", "PROJECT", "STATE", "RUNNING", "NEEDS YOU", "FOLDER")
+    rows = [(o.session, o.project, o.state, _count(o.running), _count(o.needs_you), o.folder) for o in found]
     problems = [f"{o.session}: {o.problem}" for o in found if o.problem]
     return Report(found, [*table([header, *rows]), *problems])
+
+
+def _count(items: Sized | None) -> str:
+    return "?" if items is None else str(len(items))
 
 
 def _rebuild(args: Args) -> Report:

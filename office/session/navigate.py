@@ -37,6 +37,8 @@ def inside_tmux(sessions: list[Session] | None = None) -> bool:
     """Whether this terminal is a tmux pane. An editor started from one inherits TMUX, but is not one."""
     if not os.environ.get("TMUX"):
         return False
+    if "TMUX_PANE" not in os.environ:  # A popup, or a command that a tmux key runs.
+        return True
     panes = [
         pane for session in (listing.sessions() if sessions is None else sessions) for pane in session.panes
     ]
@@ -46,25 +48,41 @@ def inside_tmux(sessions: list[Session] | None = None) -> bool:
 
 
 def attach(folder: Path, sessions: list[Session] | None = None) -> str:
-    """Show the folder's office, first starting it if a reboot took it, and return the session's name.
+    """Show the folder's session, and return its name.
 
     Inside tmux the client switches. Outside, this process becomes the client and the call does not return.
     """
     sessions = listing.sessions() if sessions is None else sessions
-    inside = inside_tmux(sessions)
-    if not inside:
-        _require_terminal()
-    if not (session := listing.find_session(folder, sessions)):
-        from office.session.build import reopen
-
-        reopen(folder)
-        session = listing.require_session(folder)
-    if not inside:
-        _become([str(tmux.program()), "-u", "attach-session", "-t", session.id], without_paperclip())
-    if not any(other.attached for other in sessions):
-        raise OfficeError("no-terminal", "No terminal shows this tmux server.", "Run it in a terminal.")
+    session = listing.require_session(folder, sessions)
+    require_screen(sessions)
+    if not inside_tmux(sessions):
+        _become(attach_command(session), without_paperclip())
     tmux.run(["switch-client", "-t", session.id])
     return session.name
+
+
+def attach_command(session: Session) -> list[str]:
+    return [str(tmux.program()), "-u", "attach-session", "-t", session.id]
+
+
+def require_screen(sessions: list[Session]) -> None:
+    """Refuse when there is nowhere to show a session."""
+    if not inside_tmux(sessions):
+        _require_terminal()
+    elif not _is_watched(sessions):
+        raise OfficeError("no-terminal", "No terminal shows this tmux session.", "Attach to it first.")
+
+
+def detach() -> None:
+    """Give the terminal back. Of several clients, tmux takes the one that was last typed in."""
+    if _is_watched(listing.sessions()):
+        tmux.run(["detach-client"])
+
+
+def _is_watched(sessions: list[Session]) -> bool:
+    """Whether a client shows the calling pane's session. If none does, tmux would act on somebody else's."""
+    own = os.environ.get("TMUX_PANE")
+    return any(session.attached and own in (None, pane.id) for session in sessions for pane in session.panes)
 
 
 def find_office(name: str, sessions: list[Session]) -> Path:

@@ -44,17 +44,12 @@ def summaries(running: int | None, needs_you: int | None, cost_text: str) -> tup
     if running is None or needs_you is None:
         return f"{_ENDED}Paperclip unreachable#[default]", f"{_ENDED}unreachable#[default]"
     cost = one_line(cost_text)
-    short_cost = cost if len(cost) <= _SHORT_COST_COLUMNS else _cut(cost)
+    short_cost = cost if len(cost) <= _SHORT_COST_COLUMNS else "$…"
     look = _ATTENTION if needs_you else ""
     needs = f"{needs_you} {'needs' if needs_you == 1 else 'need'} you"
     wide = [f"{running} running", f"{look}{needs}#[default]", cost and f"today {cost.replace('#', '##')}"]
     narrow = [f"▸{running}", f"{look}!{needs_you}#[default]", short_cost.replace("#", "##")]
     return " · ".join(filter(None, wide)), " ".join(filter(None, narrow))
-
-
-def _cut(cost: str) -> str:
-    amount = cost.split(" ")[0]
-    return f"{amount}…" if len(amount) < _SHORT_COST_COLUMNS else "$…"
 
 
 def _format() -> str:

@@ -1,0 +1,68 @@
+"""The options that the project tab shows and changes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from textual.content import Content
+
+from office.base.text import counted
+from office.config.check import NO_CHECK
+from panes.shared.look import MUTED, WARN, line, lines, text
+
+_YES_NO = ("true", "false")
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str  # As `office config` names it.
+    label: str
+    about: str
+    choices: tuple[str, ...] = ()
+    multiline: bool = False
+    unset: str = "none"
+
+
+OPTIONS = (
+    Option("base", "base branch", "Tasks start from this branch, and changes land on it."),
+    Option(
+        "check",
+        "check",
+        "Runs in a clean checkout of a change before it lands. Exit status 0 passes.",
+        multiline=True,
+        unset=NO_CHECK,
+    ),
+    Option("notes", "notes", "Every agent reads these before every task.", multiline=True),
+    Option("default_agent", "default agent", "Gets the tasks that are assigned `yes`."),
+    Option(
+        "landing",
+        "landing",
+        "merge moves the base here. pr pushes the gated commit and opens a pull request.",
+        ("merge", "pr"),
+    ),
+    Option("gate.setup", "set-up step", "Prepares each new worktree, for example `npm ci`."),
+    Option("gate.copy", "copied files", "Ignored files that each new worktree gets, parted by commas."),
+    Option("gate.timeout_seconds", "time limit", "The seconds that the check may take."),
+    Option("gate.squash", "squash", "Land each change as one commit.", _YES_NO),
+    Option("gate.reviewer", "reviewer", "Who reads a change: ocr, or the reviewer role.", ("ocr", "role")),
+    Option("gate.require_review", "need a review", "Refuse a change whose review could not run.", _YES_NO),
+)
+
+
+def typed(value: Any) -> str:
+    """A value as it would be typed."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return (
+        ", ".join(value) if isinstance(value, tuple | list) else "" if value is None else str(value).strip()
+    )
+
+
+def summary(option: Option, value: str) -> Content:
+    if not value:
+        return line((option.unset, WARN if option.unset == NO_CHECK else MUTED))
+    first, *rest = value.split("\n")
+    return line(first, (f"  +{counted(len(rest), 'line')}" if rest else "", MUTED))
+
+
+def explanation(option: Option, value: str) -> Content:
+    return lines([text(option.about, MUTED), text(value) if value else summary(option, value)])

@@ -1,0 +1,97 @@
+"""The switcher: a dialog over any pane, and a program of its own for `office attach`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from textual.widget import Widget
+
+from office.base.errors import OfficeError
+from office.base.text import safe_text
+from office.config import settings
+from office.session import navigate
+from panes.project.places import Places
+from panes.shared.dialogs import Dialog
+from panes.shared.faults import explained
+from panes.shared.fields import FilterField
+from panes.shared.frame import Frame
+from panes.shared.keys import key
+from panes.shared.preferences import apply_preferences
+
+
+class SwitcherScreen(Dialog[None]):
+    DEFAULT_CSS = """
+    SwitcherScreen .dialog { width: 180; height: 30; padding: 0; }
+    SwitcherScreen .dialog Places > * { max-height: 100%; margin: 0; }
+    SwitcherScreen .dialog Footer { margin: 0; }
+    """
+    BINDINGS = [key("pane.filter", "slash", "Filter", "Show only what holds these words.")]
+
+    def __init__(self, here: Path) -> None:
+        super().__init__("Switcher")
+        self._places = Places(here, left=lambda: self.answer(None))
+
+    def body(self) -> Iterable[Widget]:
+        yield self._places
+
+    def on_mount(self) -> None:
+        self._places.load()
+
+    async def action_filter(self) -> None:
+        table = self._places.table
+        if not self.query(FilterField):
+            await self.mount(_Filter(table.filter_text, table.set_filter, table.focus), after=self._places)
+        self.set_focus(self.query_one(FilterField))
+
+    async def action_clear_filter(self) -> None:
+        self._places.table.set_filter("")
+        self.set_focus(self._places.table)
+        await self.query(FilterField).remove()
+
+
+class _Filter(FilterField):
+    BINDINGS = [key("filter.clear", "escape", "Clear", "Clear the filter.", action="screen.clear_filter")]
+
+
+class Switcher(Frame):
+    """Ends with the folder of the office that was chosen, which is up by then."""
+
+    HEADING = "Switcher"
+    BINDINGS = [
+        key("pane.reload", "r", "Reload", "Load the list again.", footer=False),
+        key("pane.leave", "q", "Leave", "Leave without choosing.", action="quit"),
+    ]
+
+    def __init__(self, here: Path) -> None:
+        super().__init__()
+        self._places = Places(here, arrive=lambda folder: self.exit(str(folder)))
+
+    def body(self) -> Iterable[Widget]:
+        yield self._places
+
+    def on_mount(self) -> None:
+        try:
+            self.problem_bar.show(apply_preferences(self, "switcher", settings.load()))
+        except OfficeError as error:
+            self.problem_bar.show(error)
+        self._places.load()
+
+    def action_reload(self) -> None:
+        self._places.load()
+
+    def go_back(self) -> None:
+        self.exit()
+
+
+def main(folder: Path) -> int:
+    switcher = Switcher(folder)
+    try:
+        chosen = switcher.run()
+        if switcher.crash:
+            raise explained(switcher.crash)
+        if chosen:
+            navigate.attach(Path(chosen))
+    except OfficeError as error:
+        print(safe_text(f"office: {error.message}\n{error.fix}"), file=sys.stderr)
+        return 1
+    return 0
