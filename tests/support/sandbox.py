@@ -103,9 +103,13 @@ class Sandbox:
         return adopt(Request(folder=folder, new=name or folder.name, **choices)).office
 
     def close(self):
-        for socket in self.tmux_dir.glob("tmux-*/*"):
-            tmux = shutil.which("tmux") or ROOT / ".cache/runtime/tmux/bin/tmux"
-            subprocess.run([tmux, "-S", socket, "kill-server"], capture_output=True, check=False)
+        from tests.support.server import Server
+        from tests.support.terminal import stop_tmux
+
+        if any(self.tmux_dir.glob("tmux-*/default")):
+            stop_tmux()
+        if (server := self.office_home / "data" / "server").is_dir() and not server.is_symlink():
+            Server(server).stop()
         end_tree(None, self.mark, grace=1)
         shutil.rmtree(self.root, ignore_errors=True)
 
@@ -129,19 +133,23 @@ def _path_without_harnesses():
     return str(links)
 
 
+def _become(environment):
+    os.environ.clear()
+    os.environ.update(environment)
+
+
 @pytest.fixture
 def sandbox():
     # Not under tmp_path: a tmux socket's path must be short.
     box = Sandbox(Path(tempfile.mkdtemp(prefix="of-")).resolve())
     before, clean = dict(os.environ), box.environment()
-    os.environ.clear()
-    os.environ.update(clean)
+    _become(clean)
     try:
         yield box
     finally:
-        os.environ.clear()
-        os.environ.update(before)
+        _become(clean)
         box.close()
+        _become(before)
 
 
 @pytest.fixture

@@ -1,0 +1,128 @@
+import shutil
+import uuid
+
+import pytest
+
+from office.adoption.adopt import adopt
+from office.adoption.options import set_option
+from office.adoption.request import Prompts, Request
+from office.base.errors import OfficeError
+from office.config.check import read_check
+from office.context import open_office
+from office.paperclip import agents, projects
+from office.tasks.isolation import policy_problem
+from office.tasks.lookup import get_task
+from office.tasks.state import State
+from tests.support.tasks import change
+
+
+def refusal(**request):
+    with pytest.raises(OfficeError) as raised:
+        adopt(Request(**request))
+    return raised.value
+
+
+def strategy(office):
+    return projects.get_project(office.api, office.project_id).execution_workspace_policy["workspaceStrategy"]
+
+
+def test_running_it_again_changes_and_duplicates_nothing(company, api, sandbox):
+    folder = sandbox.repo("my app é", {"Makefile": "test:\n\ttrue\n"}, branch="trunk")
+    first = adopt(Request(folder=folder, new=""))
+    assert (first.created, first.office.binding.project_name, first.office.base) == (
+        True,
+        "my app é",
+        "trunk",
+    )
+    assert list(first.files.values()) == ["wrote"] * 3
+    assert read_check(folder).endswith("\nmake test\n")
+    assert strategy(first.office)["baseRef"] == "refs/heads/trunk"
+    assert sandbox.git(folder, "status", "--short") == "?? .harness/"
+
+    (folder / ".harness" / "NOTES.md").write_text("Mine.\n")
+    (sandbox.root / "link").symlink_to(folder)
+    before = {path: path.read_bytes() for path in first.files}
+    for request in (Request(folder=sandbox.root / "link", new="other"), Request(folder=folder)):
+        again = adopt(request)
+        assert (again.created, again.office.binding) == (False, first.office.binding)
+        assert list(again.files.values()) == ["kept"] * 3
+    assert {path: path.read_bytes() for path in first.files} == before
+    assert len(projects.list_projects(api, company.id)) == len(agents.list_agents(api, company.id)) == 1
+
+
+def test_a_project_that_exists_keeps_its_own_worktree_commands(company, api, sandbox):
+    folder = sandbox.repo()
+    own = {"type": "git_worktree", "baseRef": "main", "provisionCommand": "make deps"}
+    body = {"name": "Shop", "executionWorkspacePolicy": {"enabled": True, "workspaceStrategy": own}}
+    made = api.post(f"/companies/{company.id}/projects", body)
+    assert "Did you mean Shop?" in refusal(folder=folder, project="shpo").fix
+    assert not (folder / ".harness").exists()
+
+    adoption = adopt(Request(folder=folder, project="shop", session="till"))
+    office = adoption.office
+    assert (adoption.created, office.project_id, office.config.session) == (False, made["id"], "till")
+    assert read_check(folder) is None
+    project = projects.get_project(api, made["id"])
+    assert (project.folder, policy_problem(office, project)) == (str(folder), None)
+    assert strategy(office)["provisionCommand"] == "make deps"
+
+    sandbox.git(folder, "branch", "release")
+    set_option(office, "base", "release")
+    assert (office.base, strategy(office)["baseRef"]) == ("release", "refs/heads/release")
+
+
+def test_a_folder_that_cannot_work_is_refused_before_anything_is_created(sandbox):
+    plain, empty, repo = sandbox.root / "plain", sandbox.root / "empty", sandbox.repo(files={"sub/a": ""})
+    plain.mkdir()
+    sandbox.git(sandbox.root, "init", "-q", empty)
+    steps = {
+        plain: "git init",
+        empty: "git commit",
+        repo / "sub": f"office {repo} --new",
+        plain / "no": "exists",
+    }
+    for folder, step in steps.items():
+        assert step in refusal(folder=folder, new="x").fix
+    assert refusal(folder=repo).code == "not-adopted"
+    assert refusal(folder=repo, new="a\nb").code == "usage"
+    assert list((sandbox.office_home / "data").iterdir()) == []
+    assert not list(sandbox.root.rglob(".harness"))
+
+
+def test_a_clone_of_an_adopted_folder_needs_a_project_of_its_own(office, sandbox):
+    sandbox.git(office.folder, "add", ".harness")
+    sandbox.git(office.folder, "commit", "-qm", "Share the set-up")
+    clone = sandbox.root / "elsewhere" / office.folder.name
+    sandbox.git(sandbox.root, "clone", "-q", office.folder, clone)
+    assert str(office.folder) in refusal(folder=clone).message
+
+    file = clone / ".harness" / "harness.toml"
+    file.write_text(file.read_text().replace(office.project_id, str(uuid.uuid4())))
+    assert refusal(folder=clone).code == "no-such-project"
+
+    second = adopt(Request(folder=clone, new=""))
+    assert (second.created, list(second.files.values())) == (True, ["kept"] * 3)
+    assert second.office.binding.session != office.binding.session
+    assert open_office(clone).project_id == second.office.project_id != office.project_id
+
+
+def test_a_moved_folder_keeps_its_project_and_its_worktrees(office, sandbox):
+    task = change(office, "Before the move", {"a.txt": "a\n"})
+    assert open_office(task.worktree).folder == office.folder
+    moved = shutil.move(office.folder, sandbox.root / "moved")
+    again = adopt(Request(folder=moved)).office
+    assert (again.project_id, again.binding.session) == (office.project_id, office.binding.session)
+    assert projects.get_project(again.api, again.project_id).folder == str(moved)
+    assert get_task(again, task.key).state is State.READY
+    assert sandbox.git(task.worktree, "status", "--short") == ""
+
+
+def test_ignored_files_are_copied_only_when_the_user_agrees(company, sandbox):
+    for yes, copied in ((False, ()), (True, (".env",))):
+        folder = sandbox.repo(f"app-{yes}", {".gitignore": ".env\n", "package-lock.json": "{}"})
+        (folder / ".env").write_text("A=1\n")
+        sandbox.git(folder, "switch", "-qc", "topic")
+        adoption = adopt(Request(folder=folder, new=""), Prompts(yes))
+        config = adoption.office.config
+        assert (config.gate.copy, config.gate.setup, config.base) == (copied, "npm ci", "main")
+        assert any("gate.copy .env" in note for note in adoption.notes) is not yes

@@ -1,0 +1,56 @@
+import argparse
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from office import __version__
+from office.base.processes import free_port
+from office.cli.main import COMMANDS, build_parser, split_command
+
+
+def parsers(parser):
+    yield parser
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for verb in action.choices.values():
+                yield from parsers(verb)
+
+
+@pytest.mark.parametrize("name", [None, *COMMANDS])
+def test_every_command_has_examples_that_parse(name):
+    for parser in parsers(build_parser(name)):
+        assert parser.format_help()
+        if parser.get_default("handler"):
+            assert parser.epilog, f"{parser.prog} has no example"
+            for example in parser.epilog.splitlines()[1:]:
+                words = shlex.split(example.split(" > ")[0].split(" | ")[0], comments=True)
+                if words[0] == "office":
+                    command, rest = split_command(words[1:])
+                    assert build_parser(command).parse_args(rest).handler
+
+
+def test_failures_are_one_json_value_with_the_right_status(sandbox):
+    assert sandbox.run("--version").stdout == f"office {__version__}\n"
+    assert sandbox.json("task", "list", status=1)["error"] == "not-adopted"
+    assert set(sandbox.json("task", "new", status=2)) == {"error", "message", "fix"}
+    assert sandbox.json("mrege", status=2)["fix"] == "Did you mean `office merge`?"
+    folder = sandbox.repo()
+    refused = sandbox.run(folder, status=1)
+    assert (refused.stdout, "--new" in refused.stderr) == ("", True)
+    nobody = f"http://127.0.0.1:{free_port()}"
+    assert sandbox.json(folder, "--new", "--url", nobody, status=1)["error"] == "unreachable"
+    assert not (folder / ".harness").exists()
+
+
+def test_a_command_imports_only_what_it_uses():
+    heavy = ("textual", "git", "libtmux", "tomlkit", "websockets", "genai_prices", "rattler")
+    code = (
+        "import sys, office.cli.task, office.tasks.feed, office.landing.reconcile, office.runtime.server;"
+        f"print(*[name for name in {heavy} if name in sys.modules])"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+        == "\n"
+    )
