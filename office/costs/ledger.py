@@ -56,7 +56,7 @@ def today_text(office: Office) -> str:
     return Total.of(cost for cost in recorded_costs(office) if cost.day == today).amount
 
 
-def record_review(office: Office, task_id: str, reviewer: str, usage: Usage | None, key: str = "") -> str:
+def record_review(office: Office, task_id: str, reviewer: str, usage: Usage, key: str = "") -> str:
     """Returns the record's key, by which a review that is under way keeps its count current."""
     key = key or os.urandom(8).hex()
     office.store.put(key, ReviewUsage(task_id=task_id, reviewer=reviewer, at=now(), usage=usage))

@@ -9,6 +9,8 @@ import msgspec
 from office.costs.money import Money, dollars, model_name, show
 from office.records.runs import Usage
 
+UNKNOWN_MODEL = "(unknown)"
+
 
 class Cost(msgspec.Struct, frozen=True, kw_only=True):
     id: str
@@ -32,7 +34,7 @@ class Cost(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def model(self) -> str:
-        return (model_name(self.usage) if self.usage else "") or "unknown"
+        return (model_name(self.usage) if self.usage else "") or UNKNOWN_MODEL
 
     @property
     def text(self) -> str:
@@ -115,8 +117,11 @@ class Total(msgspec.Struct, kw_only=True):
         """For a narrow place. `~` marks an estimate and `+` a sum that leaves something out."""
         if self.usd is None:
             return "unpriced" if self.unpriced else "not counted yet"
+        return self.marked(dollars(self.usd))
+
+    def marked(self, figure: str) -> str:
         more = "+" if self.unpriced or self.pending_runs else ""
-        return f"{'~' if self.estimated else ''}{dollars(self.usd)}{more}"
+        return f"{'~' if self.estimated else ''}{figure}{more}"
 
     @property
     def remarks(self) -> list[str]:

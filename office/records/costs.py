@@ -15,7 +15,7 @@ class ReviewUsage(Record, kw_only=True):
     task_id: str
     reviewer: str
     at: datetime
-    usage: Usage | None  # None: the model was called, and the count was lost.
+    usage: Usage
 
 
 class OutsideRun(Record, kw_only=True):

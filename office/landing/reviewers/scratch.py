@@ -1,0 +1,43 @@
+"""A throwaway repository in which nothing that a change commits can steer its own review.
+
+It borrows the project's objects and starts with no files, so no rule file, `.gitattributes` or `.gitignore`
+of the change is in force, nor any setting of the user's git.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from office.git.repo import Repo
+
+NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+
+
+@contextmanager
+def scratch_repo(source: Repo) -> Iterator[Repo]:
+    """The folder above it is private too, and goes with it."""
+    with tempfile.TemporaryDirectory(prefix="office-review-") as parent:
+        repo = Repo(Path(parent, "change"), NO_GIT_SETTINGS)
+        repo.path.mkdir()
+        hashing = source.run("rev-parse", "--show-object-format")
+        repo.run("init", "-q", "--template=", f"--object-format={hashing}")
+        # A link arrives as a small text file, so it cannot lead a reviewer out of the checkout.
+        repo.run("config", "core.symlinks", "false")
+        repo.run("config", "core.attributesFile", os.devnull)
+        alternates = repo.git_dir / "objects" / "info" / "alternates"
+        alternates.write_bytes(os.fsencode(source.common_dir / "objects") + b"\n")
+        with suppress(FileNotFoundError):
+            shutil.copy(source.common_dir / "shallow", repo.git_dir)
+        yield repo
+
+
+def check_out(repo: Repo, commit: str, *pathspecs: str) -> None:
+    """Write those of the commit's files that match. None may."""
+    repo.run("read-tree", commit)
+    paths = repo.call("ls-files", "-z", "--", *pathspecs).out
+    repo.run("checkout-index", "-z", "--stdin", stdin=paths)
+    # Git falls back on the index for attributes.
+    repo.run("read-tree", "--empty")
