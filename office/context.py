@@ -34,7 +34,7 @@ class Office:
         self.store = Store.of_project(binding.project_id)
         self.state_dir = paths.state_dir() / "offices" / folder_key(self.folder)
         self.worktrees_dir = worktrees_dir(binding.project_id)
-        self._start_server = start_server
+        self.start_server = start_server
         self._progress = progress
         self._api: Paperclip | None = None
         self._connecting = threading.Lock()
@@ -56,7 +56,7 @@ class Office:
     def api(self) -> "Paperclip":
         with self._connecting:
             if self._api is None:
-                self._api = connect(self.binding.url, self._start_server, self._progress)
+                self._api = connect(self.binding.url, self.start_server, self._progress)
             return self._api
 
     def disconnect(self) -> None:

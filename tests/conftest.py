@@ -1,10 +1,8 @@
-from importlib.util import find_spec
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 PLUGINS = ["sandbox", "server", "model", "claude", "terminal", "panes"]
-pytest_plugins = [f"tests.support.{name}" for name in PLUGINS if find_spec(f"tests.support.{name}")]
+pytest_plugins = [f"tests.support.{name}" for name in PLUGINS]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

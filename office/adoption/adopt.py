@@ -7,6 +7,7 @@ from office.adoption.files import Written, write_missing
 from office.adoption.folder import adoptable, pick_base
 from office.adoption.project import checked_name, named_project, new_project, project_by_id, works_in
 from office.adoption.request import Prompts, Request
+from office.agents.readiness import model_problem
 from office.agents.team import ensure_builder
 from office.base.clock import now
 from office.base.environment import machine_name
@@ -48,8 +49,9 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
     url, api = _open_server(request, progress)
     with locked(data_dir() / "adoption.lock", "adopting a folder", on_wait=progress):
         notes: list[str] = []
+        first_time = find_binding(folder) is None
         project = _existing_project(api, request, config, url, prompts)
-        _switch_isolation_on(api, url, prompts, notes, first_time=find_binding(folder) is None)
+        _switch_isolation_on(api, url, prompts, notes, first_time)
         project, created = (project, False) if project else new_project(api, request, prompts, url is None)
         at_home = _claim_workspace(api, project, folder, url, prompts, notes)
         office = Office(_bind(request, project, config, url), progress=progress)
@@ -57,7 +59,11 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if at_home:
             if isolation.policy_problem(office, project) or not _keeps_worktrees_here(project, office):
                 isolation.restore_policy(office, project)
-            ensure_builder(office, request.harness, request.model)
+            builder = ensure_builder(office, request.harness, request.model)
+            if (first_time or request.model or request.harness) and (
+                problem := model_problem(office, builder)
+            ):
+                notes.append(f"{problem.message} {problem.fix}")
     return Adoption(office, created, files, notes)
 
 

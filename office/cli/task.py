@@ -116,14 +116,13 @@ def _wait(args: Args) -> Report:
 
 def _current_tasks(office: "Office") -> list["Task"]:
     """Every task, once what happened outside office has been taken in."""
+    from office.landing.reconcile import reconcile
     from office.tasks.feed import TaskFeed
 
     feed = TaskFeed(office)
     tasks = feed.refresh().tasks
-    from office.landing.reconcile import reconcile
-
     try:
-        changed = reconcile(office, tasks)
+        changed = bool(reconcile(office, tasks)) or any(task.held for task in tasks)
     except OfficeError as error:  # The list is still true, and may be what the person needs to mend this.
         progress(f"warning: {error.message} {error.fix}")
         changed = True

@@ -54,6 +54,8 @@ def parse(text: str, path: Path) -> dict[str, Any]:
         fix = 'Correct that line. Text needs straight quotes, as in base = "main".'
         if re.search(r"[“”‘’\u00a0\u200b]", text.split("\n")[line - 1]):
             cause += ", and it holds a curly quote or an invisible space"
+        elif text.split("\n")[line - 1].lstrip().startswith("```"):
+            cause, fix = "a Markdown fence is not TOML", "Remove the lines with backticks."
         raise _fault(path, line, f"{cause}.", fix) from None
 
 

@@ -3,6 +3,8 @@
 from office.paperclip.client import Paperclip
 from office.paperclip.models import Company, Me
 
+# A campaign's throwaway companies start with this. They are nobody's choice for a project.
+TRIAL_PREFIX = "Trial of office "
 _SETTINGS = "/instance/settings/experimental"
 
 
@@ -11,7 +13,8 @@ def me(api: Paperclip) -> Me:
 
 
 def list_companies(api: Paperclip) -> list[Company]:
-    return [company for company in api.get("/companies", into=list[Company]) if company.status != "archived"]
+    found = api.get("/companies", into=list[Company])
+    return [each for each in found if each.status != "archived" and not each.name.startswith(TRIAL_PREFIX)]
 
 
 def create_company(api: Paperclip, name: str) -> Company:

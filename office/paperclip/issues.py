@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from office.paperclip.client import Paperclip, part
+from office.paperclip.client import Paperclip, Query, part
 from office.paperclip.models import Comment, Issue, WorkProduct
 
 PAGE = 1000  # The server's maximum. It cuts a longer list without saying so.
@@ -15,7 +15,7 @@ def list_issues(
     """Every task of a project. Paged by id, because offsets lose a task that changes between pages."""
     found: list[Issue] = []
     while True:
-        query = {
+        query: Query = {
             "projectId": project_id,
             "includeBlockedBy": "true",
             "sortField": "id",

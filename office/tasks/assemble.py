@@ -10,10 +10,10 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
+from office.records.exact import restore
 from office.records.landing import Receipt
 from office.records.runs import RunRecord
 from office.records.tasks import ExactText, Hold, Verify
-from office.tasks.exact import restore
 from office.tasks.model import Blocker, Task, live_run
 from office.tasks.state import Facts, Group, State, work_out
 

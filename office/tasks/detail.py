@@ -8,8 +8,8 @@ import msgspec
 from office.agents.team import team
 from office.context import Office
 from office.paperclip import issues
+from office.records.exact import exact_copies, restore
 from office.records.tasks import Note
-from office.tasks.exact import exact_copies, restore
 from office.tasks.lookup import find_issue, task_of
 from office.tasks.mirror import published
 from office.tasks.model import Task

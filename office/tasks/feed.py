@@ -69,7 +69,7 @@ class TaskFeed:
         self._branches: tuple[object, Branches] | None = None
 
     def refresh(self, wanted: Wanted | None = None) -> Snapshot:
-        """Without `wanted`, ask about all that may have changed. An empty one reads only git and the records."""
+        """Without `wanted`, ask about all that may have changed. An empty one asks the server nothing."""
         wanted = Wanted.poll() if wanted is None else wanted
         everything = wanted.everything or not self._loaded
         changed = self._fetch_issues(everything) if everything or wanted.issues else set()

@@ -57,7 +57,7 @@ def held_for(office: Office, task: Task) -> Assignee:
     for agent in team(office):
         if agent.id == hold.agent_id:
             return agent
-    raise OfficeError("no-such-agent", f"The agent that {task.key} waited for is gone.", "Assign it again.")
+    raise OfficeError("no-agent", f"The agent that {task.key} waited for is gone.", "Assign it again.")
 
 
 def _is_due(office: Office, task: Task, held: bool) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from office.base.errors import OfficeError
 from office.context import Office
-from office.tasks.exact import keep_exact
+from office.records.exact import keep_exact
 from office.tasks.mirror import publish
 
 MAX_TITLE_CHARACTERS = 500

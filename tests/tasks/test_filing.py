@@ -62,7 +62,7 @@ def test_bad_input_is_refused_at_its_field_and_files_nothing(office):
         (Draft(title="a", blockers=("../agents",), assign="no"), "blockers", "no-such-task"),
         (Draft(title="a", blockers=("ZZZZ-9",), assign="no"), "blockers", "no-such-task"),
         (Draft(title="a", priority="soon", assign="no"), "priority", "bad-input"),
-        (Draft(title="a", assign="Bilder"), "assign", "no-such-agent"),
+        (Draft(title="a", assign="Bilder"), "assign", "no-agent"),
         (Draft(title="a", assign="yes"), "assign", "no-model"),
     ]
     found = [refusal(file_task, office, draft) for draft, _, _ in cases]

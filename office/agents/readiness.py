@@ -1,0 +1,85 @@
+"""Whether an agent can run. Asked before a run exists, because a run that refuses is already a failure."""
+
+from typing import NamedTuple
+
+from office.agents.bundle import role_prompt
+from office.agents.extras import Granted, granted
+from office.agents.roles import load_role
+from office.agents.shim import shim_is_current, shim_path, write_shim
+from office.agents.team import launched_here, launcher_config, model_of, require_membership, set_agent
+from office.base.errors import OfficeError
+from office.context import Office
+from office.harnesses.environment import remember_environment
+from office.harnesses.harness import Harness, Model
+from office.harnesses.registry import require_model
+from office.paperclip import agents
+from office.paperclip.models import Agent
+
+
+class Equipment(NamedTuple):
+    role: str
+    harness: Harness
+    model: Model
+    extras: Granted
+
+
+def require_ready(office: Office, agent: Agent) -> None:
+    """Raises `skill-not-enabled`, `skill-refused`, `no-model`, or what else would fail the run."""
+    if not launched_here(office, agent):
+        return
+    if not shim_is_current(office):
+        write_shim(office)
+    elif office.start_server:  # A command has the user's shell; a pane has only what tmux gave it.
+        remember_environment()
+    if problem := command_problem(office, agent):
+        raise problem
+    role_prompt(office.folder, require_membership(agent)[0].role)
+    equipment(office, agent if model_of(agent) else set_agent(office, agent))
+
+
+def equipment(office: Office, agent: Agent) -> Equipment:
+    """What the agent would run with now."""
+    member, harness = require_membership(agent)
+    extras = granted(harness, load_role(office.folder, member.role))
+    return Equipment(member.role, harness, require_model(harness, model_of(agent), extras.extensions), extras)
+
+
+def role_problem(office: Office, agent: Agent) -> OfficeError | None:
+    try:
+        if launched_here(office, agent):
+            role_prompt(office.folder, require_membership(agent)[0].role)
+    except OfficeError as error:
+        return error
+    return None
+
+
+def model_problem(office: Office, agent: Agent) -> OfficeError | None:
+    """No harness, no login, or a model that it lacks. It may start the harness, and spends no tokens."""
+    try:
+        if launched_here(office, agent):
+            equipment(office, agent)
+    except OfficeError as error:
+        return error
+    return None
+
+
+def command_problem(office: Office, agent: Agent) -> OfficeError | None:
+    if not launched_here(office, agent):
+        return None
+    try:
+        wanted = launcher_config(office, require_membership(agent)[1])
+    except OfficeError as error:
+        return error
+    if any(agent.adapter_config.get(key) != value for key, value in wanted.items()):
+        cause = f"Paperclip would not start {agent.name} through office's launcher."
+    elif not shim_is_current(office):
+        cause = f"The launcher at {shim_path(office)} is missing, or starts another install or folder."
+    else:
+        return None
+    return OfficeError("agent-command", cause, "Run `office repair --fix`.")
+
+
+def repair_command(office: Office, agent: Agent) -> None:
+    write_shim(office)
+    config = launcher_config(office, require_membership(agent)[1])
+    agents.update_agent(office.api, agent.id, {"adapterConfig": config})

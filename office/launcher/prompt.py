@@ -1,0 +1,80 @@
+"""What a run is told: the task as it was typed, what is new on it, and how to finish."""
+
+import hashlib
+from collections.abc import Sequence
+
+from office.config.check import check_path, read_check
+from office.context import Office
+from office.launcher.wake import Wake
+from office.paperclip.issues import list_comments
+from office.paperclip.models import Issue
+from office.records.exact import as_paperclip_stores, exact_copies, restore
+from office.records.runs import RunRecord
+from office.records.tasks import Verify
+
+# Here and not in the role, so that an agent knows this whatever its contract says.
+_HOW_TO_FINISH = """\
+## How to finish
+
+- Commit your work on this branch. It will be merged into `{base}`.
+{checks}- Then close the task in the shell: `office-task done "what you did and what you ran"`.
+- If you need a decision: `office-task ask "the question" ["a choice" …]`, and end your turn.
+  Nobody reads a question that is only in your reply."""
+_LEFT_OPEN = "Your last turn ended with the task still open. Finish and close it, or ask the person."
+_CUT_SHORT = "Your last turn was cut short. See what state the worktree is in, and go on."
+
+
+def task_sha256(issue: Issue) -> str:
+    return hashlib.sha256(f"{issue.title}\n{issue.description}".encode()).hexdigest()
+
+
+def task_prompt(office: Office, wake: Wake, issue: Issue, told: RunRecord | None) -> str:
+    """`told` is the last run of this conversation that reached the model. What it knew is not repeated."""
+    parts, typed = [f"# {issue.key}: {issue.title}"], exact_copies(office.store, issue.id)
+    if told is None or told.task_sha256 != task_sha256(issue):
+        parts += ["The task has been edited. It now reads:"] if told else []
+        parts += [restore(issue.description, typed)] if issue.description else []
+    news = [*_comments(wake, told, typed), *_answers(wake, typed)]
+    if told and told.failure:
+        parts.append(_CUT_SHORT)
+    elif told and not news:
+        parts.append(_LEFT_OPEN)
+    return "\n\n".join(
+        [*parts, *news, _HOW_TO_FINISH.format(base=office.base, checks=_checks(office, issue))]
+    )
+
+
+def _comments(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[str]:
+    parts = []
+    for comment in list_comments(wake.api, wake.task_id):
+        own = comment.author_agent_id == wake.agent_id
+        known = told and (own or comment.created_at < told.started_at)
+        if not known and comment.author_type != "system":
+            author = (
+                "You wrote earlier"
+                if own
+                else "An agent wrote"
+                if comment.author_agent_id
+                else "The person wrote"
+            )
+            parts.append(f"## {author}\n\n{restore(comment.body, typed)}")
+    return parts
+
+
+def _answers(wake: Wake, typed: Sequence[str]) -> list[str]:
+    answered = (wake.payload.get("questionResponse") or {}).get("summaryMarkdown")
+    if answered:
+        for text in typed:
+            answered = answered.replace(as_paperclip_stores(text), text)
+        return [f"## The person answered\n\n{answered}"]
+    decided = wake.payload.get("interactionStatus") or wake.approval
+    return [f"## Your request was {decided}"] if decided else []
+
+
+def _checks(office: Office, issue: Issue) -> str:
+    lines = []
+    if read_check(office.folder):
+        lines.append(f"- The gate runs `{check_path(office.folder)}` in a checkout of your commits.\n")
+    if verify := office.store.get(Verify, issue.id):
+        lines.append(f"- This must pass too: `{verify.command}`\n")
+    return "".join(lines)
