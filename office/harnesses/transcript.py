@@ -49,6 +49,14 @@ class Transcript:
             # An event of a shape that this version does not know is shown, not lost.
             return [Entry("notice", line.rstrip())]
 
+    def worth_keeping(self, event: Event) -> bool:
+        """False for an event that others repeat."""
+        return True
+
+    def misleads_paperclip(self, event: Event) -> bool:
+        """True for an event by which Paperclip would judge the run otherwise than the launcher does."""
+        return False
+
     def _read(self, event: Event) -> list[Entry]:
         return [Entry("notice", json.dumps(event, ensure_ascii=False))]
 

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from office.base.errors import OfficeError
 from office.base.processes import ProcessId
 from office.records.store import Record, Store
 
@@ -22,11 +23,24 @@ FailureKind = Literal[
     "stopped",  # Cancelled or timed out.
     "harness",  # The harness is missing, or ended for a reason of its own.
 ]
+_KIND_OF_CODE: dict[str, FailureKind] = {
+    "no-model": "model",
+    "over-budget": "budget",
+    "setup-failed": "setup",
+    "cancelled": "stopped",
+    "not-installed": "harness",
+    "harness-failed": "harness",
+    "unreachable": "network",
+}
 
 
 class Failure(msgspec.Struct, frozen=True):
     kind: FailureKind
     message: str
+
+    @classmethod
+    def of(cls, error: OfficeError) -> "Failure":
+        return cls(_KIND_OF_CODE.get(error.code, "refused"), f"{error.message} {error.fix}")
 
 
 class Usage(msgspec.Struct, frozen=True, kw_only=True):
@@ -94,7 +108,7 @@ class RunRecord(Record, kw_only=True):
     conversation: str = ""  # What the harness needs in order to continue this run's conversation.
     process: ProcessId | None = None  # The launcher.
     tree: dict[str, str] = {}  # Marks all that the run started, for `end_tree`.
-    held_retry: bool = False  # An automatic retry that the launcher ended before any model call.
+    task_sha256: str = ""  # Of the task's text as this run was given it.
 
     @property
     def live(self) -> bool:

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import model_wire
+from tests.support import model_wire, reviews
 from tests.support.model_wire import Reply, Request, Tokens
 
 PROVIDER = "scripted"
@@ -92,8 +92,9 @@ def finish(files, message="Do the task"):
 
 
 def _writing(files):
+    quote = shlex.quote
     return " && ".join(
-        f"mkdir -p {shlex.quote(str(Path(path).parent))} && printf %s {shlex.quote(text)} >{shlex.quote(path)}"
+        f"mkdir -p {quote(str(Path(path).parent))} && printf %s {quote(text)} >{quote(path)}"
         for path, text in files.items()
     )
 
@@ -117,6 +118,7 @@ class ScriptedModel:
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        self.answer(reviews.is_review, reviews.reply)
 
     def script(self, *steps, when=None):
         """`when` is a text in the latest prompt, or a function of the request. A step may be one too."""

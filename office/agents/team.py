@@ -1,0 +1,230 @@
+"""A project's agents: finding, adding and changing them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from office.agents.extras import granted
+from office.agents.membership import Membership, as_shown, membership, team_of, with_membership
+from office.agents.roles import BUILDER, load_role, role_name
+from office.agents.shim import shim_path, write_shim
+from office.base.errors import OfficeError
+from office.base.locks import locked
+from office.base.text import did_you_mean, one_line
+from office.context import Office
+from office.harnesses import registry
+from office.harnesses.harness import Harness
+from office.paperclip import agents, runs
+from office.paperclip.client import part
+from office.paperclip.models import Agent, Issue
+
+BUILDER_NAME = "Builder"
+RUNS_AT_ONCE = 5
+MAX_RUNS_AT_ONCE = 50  # Paperclip's own limit.
+MAX_NAME = 60
+_ASSIGN_WORDS = ("yes", "no", "me")
+
+
+def team(office: Office) -> list[Agent]:
+    return team_of(office.project_id, agents.list_agents(office.api, office.company_id))
+
+
+def find_agent(office: Office, name: str, among: Sequence[Agent] | None = None) -> Agent:
+    """By name, in any letter case, or by id."""
+    members = team(office) if among is None else among
+    for agent in members:
+        if name.strip().casefold() in (agent.name.casefold(), agent.id):
+            return agent
+    otherwise = "Add it with `office agent add NAME --role builder`, or run `office repair --fix`."
+    fix = did_you_mean(name, [agent.name for agent in members], otherwise)
+    raise OfficeError("no-agent", f"This project has no agent {name!r}.", fix)
+
+
+def default_agent(office: Office) -> Agent:
+    return find_agent(office, office.config.default_agent)
+
+
+def harness_of(agent: Agent) -> Harness | None:
+    return next((each for each in registry.HARNESSES.values() if each.adapter == agent.adapter_type), None)
+
+
+def model_of(agent: Agent) -> str:
+    return str(agent.adapter_config.get("model") or "")
+
+
+def runs_at_once(agent: Agent) -> int | None:
+    cap = agent.runtime_config.get("heartbeat", {}).get("maxConcurrentRuns")
+    return cap if isinstance(cap, int) else None
+
+
+def launcher_config(office: Office, harness: Harness) -> dict[str, Any]:
+    """What an agent's adapterConfig needs in order to start the launcher."""
+    # Claude Code's default engine in Paperclip ignores the command.
+    return {"command": str(shim_path(office)), **({"engine": "cli"} if harness.name == "claude" else {})}
+
+
+def ensure_builder(office: Office, harness: str | None = None, model: str | None = None) -> Agent:
+    """The project's Builder, made if there is none. This needs no login, and takes any model's name."""
+    write_shim(office)
+    with locked(office.store.lock_path("agents"), "adding an agent"):
+        builder = _own_agent(office, BUILDER_NAME)
+        if builder is None:
+            return _create(office, BUILDER_NAME, BUILDER, harness, model, strict=False)
+    if harness or model or (not model_of(builder) and launched_here(office, builder)):
+        return _change(office, builder, harness, model, strict=False)
+    return builder
+
+
+def add_agent(
+    office: Office, name: str, role: str, harness: str | None = None, model: str | None = None
+) -> Agent:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME or name != one_line(name) or name.casefold() in _ASSIGN_WORDS:
+        fix = f"Give it one line of at most {MAX_NAME} characters, other than yes, no and me."
+        raise OfficeError("bad-name", f"An agent cannot be called {name[:80]!r}.", fix)
+    role = role_name(office.folder, role)
+    write_shim(office)
+    with locked(office.store.lock_path("agents"), "adding an agent"):
+        if any(agent.name.casefold() == name.casefold() for agent in team(office)):
+            raise OfficeError(
+                "exists", f"There is an agent {name} already.", "Change it with `office agent set`."
+            )
+        return _create(office, name, role, harness, model, strict=True)
+
+
+def set_agent(
+    office: Office,
+    agent: Agent,
+    *,
+    role: str | None = None,
+    harness: str | None = None,
+    model: str | None = None,
+    max_runs: int | None = None,
+) -> Agent:
+    """With no change named, an agent without a model gets the user's usual one."""
+    if max_runs is not None and not 1 <= max_runs <= MAX_RUNS_AT_ONCE:
+        fix = f"Give a number from 1 to {MAX_RUNS_AT_ONCE}, or pause the agent."
+        raise OfficeError("bad-config", f"An agent cannot have {max_runs} runs at once.", fix)
+    if role or harness or model or max_runs is None:
+        agent = _change(office, agent, harness, model, role and role_name(office.folder, role), strict=True)
+    if max_runs is not None:
+        heartbeat = {**agent.runtime_config.get("heartbeat", {}), "maxConcurrentRuns": max_runs}
+        changes = {"runtimeConfig": {**agent.runtime_config, "heartbeat": heartbeat}}
+        agent = as_shown(agents.update_agent(office.api, agent.id, changes))
+    return agent
+
+
+def pause(office: Office, agent: Agent) -> Agent:
+    """Stops its live runs too. Their conversations are kept."""
+    return as_shown(office.api.post(f"/agents/{part(agent.id)}/pause", into=Agent))
+
+
+def resume(office: Office, agent: Agent) -> Agent:
+    """Also starts what the pause held back or stopped, which Paperclip would leave lying."""
+    resumed = as_shown(office.api.post(f"/agents/{part(agent.id)}/resume", into=Agent))
+    query = {"assigneeAgentId": agent.id, "projectId": office.project_id, "status": "todo,in_progress"}
+    for issue in office.api.get(f"/companies/{part(office.company_id)}/issues", query, into=list[Issue]):
+        last = next(iter(runs.task_runs(office.api, issue.id)), None)
+        if not (last and last.live) and (
+            issue.status == "todo" or not last or last.error_code == "agent_paused"
+        ):
+            agents.wake(office.api, agent.id, issue.id)
+    return resumed
+
+
+def launched_here(office: Office, agent: Agent) -> bool:
+    """False for an unmanaged agent, and for one that a teammate's office starts."""
+    ours = office.embedded or agent.adapter_config.get("command") == str(shim_path(office))
+    return ours and membership(agent) is not None
+
+
+def require_membership(agent: Agent) -> tuple[Membership, Harness]:
+    member, harness = membership(agent), harness_of(agent)
+    if member is None or harness is None:
+        raise OfficeError(
+            "unmanaged",
+            f"{agent.name} is not started by office's launcher on Pi or Claude Code.",
+            f"See what `office agent adopt {agent.name}` would change.",
+        )
+    return member, harness
+
+
+def model_choices(office: Office, harness: Harness, role: str = BUILDER, refresh: bool = False) -> list[str]:
+    """The models that a run of this role would have."""
+    return harness.models(_extensions(office, harness, role), refresh)
+
+
+def _own_agent(office: Office, name: str) -> Agent | None:
+    return next((agent for agent in team(office) if membership(agent) and agent.name == name), None)
+
+
+def _create(
+    office: Office, name: str, role: str, harness: str | None, model: str | None, strict: bool
+) -> Agent:
+    chosen = registry.harness(harness) if harness else registry.preferred_harness(model)
+    member = Membership(project_id=office.project_id, name=name, role=role, harness_chosen=bool(harness))
+    taken = {agent.name.casefold() for agent in agents.list_agents(office.api, office.company_id)}
+    body = {
+        "name": f"{name} ({office.binding.project_name})" if name.casefold() in taken else name,
+        "role": "engineer",
+        "adapterType": chosen.adapter,
+        "adapterConfig": {
+            **launcher_config(office, chosen),
+            "model": _model(office, chosen, role, model, strict),
+        },
+        "runtimeConfig": {"heartbeat": {"maxConcurrentRuns": RUNS_AT_ONCE}},
+        "permissions": {"canCreateAgents": False},
+        "metadata": with_membership(None, member),
+    }
+    return as_shown(agents.create_agent(office.api, office.company_id, body))
+
+
+def _change(
+    office: Office,
+    agent: Agent,
+    harness: str | None,
+    model: str | None,
+    role: str | None = None,
+    *,
+    strict: bool,
+) -> Agent:
+    member, before = require_membership(agent)
+    settled = member.harness_chosen or model_of(agent)
+    chosen = (
+        registry.harness(harness) if harness else before if settled else registry.preferred_harness(model)
+    )
+    changed = msgspec.structs.replace(
+        member, role=role or member.role, harness_chosen=member.harness_chosen or bool(harness)
+    )
+    kept = model_of(agent) if chosen is before and not model else ""
+    config: dict[str, Any] = {"model": kept or _model(office, chosen, changed.role, model, strict)}
+    if chosen is not before:
+        config = {**launcher_config(office, chosen), "command": agent.adapter_config.get("command"), **config}
+    elif changed == member and config["model"] == model_of(agent):
+        return agent
+    changes = {
+        "adapterType": chosen.adapter,
+        "adapterConfig": config,
+        "metadata": with_membership(agent, changed),
+    }
+    return as_shown(agents.update_agent(office.api, agent.id, changes))
+
+
+def _model(office: Office, harness: Harness, role: str, wanted: str | None, strict: bool) -> str:
+    """The full name. With `strict`, a name that a signed-in harness lacks is refused."""
+    try:
+        extensions = _extensions(office, harness, role)
+        return (
+            registry.require_model(harness, wanted, extensions).name
+            if harness.models(extensions)
+            else wanted or ""
+        )
+    except OfficeError:
+        if strict:
+            raise
+        return wanted or ""
+
+
+def _extensions(office: Office, harness: Harness, role: str) -> list[str]:
+    return granted(harness, load_role(office.folder, role)).extensions

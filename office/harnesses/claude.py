@@ -1,0 +1,164 @@
+"""Claude Code: the user's own install, with their own login."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from office.base.errors import OfficeError
+from office.base.files import write_atomic
+from office.harnesses import user_files
+from office.harnesses.claude_transcript import ClaudeTranscript
+from office.harnesses.environment import remembered_path, user_environment
+from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
+from office.harnesses.transcript import Transcript, parse_event
+from office.records.runs import Usage
+
+_DISCOVER_NOTHING = (
+    "--disable-slash-commands",
+    "--restricted",
+    "--strict-mcp-config",
+)
+# Only the partial messages have a reply's final token count before the run ends.
+_EVENTS = ("--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
+_READING = ("Read", "Grep", "Glob")
+_TOOLS: dict[Tools, tuple[str, ...]] = {
+    "all": (*_READING, "Edit", "Write", "Bash"),
+    "files": (*_READING, "Edit", "Write"),
+    "read-only": _READING,
+    "none": (),
+}
+# --restricted ignores the user's settings, so those that their login depends on are passed back in.
+_LOGIN_SETTINGS = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "modelOverrides",
+)
+_SUBSCRIPTIONS = ("claude.ai", "oauth_token")
+# Left alone, it repeats a failing request ten times over three minutes.
+_DEFAULTS = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1"}
+
+
+class ClaudeCode(Harness):
+    name = "claude"
+    title = "Claude Code"
+    adapter = "claude_local"
+    thinking_key = "effort"
+
+    def program(self) -> Path:
+        found = shutil.which("claude", path=os.pathsep.join((os.environ.get("PATH", ""), remembered_path())))
+        if not found:
+            raise OfficeError(
+                "not-installed",
+                "Claude Code is not on your PATH.",
+                "Install it, or use Pi: `office agent set NAME --harness pi`.",
+            )
+        return Path(found).absolute()
+
+    def environment(self) -> dict[str, str]:
+        own = user_files.table_in(self._settings(), "env")
+        return {**_DEFAULTS, **user_environment(), **{name: str(value) for name, value in own.items()}}
+
+    def arguments(self, launch: Launch) -> list[str]:
+        tools = _TOOLS[launch.tools]
+        allowed = [*tools, *(f"mcp__{name}" for name in launch.mcp_servers)]
+        servers = launch.scratch / "mcp.json"
+        write_atomic(servers, json.dumps({"mcpServers": launch.mcp_servers}))
+        return [
+            str(self.program()),
+            *(() if launch.interactive else _EVENTS),
+            *("--model", launch.model),
+            *(("--effort", launch.thinking) if launch.thinking else ()),
+            *self._continuing(launch.conversation),
+            *("--tools", ",".join(tools)),
+            *("--allowedTools", ",".join(allowed)),
+            *("--mcp-config", str(servers)),
+            *("--system-prompt-file", str(launch.system_prompt)),
+            *("--system-prompt-snapshot", "off"),  # Else a continued conversation keeps its first prompt.
+            *self._isolation(launch.scratch),
+        ]
+
+    def transcript(self, earlier: Usage | None = None) -> Transcript:
+        return ClaudeTranscript(earlier or Usage())
+
+    def has_conversation(self, conversation: Path) -> bool:
+        return any(self._folder().glob(f"projects/*/{conversation.name}.jsonl"))
+
+    def login_command(self) -> list[str]:
+        return [str(self.program()), "auth", "login"]
+
+    def extras(self) -> Extras:
+        servers = user_files.mcp_servers_in(user_files.claude_state_file(user_environment()))
+        return Extras(skills_in(self._folder() / "skills"), {}, servers)
+
+    def endpoint(self, model: Model) -> Endpoint | None:
+        env = self.environment()
+        bearer, key = env.get("ANTHROPIC_AUTH_TOKEN"), env.get("ANTHROPIC_API_KEY")
+        if model.subscription or model.provider != "anthropic" or not (token := bearer or key):
+            return None
+        url = env.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
+        return Endpoint(url.rstrip("/"), token, model.id, anthropic=True, bearer=bool(bearer))
+
+    def find_model(self, name: str, catalog: Catalog) -> Model | None:
+        listed = next((model for model in catalog.models if model.name == name), None)
+        # Its list has the newest of each family, and it takes the full name of any other.
+        if not listed and catalog.models and "claude-" in name:
+            return msgspec.structs.replace(catalog.models[0], name=name, id=name)
+        return listed
+
+    def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
+        asked = self._ask("auth", "status")
+        try:
+            login = json.loads(asked.stdout)
+        except ValueError:
+            raise self._broken(asked.stderr or asked.stdout) from None
+        if not login.get("loggedIn"):
+            return Catalog(models=[], default=None)
+        ids = {entry["value"]: entry.get("resolvedModel") or entry["value"] for entry in self._listed()}
+        usual = str(self.environment().get("ANTHROPIC_MODEL") or self._settings().get("model") or "default")
+        provider = login.get("apiProvider", "firstParty").replace("firstParty", "anthropic")
+        subscription = login.get("authMethod") in _SUBSCRIPTIONS and not (
+            login.get("apiKeySource") or self.environment().get("ANTHROPIC_AUTH_TOKEN")
+        )
+        models = [
+            Model(name=name, provider=provider, id=ids.get(name, name), subscription=subscription)
+            for name in dict.fromkeys([*ids, *ids.values(), usual])
+        ]
+        return Catalog(models=models, default=usual)
+
+    def _listed(self) -> list[dict[str, Any]]:
+        question = {"type": "control_request", "request_id": "models", "request": {"subtype": "initialize"}}
+        with tempfile.TemporaryDirectory() as scratch:
+            flags = (*_EVENTS, "--input-format", "stream-json", *self._isolation(Path(scratch)))
+            done = self._ask(*flags, stdin=json.dumps(question) + "\n")
+        for event in filter(None, map(parse_event, done.stdout.split("\n"))):
+            answer = user_files.table_in(user_files.table_in(event, "response"), "response")
+            if models := user_files.list_in(answer, "models"):
+                return models
+        raise self._broken(done.stderr)
+
+    def _continuing(self, conversation: Path | None) -> list[str]:
+        if conversation is None:
+            return ["--no-session-persistence"]
+        return ["--resume" if self.has_conversation(conversation) else "--session-id", conversation.name]
+
+    def _isolation(self, scratch: Path) -> list[str]:
+        kept = {key: value for key, value in self._settings().items() if key in _LOGIN_SETTINGS}
+        write_atomic(scratch / "settings.json", json.dumps(kept))
+        return [*_DISCOVER_NOTHING, "--settings", str(scratch / "settings.json")]
+
+    def _login_files(self) -> list[Path]:
+        return [self._folder() / ".credentials.json", self._folder() / "settings.json"]
+
+    def _settings(self) -> dict[str, Any]:
+        return user_files.read_settings(self._folder() / "settings.json")
+
+    def _folder(self) -> Path:
+        return user_files.claude_folder(user_environment())

@@ -1,0 +1,96 @@
+"""Claude Code's stream of JSON events."""
+
+from msgspec.structs import replace
+
+from office.harnesses.transcript import Entry, Event, Transcript, model_failure
+from office.records.runs import Usage
+
+_OWN_MESSAGE = "<synthetic>"  # The model's name on a message that Claude Code wrote itself.
+_TOTALS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+
+
+class ClaudeTranscript(Transcript):
+    def __init__(self, earlier: Usage) -> None:
+        super().__init__()
+        self._earlier = earlier
+        self._reply: Event = {}
+
+    def worth_keeping(self, event: Event) -> bool:
+        part = event.get("event")
+        if isinstance(part, dict):
+            return part.get("type") in ("message_start", "message_delta")
+        return event.get("subtype") != "status"
+
+    def misleads_paperclip(self, event: Event) -> bool:
+        # Paperclip searches the whole output for words of overload, and then retries on its own.
+        return event.get("subtype") == "api_retry" or bool(event.get("is_error") or event.get("error"))
+
+    def _read(self, event: Event) -> list[Entry]:
+        match event["type"], event.get("subtype"):
+            case "system", "init":
+                self.tools = list(event["tools"])
+                failed = [server["name"] for server in event["mcp_servers"] if server["status"] == "failed"]
+                return [Entry("error", f"The MCP server {name} did not start.") for name in failed]
+            case "system", "api_retry":
+                cause = event.get("error_status") or event["error"]
+                return [
+                    Entry("notice", f"{cause}: trying again ({event['attempt']} of {event['max_retries']}).")
+                ]
+            case "stream_event", _:
+                return self._streamed(event["event"])
+            case "assistant", _ if event["message"]["model"] != _OWN_MESSAGE:
+                blocks = event["message"]["content"]
+                calls = [block for block in blocks if block["type"] == "tool_use"]
+                return self._said(blocks) + [self._called(c["id"], c["name"], c["input"]) for c in calls]
+            case "user", _ if isinstance(event["message"]["content"], list):
+                return [
+                    self._returned(block["tool_use_id"], block.get("content", ""), block.get("is_error"))
+                    for block in event["message"]["content"]
+                    if block["type"] == "tool_result"
+                ]
+            case "result", _:
+                return self._ended(event)
+        return []
+
+    def _streamed(self, part: Event) -> list[Entry]:
+        if part["type"] == "message_start":
+            self._reply = {**part["message"]["usage"], "model": part["message"]["model"]}
+        elif part["type"] == "message_delta":
+            final = {name: count for name, count in part["usage"].items() if count is not None}
+            self.finished = part["delta"]["stop_reason"] == "end_turn"
+            return [self._counted(_usage({**self._reply, **final}))]
+        return []
+
+    def _ended(self, result: Event) -> list[Entry]:
+        # A reply that was not streamed is only in this total.
+        missed = _usage(result["usage"]).tokens > self.usage.tokens
+        if missed:
+            self.usage = replace(self.usage, input=0, output=0, cache_read=0, cache_write=0)
+            self._counted(_usage(result["usage"]))
+        self.usage = replace(self.usage, reported_usd=self._own_price(result))
+        self.finished = not result["is_error"]
+        if self.finished:
+            return []
+        said = result.get("result") or " ".join(result.get("errors", [])) or result["subtype"]
+        self.failure = model_failure(said, result.get("api_error_status"))
+        return [Entry("error", self.failure.message)]
+
+    def _own_price(self, result: Event) -> float | None:
+        """It prices the whole conversation. This run's share is known only if the tokens add up."""
+        total = float(result["total_cost_usd"])
+        counted = sum(used.get(name, 0) for used in result["modelUsage"].values() for name in _TOTALS)
+        if not self._earlier.tokens or counted == self.usage.tokens:
+            return (total or None) if self.usage.tokens else None
+        if self._earlier.reported_usd is None or counted != self._earlier.tokens + self.usage.tokens:
+            return None
+        return max(0.0, round(total - self._earlier.reported_usd, 10)) or None
+
+
+def _usage(used: Event) -> Usage:
+    return Usage(
+        input=int(used.get("input_tokens") or 0),
+        output=int(used.get("output_tokens") or 0),
+        cache_read=int(used.get("cache_read_input_tokens") or 0),
+        cache_write=int(used.get("cache_creation_input_tokens") or 0),
+        model=str(used.get("model", "")),
+    )

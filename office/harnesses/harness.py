@@ -1,0 +1,199 @@
+"""What office needs from a harness."""
+
+import hashlib
+import json
+import subprocess
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from office.base import formats
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.base.files import change_stamp
+from office.base.paths import state_dir
+from office.harnesses.environment import is_login_variable, user_environment
+from office.harnesses.transcript import Transcript
+from office.records.runs import Usage
+
+# "files" is all but the shell.
+Tools = Literal["all", "files", "read-only", "none"]
+# By name, each as an entry of `mcpServers`: {"command": …, "args": […]}.
+McpServers = Mapping[str, Mapping[str, Any]]
+
+_PROBE_SECONDS = 120
+_CATALOG_AGE = timedelta(hours=12)
+
+
+class Launch(msgspec.Struct, frozen=True, kw_only=True):
+    """All that decides a harness's arguments. The prompt comes on standard input."""
+
+    model: str
+    system_prompt: Path
+    scratch: Path  # For files that the arguments name. They may hold secrets.
+    tools: Tools = "all"
+    mcp_servers: McpServers = {}
+    extensions: Sequence[str] = ()
+    thinking: str = ""
+    conversation: Path | None = None  # Named by a UUID. It is continued when it exists; None keeps nothing.
+    interactive: bool = False
+
+
+class Model(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    provider: str
+    id: str  # As the provider knows it.
+    url: str = ""
+    api: str = ""
+    subscription: bool = False
+
+    def no_usage(self) -> Usage:
+        """Where a run's count starts."""
+        return Usage(provider=self.provider, model=self.id, subscription=self.subscription)
+
+
+class Catalog(formats.Versioned, kw_only=True):
+    """The models that the user can run. Empty when they are not signed in."""
+
+    models: list[Model]
+    default: str | None
+    stamp: str = ""
+    probed_at: datetime | None = None
+
+
+class Endpoint(msgspec.Struct, frozen=True):
+    """How another program can call a model. `url` is a base: with /v1 for OpenAI, without for Anthropic."""
+
+    url: str
+    token: str
+    model: str
+    anthropic: bool
+    bearer: bool = True  # False: the token goes in x-api-key.
+
+
+class Extras(msgspec.Struct, frozen=True):
+    """The user's own additions to a harness, by name. An agent has only those that its role names."""
+
+    skills: dict[str, Path]
+    extensions: dict[str, str]
+    mcp_servers: dict[str, dict[str, Any]]
+
+
+class Harness(ABC):
+    name: str
+    title: str
+    adapter: str  # Paperclip's name for it.
+    thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
+
+    @abstractmethod
+    def program(self) -> Path:
+        """Raises `not-installed` when there is none."""
+
+    @abstractmethod
+    def arguments(self, launch: Launch) -> list[str]: ...
+
+    @abstractmethod
+    def transcript(self, earlier: Usage | None = None) -> Transcript:
+        """`earlier` is what the conversation had used before this run."""
+
+    @abstractmethod
+    def has_conversation(self, conversation: Path) -> bool: ...
+
+    @abstractmethod
+    def login_command(self) -> list[str]: ...
+
+    @abstractmethod
+    def extras(self) -> Extras: ...
+
+    @abstractmethod
+    def endpoint(self, model: Model) -> Endpoint | None: ...
+
+    @abstractmethod
+    def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog: ...
+
+    @abstractmethod
+    def _login_files(self) -> list[Path]: ...
+
+    def environment(self) -> dict[str, str]:
+        return user_environment()
+
+    def installed(self) -> bool:
+        try:
+            self.program()
+        except OfficeError:
+            return False
+        return True
+
+    def catalog(self, extensions: Sequence[str] = (), refresh: bool = False) -> Catalog:
+        """The harness's own list, asked for again only when a login or a setting has changed."""
+        path = state_dir() / "models" / f"{self.name}-{_digest(list(extensions))[:8]}.json"
+        try:
+            kept = None if refresh else formats.load(path, Catalog)
+        except OfficeError:  # It is only a cache.
+            kept = None
+        fresh = kept and kept.probed_at and now() - kept.probed_at < _CATALOG_AGE
+        if kept and fresh and kept.stamp == self._stamp():
+            return kept
+        catalog = self._probe(extensions, refresh)
+        # Stamped afterwards, because a harness creates its files when it first starts.
+        catalog.stamp, catalog.probed_at = self._stamp(), now()
+        formats.save(path, catalog)
+        return catalog
+
+    def models(self, extensions: Sequence[str] = (), refresh: bool = False) -> list[str]:
+        return [model.name for model in self.catalog(extensions, refresh).models]
+
+    def default_model(self, extensions: Sequence[str] = ()) -> str | None:
+        return self.catalog(extensions).default
+
+    def signed_in(self) -> bool:
+        return self.installed() and bool(self.models())
+
+    def find_model(self, name: str, catalog: Catalog) -> Model | None:
+        """By its full name, or by an id that only one provider has."""
+        exact = [model for model in catalog.models if model.name == name]
+        matches = exact or [model for model in catalog.models if model.id == name]
+        return matches[0] if len(matches) == 1 else None
+
+    def _stamp(self) -> str:
+        logins = {name: value for name, value in self.environment().items() if is_login_variable(name)}
+        return _digest([logins, [change_stamp(path) for path in (self.program(), *self._login_files())]])
+
+    def _ask(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        """Run the program for an answer that costs no tokens. Its warnings stay apart, on stderr."""
+        with tempfile.TemporaryDirectory() as empty:
+            try:
+                return subprocess.run(
+                    [self.program(), *arguments],
+                    input=stdin,
+                    cwd=empty,
+                    env=self.environment(),
+                    capture_output=True,
+                    encoding="utf-8",
+                    errors="replace",
+                    timeout=_PROBE_SECONDS,
+                    start_new_session=True,
+                    check=False,
+                )
+            except (subprocess.TimeoutExpired, OSError) as error:
+                raise self._broken(str(error)) from error
+
+    def _broken(self, said: str) -> OfficeError:
+        return OfficeError(
+            "harness-failed",
+            f"{self.title} did not list its models: {said.strip()[-400:] or 'it said nothing'}",
+            f"Start {self.program()} yourself to see what it needs.",
+        )
+
+
+def skills_in(*folders: Path) -> dict[str, Path]:
+    return {file.parent.name: file.parent for folder in folders for file in sorted(folder.glob("*/SKILL.md"))}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

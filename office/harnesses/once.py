@@ -1,0 +1,79 @@
+"""One run without Paperclip, for the reviewer role and for campaigns."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from office.base.errors import OfficeError
+from office.base.processes import new_tree
+from office.harnesses import registry
+from office.harnesses.harness import Launch, McpServers, Tools
+from office.harnesses.process import run_harness
+from office.harnesses.reaper import dying_with_us
+from office.harnesses.transcript import Entry, Event
+from office.records.runs import Failure, Usage
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    text: str  # The model's last words.
+    usage: Usage
+    entries: list[Entry]
+    failure: Failure | None
+    tools: list[str] | None = None  # What the model was offered: an MCP server that did not start has none.
+
+
+def run_once(
+    harness: str,
+    model: str | None,
+    system_prompt: str,
+    prompt: str,
+    cwd: Path,
+    tools: Tools = "read-only",
+    mcp_servers: McpServers | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    cancel: threading.Event | None = None,
+    *,
+    extensions: Sequence[str] = (),
+    on_usage: Callable[[Usage], None] = lambda _usage: None,
+) -> Outcome:
+    """`env` is added to the user's. `on_usage` gets the total after each reply. A failure is returned."""
+    chosen = registry.harness(harness)
+    try:
+        found = registry.require_model(chosen, model, extensions)
+    except OfficeError as error:
+        return Outcome("", Usage(), [], Failure.of(error))
+    transcript, entries, tree = chosen.transcript(), list[Entry](), new_tree()
+    transcript.usage = found.no_usage()
+
+    def keep(_line: str, _event: Event | None, new: list[Entry]) -> None:
+        entries.extend(new)
+        if any(entry.usage for entry in new):
+            on_usage(transcript.usage)
+
+    with tempfile.TemporaryDirectory(prefix="office-run-") as scratch, dying_with_us(tree):
+        launch = Launch(
+            model=found.name,
+            system_prompt=Path(scratch, "system.md"),
+            scratch=Path(scratch),
+            tools=tools,
+            mcp_servers=mcp_servers or {},
+            extensions=extensions,
+        )
+        launch.system_prompt.write_bytes(system_prompt.encode())
+        failure = run_harness(
+            chosen,
+            launch,
+            prompt,
+            cwd=cwd,
+            env={**chosen.environment(), **(env or {})},
+            transcript=transcript,
+            on_line=keep,
+            tree=tree,
+            cancel=cancel,
+            timeout=timeout,
+        )
+    return Outcome(transcript.last_text, transcript.usage, entries, failure, transcript.tools)

@@ -1,0 +1,161 @@
+"""Pi, in the version that office installs, with the user's own logins and providers."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.base.files import write_atomic
+from office.base.paths import runtime_dir
+from office.harnesses import user_files
+from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
+from office.harnesses.pi_transcript import PiTranscript
+from office.harnesses.transcript import Transcript, parse_event
+from office.records.runs import Usage
+
+_DISCOVER_NOTHING = (
+    "--no-skills",
+    "--no-context-files",
+    "--no-extensions",
+    "--no-approve",
+    "--no-prompt-templates",
+    *("--append-system-prompt", ""),  # In place of the user's APPEND_SYSTEM.md.
+)
+_READING = ("read", "grep", "find", "ls")
+_TOOLS: dict[Tools, tuple[str, ...]] = {
+    "all": (*_READING, "edit", "write", "bash"),
+    "files": (*_READING, "edit", "write"),
+    "read-only": _READING,
+    "none": (),
+}
+_SIGN_IN_IS_PAID_BY_USE = ("openrouter", "radius")
+_OPENAI_APIS = ("openai-completions", "openai-responses")
+
+# Pi's own MCP support would also start every server in the user's mcp.json.
+_MCP_EXTENSION = """\
+import { createMcpExtension } from "@earendil-works/pi-coding-agent";
+export default createMcpExtension({ loadConfig: () => ({ servers: %s, errors: [] }) });
+"""
+
+
+class Pi(Harness):
+    name = "pi"
+    title = "Pi"
+    adapter = "pi_local"
+    thinking_key = "thinking"
+
+    def program(self) -> Path:
+        path = runtime_dir() / "bin" / "pi"
+        if not os.access(path, os.X_OK):
+            raise OfficeError(
+                "not-installed", f"Pi is not installed at {path}.", "Run `office repair --fix`."
+            )
+        return path
+
+    def arguments(self, launch: Launch) -> list[str]:
+        tools = [*_TOOLS[launch.tools], *(["mcp__*"] if launch.mcp_servers else [])]
+        extensions = [*launch.extensions, *([str(_mcp_extension(launch))] if launch.mcp_servers else [])]
+        return [
+            str(self.program()),
+            *(() if launch.interactive else ("--mode", "json", "--print")),
+            *("--provider", launch.model.partition("/")[0], "--model", launch.model.partition("/")[2]),
+            *(("--thinking", launch.thinking) if launch.thinking else ()),
+            *(
+                ("--session", str(_session_file(launch.conversation)))
+                if launch.conversation
+                else ["--no-session"]
+            ),
+            *(("--tools", ",".join(tools)) if tools else ["--no-tools"]),
+            *("--system-prompt", str(launch.system_prompt)),
+            *_isolation(extensions),
+        ]
+
+    def transcript(self, earlier: Usage | None = None) -> Transcript:
+        return PiTranscript()
+
+    def has_conversation(self, conversation: Path) -> bool:
+        return _session_file(conversation).is_file()
+
+    def login_command(self) -> list[str]:
+        return [str(self.program()), "/login"]
+
+    def extras(self) -> Extras:
+        folder = self._folder()
+        settings = user_files.read_settings(folder / "settings.json")
+        found = [
+            path for path in sorted(folder.glob("extensions/[!.]*")) if path.suffix in ("", ".js", ".ts")
+        ]
+        listed = [entry for entry in user_files.list_in(settings, "extensions") if isinstance(entry, str)]
+        found += [
+            folder / Path(entry).expanduser() for entry in listed if not entry.startswith(("!", "-", "+"))
+        ]
+        extensions = {path.stem: str(path) for path in found}
+        for package in user_files.list_in(settings, "packages"):
+            source = str(package.get("source") if isinstance(package, dict) else package)
+            extensions[source] = source if ":" in source else str(folder / Path(source).expanduser())
+        skills = skills_in(Path.home() / ".agents" / "skills", folder / "skills")
+        return Extras(skills, extensions, user_files.mcp_servers_in(folder / "mcp.json"))
+
+    def endpoint(self, model: Model) -> Endpoint | None:
+        anthropic = model.api == "anthropic-messages"
+        if model.subscription or not model.url or not (anthropic or model.api in _OPENAI_APIS):
+            return None
+        printed = self._ask("auth", "print-api-key", "--provider", model.provider)
+        token = printed.stdout.strip()
+        if printed.returncode or not token:
+            return None
+        return Endpoint(model.url.rstrip("/"), token, model.id, anthropic, bearer=not anthropic)
+
+    def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
+        if refresh and not self.environment().get("PI_OFFLINE"):
+            with suppress(OfficeError):  # Offline, the catalogue that Pi has is still the answer.
+                self._ask("update", "--models")
+        questions = '{"type": "get_state"}\n{"type": "get_available_models"}\n'
+        done = self._ask("--mode", "rpc", "--no-session", *_isolation(extensions), stdin=questions)
+        events = filter(None, map(parse_event, done.stdout.split("\n")))
+        answers = {event.get("command"): event.get("data") or {} for event in events}
+        if "get_available_models" not in answers:
+            raise self._broken(done.stderr)
+        logins = user_files.read_settings(self._folder() / "auth.json")
+        models = [
+            Model(
+                name=f"{model['provider']}/{model['id']}",
+                provider=model["provider"],
+                id=model["id"],
+                url=model.get("baseUrl") or "",
+                api=model.get("api") or "",
+                subscription=user_files.table_in(logins, model["provider"]).get("type") == "oauth"
+                and model["provider"] not in _SIGN_IN_IS_PAID_BY_USE,
+            )
+            for model in answers["get_available_models"].get("models", [])
+        ]
+        chosen = answers.get("get_state", {}).get("model") or {}
+        usual = [model for model in models if model.name == f"{chosen.get('provider')}/{chosen.get('id')}"]
+        return Catalog(models=models, default=next((model.name for model in (*usual, *models)), None))
+
+    def _login_files(self) -> list[Path]:
+        names = ("auth.json", "models.json", "models-store.json", "settings.json")
+        return [self._folder() / name for name in names]
+
+    def _folder(self) -> Path:
+        return user_files.pi_folder(self.environment())
+
+
+def _isolation(extensions: Sequence[str]) -> list[str]:
+    return [*_DISCOVER_NOTHING, *(word for extension in extensions for word in ("--extension", extension))]
+
+
+def _session_file(conversation: Path) -> Path:
+    return conversation.with_suffix(".jsonl")
+
+
+def _mcp_extension(launch: Launch) -> Path:
+    path = launch.scratch / "mcp.js"
+    servers = [
+        {"name": name, "source": str(path), "config": {**server, "enabled": True, "exposure": "direct"}}
+        for name, server in launch.mcp_servers.items()
+    ]
+    write_atomic(path, _MCP_EXTENSION % json.dumps(servers))
+    return path

@@ -1,0 +1,82 @@
+"""One run of a harness, from the prompt to its last line."""
+
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from office.base.files import write_atomic
+from office.base.processes import Ending, run_streaming
+from office.harnesses.environment import secrets_in
+from office.harnesses.harness import Harness, Launch
+from office.harnesses.transcript import Entry, Event, Transcript, parse_event
+from office.records.runs import Failure
+
+# Standard error goes to a file, because a warning in the middle of an event would break the event.
+_REDIRECTED = 'prompt=$1 warnings=$2; shift 2; exec "$@" <"$prompt" 2>"$warnings"'
+
+OnLine = Callable[[str, Event | None, list[Entry]], None]
+
+
+def run_harness(
+    harness: Harness,
+    launch: Launch,
+    prompt: str,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    transcript: Transcript,
+    on_line: OnLine,
+    tree: Mapping[str, str],
+    cancel: threading.Event | None = None,
+    timeout: float | None = None,
+) -> Failure | None:
+    """Feed `transcript`, pass on each line that is worth keeping, and say why the run failed if it did."""
+    prompt_file, warnings_file = launch.scratch / "prompt.txt", launch.scratch / "warnings.txt"
+    write_atomic(prompt_file, prompt.encode(errors="replace"))
+    write_atomic(warnings_file, "")
+    secrets, unfinished = secrets_in(env), list[str]()
+
+    def hidden(text: str) -> str:
+        for secret in secrets:
+            text = text.replace(secret, "[hidden]")
+        return text
+
+    def take(line: str) -> None:
+        line = hidden(line)
+        event = parse_event(line)
+        if line.strip() and (event is None or transcript.worth_keeping(event)):
+            on_line(line, event, transcript.feed(line))
+
+    def take_chunk(chunk: str) -> None:
+        *ends, rest = chunk.split("\n")
+        for end in ends:
+            take("".join([*unfinished, end]))
+            unfinished.clear()
+        unfinished.append(rest)
+
+    ending = run_streaming(
+        ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *harness.arguments(launch)],
+        cwd=cwd,
+        env=env,
+        on_output=take_chunk,
+        timeout=timeout,
+        cancel=cancel,
+        tree=tree,
+    )
+    take("".join(unfinished))
+    warnings = hidden(warnings_file.read_text(errors="replace")).strip()
+    for warning in warnings.splitlines():
+        take(warning)
+    return _failure(harness, ending, transcript, warnings)
+
+
+def _failure(harness: Harness, ending: Ending, transcript: Transcript, warnings: str) -> Failure | None:
+    if ending.how != "exited":
+        return Failure(
+            "stopped", "The run was stopped." if ending.how == "cancelled" else "The run timed out."
+        )
+    if transcript.failure or (ending.ok and transcript.finished):
+        return transcript.failure
+    how = f"was killed by signal {-ending.status}" if ending.status < 0 else f"exited {ending.status}"
+    said = f": {' '.join(warnings.split())[-400:]}" if warnings else "."
+    return Failure("harness", f"{harness.title} {how} before it had finished{said}")

@@ -1,0 +1,58 @@
+"""The harnesses, by name."""
+
+from collections.abc import Sequence
+
+from office.base.errors import OfficeError
+from office.base.text import did_you_mean, nearest
+from office.harnesses.claude import ClaudeCode
+from office.harnesses.harness import Harness, Model
+from office.harnesses.pi import Pi
+
+HARNESSES: dict[str, Harness] = {each.name: each for each in (Pi(), ClaudeCode())}
+
+
+def harness(name: str) -> Harness:
+    if name not in HARNESSES:
+        fix = did_you_mean(name, HARNESSES, f"Choose {' or '.join(HARNESSES)}.")
+        raise OfficeError("bad-config", f"There is no harness {name!r}.", fix)
+    return HARNESSES[name]
+
+
+def preferred_harness(model: str | None = None) -> Harness:
+    """The first that has `model`, else the first with a login. With none, Pi, which office brings along."""
+    signed_in = []
+    for candidate in HARNESSES.values():
+        try:
+            catalog = candidate.catalog()
+        except OfficeError:  # A missing or broken one is no candidate. Repair reports it if an agent uses it.
+            continue
+        if catalog.models and (not model or candidate.find_model(model, catalog)):
+            return candidate
+        signed_in += [candidate] if catalog.models else []
+    return signed_in[0] if signed_in else HARNESSES["pi"]
+
+
+def require_model(chosen: Harness, name: str | None, extensions: Sequence[str] = ()) -> Model:
+    """The model of that name, or the user's usual one. Raises `no-model` with the way to get one."""
+    for refresh in (False, True):  # A kept list may hide a new model or a new login.
+        catalog = chosen.catalog(extensions, refresh)
+        if model := chosen.find_model(name or catalog.default or "", catalog):
+            return model
+    if not catalog.models:
+        raise OfficeError(
+            "no-model",
+            f"{chosen.title} has no login or key, so no model can run.",
+            "Sign in with `office agent login`, or export a key and run `office` again. "
+            "To do the task by hand, assign it to `me`.",
+        )
+    raise unknown_model(chosen, name or "", [model.name for model in catalog.models])
+
+
+def unknown_model(chosen: Harness, name: str, known: Sequence[str]) -> OfficeError:
+    same_id = [full for full in known if full.endswith(f"/{name}")]
+    near = same_id or nearest(name, known) or known[:3]
+    return OfficeError(
+        "no-model",
+        f"{chosen.title} has no model {name!r}. The nearest: {', '.join(near)}.",
+        "Choose one with `office agent set NAME --model MODEL`. `office agent models` lists them all.",
+    )

@@ -1,0 +1,56 @@
+"""What Paperclip tells a run through its environment."""
+
+import json
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from office.base.environment import picked, without_paperclip
+from office.base.paths import LOCATION_VARIABLES
+from office.harnesses.environment import TOOL_VARIABLES
+from office.paperclip.client import Paperclip
+from office.paperclip.models import Agent
+
+# The key is the run's own: it acts as the agent, and only in this company.
+_FOR_THE_AGENT = tuple(
+    f"PAPERCLIP_{name}" for name in ("API_URL", "API_KEY", "RUN_ID", "TASK_ID", "AGENT_ID", "COMPANY_ID")
+)
+
+
+class Wake:
+    def __init__(self, inherited: Mapping[str, str]) -> None:
+        self._inherited = inherited
+        self.run_id = inherited.get("PAPERCLIP_RUN_ID", "")
+        self.task_id = inherited.get("PAPERCLIP_TASK_ID", "")
+        self.agent_id = inherited.get("PAPERCLIP_AGENT_ID", "")
+        self.reason = inherited.get("PAPERCLIP_WAKE_REASON", "")
+        self.approval = inherited.get("PAPERCLIP_APPROVAL_STATUS", "")
+
+    @cached_property
+    def api(self) -> Paperclip:
+        """Paperclip, as the agent."""
+        url = self._inherited.get("PAPERCLIP_API_URL", "").rstrip("/").removesuffix("/api")
+        client = Paperclip(url, self._inherited.get("PAPERCLIP_API_KEY"))
+        client.http.headers["X-Paperclip-Run-Id"] = self.run_id
+        return client
+
+    @cached_property
+    def payload(self) -> dict[str, Any]:
+        return json.loads(self._inherited.get("PAPERCLIP_WAKE_PAYLOAD_JSON") or "{}") or {}
+
+    def agent(self) -> Agent:
+        return self.api.get("/agents/me", into=Agent)
+
+    def variables(self, agent: Agent) -> dict[str, str]:
+        """What the harness gets of all this: the way to its task, and what was set on the agent itself."""
+        own = set(agent.adapter_config.get("env") or ()) - set(LOCATION_VARIABLES)
+        return without_paperclip(picked(own, self._inherited)) | picked(_FOR_THE_AGENT, self._inherited)
+
+
+def take_over_environment() -> Wake:
+    """Keep only what the shim has set, so that nothing we start inherits the server's secrets."""
+    inherited = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(picked((*LOCATION_VARIABLES, *TOOL_VARIABLES, "PYTHONPATH", "TMPDIR"), inherited))
+    return Wake(inherited)
