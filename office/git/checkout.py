@@ -72,7 +72,8 @@ def _survey(checkout: Repo, entries: list[Entry]) -> _Survey:
     status = ("status", "--porcelain=v1", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
     modified = {line[3:] for line in checkout.fields(*status) if line[1] != " "}
     tracked = {entry.path for entry in entries if entry.old_mode != ABSENT}
-    staged, suspects, in_the_way = [], [], []
+    staged, suspects = [], []
+    in_the_way: list[str] = []
     for entry in entries:
         if _is(index, entry.path, entry.new_mode, entry.new_id):
             continue
@@ -82,6 +83,7 @@ def _survey(checkout: Repo, entries: list[Entry]) -> _Survey:
             suspects.append(entry)
         if entry.new_mode != ABSENT:
             in_the_way += (path for path in _obstacles(checkout.path, entry) if path not in tracked)
+    in_the_way += _staged_obstacles(index.keys() - tracked, entries)
     same = blobs.holding(checkout, {entry.path: entry.new_id for entry in suspects})
     # The same bytes are not yet the new file when only its mode is to change.
     arrived = [entry for entry in suspects if entry.path in same and _has_mode(checkout.path, entry)]
@@ -103,11 +105,25 @@ def _edited_unseen(checkout: Repo, entry: Entry, indexed: _Indexed | None) -> bo
 
 
 def _obstacles(root: Path, entry: Entry) -> Iterator[str]:
-    yield from (str(up) for up in Path(entry.path).parents[:-1] if blobs.is_file(root, str(up)))
+    yield from (folder for folder in _folders(entry.path) if blobs.is_file(root, folder))
     if entry.new_mode != SUBMODULE and stat.S_ISDIR(blobs.file_mode(root, entry.path)):
         for folder, folders, files in os.walk(root / entry.path):
             links = [name for name in folders if Path(folder, name).is_symlink()]
             yield from (str(Path(folder, name).relative_to(root)) for name in files + links)
+
+
+def _staged_obstacles(indexed: set[str], entries: list[Entry]) -> list[str]:
+    """Git drops a file that is only in the index when a folder takes its name, and the reverse."""
+    added = {entry.path for entry in entries if entry.old_mode == ABSENT}
+    needed = {folder for path in added for folder in _folders(path)}
+    return (
+        [path for path in indexed if path in needed or not added.isdisjoint(_folders(path))] if added else []
+    )
+
+
+def _folders(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
 def _keep_edit(checkout: Repo, entry: Entry) -> bool:

@@ -52,6 +52,7 @@ _SETTINGS = (
     "core.untrackedCache=false",
     "core.useReplaceRefs=false",
     "core.warnAmbiguousRefs=false",
+    f"diff.orderFile={os.devnull}",
     "diff.renameLimit=5000",
     "diff.suppressBlankEmpty=false",
     "gc.auto=0",
@@ -95,7 +96,7 @@ def without_git(source: Mapping[str, str] = os.environ) -> dict[str, str]:
 
 def git_command(*args: str | Path) -> list[str]:
     settings = (part for setting in _SETTINGS for part in ("-c", setting))
-    return ["git", "--no-pager", *settings, *map(os.fspath, args)]
+    return ["git", "--no-pager", *settings, *map(str, args)]
 
 
 def branch_ref(branch: str) -> str:
