@@ -1,0 +1,92 @@
+"""The ways to look at a change: all of it or a part, and from inside its worktree."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from office.base.environment import picked
+from office.base.errors import OfficeError
+from office.context import Office
+from office.git import changes
+from office.git.changes import ABSENT, SUBMODULE, SYMLINK, FileChange, FileDiff
+from office.landing.change import Change, load_diff, load_uncommitted_diff, worktree_of
+from office.records.looked import Looked
+from office.tasks.model import Task
+
+MOST_LINES = 500_000
+_PERSONAL_VARIABLES = ("GIT_ASKPASS", "GIT_EDITOR", "GIT_PAGER", "GPG_TTY")
+_MODES = {SYMLINK: "symlink", SUBMODULE: "submodule", "100755": "executable", "100644": "plain file"}
+
+
+class Scope(NamedTuple):
+    kind: Literal["whole", "new", "uncommitted", "commit"] = "whole"
+    commit: str = ""  # For `commit`: its id, or the start of it.
+
+
+def diff_of(office: Office, task: Task, change: Change, scope: Scope) -> list[FileDiff]:
+    if scope.kind == "uncommitted":
+        return load_uncommitted_diff(change)
+    if scope.kind == "commit":
+        found = [commit for commit in change.commits if commit.sha.startswith(scope.commit.lower())]
+        if len(found) != 1 or not found[0].parents:
+            fix = f"See its commits with: git log {change.fork[:12]}..{change.tip[:12]}"
+            raise OfficeError("no-such-commit", f"{scope.commit} is not one commit of {task.key}.", fix)
+        _require_showable(changes.diffstat(office.repo, found[0].parents[0], found[0].sha), change)
+        return changes.diff(office.repo, found[0].parents[0], found[0].sha)
+    _require_showable(change.files, change)
+    return load_diff(office, change, looked_before(office, task, change) if scope.kind == "new" else None)
+
+
+def looked_before(office: Office, task: Task, change: Change) -> str | None:
+    """The earlier tip that the user looked at, unless git has thrown it away."""
+    looked = office.store.get(Looked, task.id)
+    earlier = looked.other_than(change.tip) if looked and not change.receipt else None
+    return office.repo.resolve(earlier) if earlier else None
+
+
+def describe(file: FileChange) -> str:
+    """What happened to a file, beyond its lines."""
+    words = {"added": ["new"], "deleted": ["deleted"], "renamed": [f"renamed from {file.old_path}"]}
+    said = words.get(file.status, [])
+    old, new = (_MODES.get(mode, mode) for mode in (file.old_mode, file.new_mode))
+    if ABSENT not in (file.old_mode, file.new_mode) and old != new:
+        said.append(f"{old} → {new}")
+    elif (kind := old if file.new_mode == ABSENT else new) != "plain file":
+        said.append(kind)
+    return ", ".join(said + ["binary"] * file.binary)
+
+
+def require_worktree(office: Office, task: Task) -> Path:
+    if worktree := worktree_of(office, task):
+        return worktree
+    fix = f"`office undo {task.key}` brings it back." if task.merged else f"Run: office task take {task.key}"
+    raise OfficeError("no-worktree", f"{task.key} has no worktree on this machine.", fix)
+
+
+def visitor_environment(worktree: Path) -> dict[str, str]:
+    """For a person's own program in a worktree: it has the worktree's port, and may ask for a password."""
+    from office.tasks.provision import worktree_environment
+
+    environment = worktree_environment(worktree)
+    del environment["GIT_TERMINAL_PROMPT"]
+    return environment | picked(_PERSONAL_VARIABLES) | {"PWD": str(worktree)}
+
+
+def shell_command() -> list[str]:
+    return [shutil.which(os.environ.get("SHELL", "")) or "/bin/sh"]
+
+
+def lazygit_command() -> list[str]:
+    if program := shutil.which("lazygit"):
+        return [program]
+    raise OfficeError("not-installed", "lazygit is not on PATH.", "Install it, or open a shell there.")
+
+
+def _require_showable(files: list[FileChange], change: Change) -> None:
+    if (count := sum(file.added + file.removed for file in files)) > MOST_LINES:
+        raise OfficeError(
+            "too-large",
+            f"This diff has {count:,} lines, and office shows up to {MOST_LINES:,}.",
+            f"Read it with: git diff {change.fork[:12]} {change.tip[:12]}",
+        )
