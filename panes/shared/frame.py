@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
+from textual import events
 from textual.actions import ActionParseResult
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -23,6 +24,7 @@ from panes.shared.jobs import Failed, Jobs
 from panes.shared.keys import active_keys, key, why_not
 from panes.shared.look import GOOD, MUTED, THEMES, WARN, Cell, default_theme, text
 from panes.shared.table import Heading
+from panes.shared.typeahead import handled_in_order
 
 T = TypeVar("T")
 _GRACE_SECONDS = 1.0
@@ -208,6 +210,13 @@ class Frame(App[str]):
         self.open_dialog(Pick(title, choices, message, current), lambda choice: then(choice.value))
 
     # Keys
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.app_focus = True
+            if await handled_in_order(self, event):
+                return
+        await super().on_event(event)
 
     async def run_action(
         self,

@@ -1,0 +1,1 @@
+"""Board: every task of the project, with what needs the person first."""

@@ -1,0 +1,186 @@
+"""One task as text: what it needs, its facts, description, change, thread and runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from office.base.clock import duration, local_time, now
+from office.base.errors import OfficeError
+from office.base.text import counted
+from office.paperclip.models import Run
+from office.tasks.model import Blocker, Task
+from office.tasks.state import State
+from panes.board.rows import state_cell
+from panes.shared.look import (
+    ACCENT,
+    BAD,
+    GOOD,
+    INFO,
+    MUTED,
+    SPECIAL,
+    STRONG,
+    WARN,
+    Cell,
+    fitted,
+    heading,
+    line,
+    lines,
+    text,
+)
+
+if TYPE_CHECKING:
+    from office.landing.change import Change
+    from panes.board.dossier import Dossier
+
+# Beside the list a task is shown in part, so that moving the cursor costs the same for any task.
+_PREVIEW_CHARACTERS = 1500
+_PREVIEW_ITEMS = 6
+_LABEL_WIDTH = 10
+_AUTHOR_STYLES = {"person": ACCENT, "agent": INFO, "note": SPECIAL, "system": MUTED}
+_RETRY = [("retry", "retry"), ("tell", "tell it more"), ("retry_all", "retry all that failed")]
+_NEXT_STEPS = {
+    State.QUESTION: [("answer", "answer")],
+    State.APPROVAL: [("answer", "approve or reject")],
+    State.FAILED: _RETRY,
+    State.RETRYING: _RETRY,
+    State.OVER_BUDGET: [("costs", "raise the budget"), ("retry", "then retry")],
+    State.SILENT: [("agents", "read its log, or stop it")],
+    State.READY: [("work", "read and merge it"), ("tell", "ask for changes")],
+    State.NOTHING_COMMITTED: [("retry", "retry"), ("work", "look at its worktree"), ("cancel", "cancel")],
+    State.BLOCKER_GONE: [("answer", "decide: start anyway, or cancel")],
+    State.STOPPED: [("retry", "retry"), ("take", "take it by hand"), ("cancel", "cancel")],
+    State.UNKNOWN: [("repair", "see what is wrong")],
+    State.RUNNING: [("agents", "watch it")],
+    State.BY_HAND: [("work", "open its worktree")],
+    State.PAUSED: [("agents", "resume its agent")],
+    State.TODO: [("assign", "assign"), ("take", "take it by hand")],
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    task: Task
+    dossier: "Dossier | None"
+    trouble: OfficeError | None  # Why there is no dossier, or no newer one.
+    conflicts: Sequence[str]
+    keys: Mapping[str, str]  # By the last part of a key's name.
+    whole: bool
+
+    def content(self) -> Content:
+        parts = (self._summary(), self._description(), self._files(), self._thread(), self._runs())
+        return Content("\n\n").join(lines(part) for part in map(list, parts) if part)
+
+    def _summary(self) -> Iterator[Cell]:
+        task, dossier = self.task, self.dossier
+        yield line((task.title, STRONG))
+        reason = (dossier and dossier.held_because) or ("" if task.state is State.TODO else task.reason)
+        yield line(state_cell(task, bool(self.conflicts)), "  ", text(self._cut(reason)))
+        if steps := self._next_steps():
+            yield Content("   ").join(steps)
+        yield ""
+        yield _fact("status", f"{task.status_word} · {task.assignee or 'nobody'} · {task.priority} priority")
+        for blocker in task.blockers:
+            yield _fact("blocker", line(f"{blocker.key} ", _blocker_state(blocker), f"  {blocker.title}"))
+        if task.verify:
+            yield _fact("verify", text(task.verify))
+        if self.conflicts:
+            yield _fact("conflicts", line((f"with {task.base} in {', '.join(self.conflicts[:20])}", BAD)))
+        if dossier:
+            yield _fact("change", _change_summary(dossier.change))
+            yield _fact("cost", dossier.cost)
+        if self.trouble:
+            yield line((f"{'Not up to date' if dossier else 'Not loaded'}: {self.trouble.message}", WARN))
+        elif not dossier:
+            yield line(("loading…", f"italic {MUTED}"))
+
+    def _next_steps(self) -> list[Content]:
+        steps = _NEXT_STEPS.get(self.task.state, [])
+        if self.conflicts and self.task.state is State.READY:
+            steps = [("work", "see the conflict, or send it back")]
+        return [
+            line((self.keys[name], f"bold {ACCENT}"), " ", (words, MUTED))
+            for name, words in steps
+            if name in self.keys and (self.task.agent_id or name not in ("tell", "retry"))
+        ]
+
+    def _description(self) -> Iterator[Cell]:
+        description = self.dossier.description if self.dossier else self.task.description
+        if description.strip():
+            yield heading("Description")
+            yield self._cut(description)
+
+    def _files(self) -> Iterator[Cell]:
+        change = self.dossier.change if self.dossier else None
+        if change is None or isinstance(change, OfficeError) or not change.files:
+            return
+        yield heading("Files")
+        shown = change.files[: 200 if self.whole else _PREVIEW_ITEMS]
+        for file in shown:
+            size = line(("binary", MUTED)) if file.binary else _line_counts(file.added, file.removed)
+            yield line(fitted(size, max(_LABEL_WIDTH, size.cell_length + 1)), file.path)
+        if hidden := len(change.files) - len(shown):
+            yield line((f"and {hidden:,} more, in Work", MUTED))
+
+    def _thread(self) -> Iterator[Cell]:
+        thread = self.dossier.thread if self.dossier else []
+        shown = thread if self.whole else thread[-_PREVIEW_ITEMS:]
+        if thread:
+            yield heading("Thread")
+        if hidden := len(thread) - len(shown):
+            yield line((f"{counted(hidden, 'earlier message')}{self._how_to_open()}", MUTED))
+        for message in shown:
+            author = f"{message.author} (note)" if message.kind == "note" else message.author
+            yield line(
+                (author, f"bold {_AUTHOR_STYLES[message.kind]}"), (f"  {local_time(message.at)}", MUTED)
+            )
+            yield text(self._cut(message.text), MUTED if message.kind == "system" else "")
+
+    def _runs(self) -> Iterator[Cell]:
+        runs = self.task.runs
+        costs = self.dossier.run_costs if self.dossier else {}
+        if runs:
+            yield line(heading("Runs"), (f"  {len(runs)}", MUTED))
+        for run in runs if self.whole else runs[:_PREVIEW_ITEMS]:
+            yield _run_line(run, costs.get(run.id, ""))
+
+    def _cut(self, words: str) -> str:
+        if self.whole or len(words) <= _PREVIEW_CHARACTERS:
+            return words
+        return f"{words[:_PREVIEW_CHARACTERS]}…{self._how_to_open()}"
+
+    def _how_to_open(self) -> str:
+        return f" ({self.keys.get('open', 'Enter')} shows all)"
+
+
+def _fact(label: str, value: Cell) -> Content:
+    return line((label.ljust(_LABEL_WIDTH), MUTED), value)
+
+
+def _blocker_state(blocker: Blocker) -> tuple[str, str]:
+    if blocker.resolved:
+        return ("✓ landed", GOOD)
+    return ("× will not land", BAD) if blocker.dead else ("◌ not merged yet", SPECIAL)
+
+
+def _line_counts(added: int, removed: int) -> Content:
+    return line((f"+{added}", GOOD), " ", (f"-{removed}", BAD if removed else MUTED))
+
+
+def _change_summary(change: "Change | OfficeError") -> Content:
+    if isinstance(change, OfficeError):
+        return line((f"not known: {change.message}", BAD))
+    left = (f" · {counted(len(change.uncommitted), 'uncommitted file')}", WARN) if change.uncommitted else ""
+    if not change.commits:
+        return line("no commits", left)
+    size = _line_counts(sum(file.added for file in change.files), sum(file.removed for file in change.files))
+    counts = f"{counted(len(change.commits), 'commit')} · {counted(len(change.files), 'file')} · "
+    return line(counts, size, left)
+
+
+def _run_line(run: Run, cost: str) -> Content:
+    style = INFO if run.live else BAD if run.failed else GOOD if run.status == "succeeded" else MUTED
+    took = duration(((run.finished_at or now()) - run.started_at).total_seconds()) if run.started_at else ""
+    status = fitted(line((run.status.replace("_", " "), style)), 16)
+    return line(status, (local_time(run.created_at), MUTED), fitted(line(took), 5, right=True), "  ", cost)

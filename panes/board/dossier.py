@@ -1,0 +1,42 @@
+"""What the detail shows beyond the snapshot. Loaded in a job, one task at a time."""
+
+from dataclasses import dataclass
+
+from office.base.errors import OfficeError
+from office.context import Office
+from office.costs.ledger import run_cost, task_cost
+from office.landing.change import Change, load_change
+from office.tasks.detail import Message, load_detail
+from office.tasks.holds import why_still_held
+
+
+@dataclass(frozen=True)
+class Dossier:
+    task_id: str
+    description: str
+    thread: list[Message]
+    change: Change | OfficeError
+    cost: str
+    run_costs: dict[str, str]
+    held_because: str | None
+
+
+def load_dossier(office: Office, task_id: str) -> Dossier:
+    detail = load_detail(office, task_id)
+    task = detail.task
+    change: Change | OfficeError
+    try:
+        change = load_change(office, task)
+    except OfficeError as error:  # The thread is still worth showing.
+        change = error
+    unblocked = task.held and all(blocker.resolved for blocker in task.blockers)
+    total = task_cost(office, task.id, task.runs)
+    return Dossier(
+        task_id=task.id,
+        description=task.description,
+        thread=detail.thread,
+        change=change,
+        cost=f"{total.text} · {total.tokens_text}" if task.runs else total.text,
+        run_costs={run.id: run_cost(office, run).text for run in task.runs},
+        held_because=why_still_held(office, task) if unblocked else None,
+    )

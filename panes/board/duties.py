@@ -1,0 +1,98 @@
+"""What Board does for the whole office after each update: reconcile, find conflicts, report, alert."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from office.base.errors import OfficeError
+from office.tasks.model import Snapshot, Task
+from panes.board.needs import Needs, announcement
+from panes.shared.app import PaneApp
+from panes.shared.look import WARN
+
+if TYPE_CHECKING:
+    from office.context import Office
+
+T = TypeVar("T")
+Figures = tuple[int | None, int | None, str]
+
+
+class Duties:
+    """Each is a job of its own, so that a merge which holds the lock delays nothing else."""
+
+    def __init__(self, app: PaneApp, on_conflicts: Callable[[dict[str, list[str]]], None]) -> None:
+        self._app, self._on_conflicts = app, on_conflicts
+        self._needs = Needs()
+        self._published: Figures | None = None
+        self._complaints: dict[str, str] = {}
+
+    def after(self, snapshot: Snapshot) -> None:
+        app, office = self._app, self._app.office
+        self.publish()
+        self._run("conflicts", partial(_conflicts, office, snapshot.tasks), self._on_conflicts)
+        self._run("reconcile", partial(_reconcile, office, snapshot.tasks), self._reconciled)
+        if started := self._needs.started(snapshot.tasks, time.monotonic()):
+            if app.alone:
+                self._ring()
+            else:
+                self._run("alert", partial(_alert, office, announcement(started)), lambda _: None)
+
+    def publish(self) -> None:
+        """Put the figures on tmux's status line, if they have changed."""
+        app = self._app
+        if not app.alone and app.local and app.local.office:
+            snapshot = None if app.problem else app.snapshot
+            self._run("status line", partial(self._publish, app.office, snapshot), lambda _: None)
+
+    def _publish(self, office: "Office", snapshot: Snapshot | None) -> None:
+        from office.costs.ledger import today_text
+        from office.session.status_line import publish
+
+        figures: Figures = (None, None, "")
+        if snapshot:
+            figures = (snapshot.running, len(snapshot.needs_you), today_text(office))
+        if figures != self._published:
+            publish(office.folder, *figures)
+            self._published = figures
+
+    def _ring(self) -> None:
+        if self._app.settings.notify != "off":
+            self._app.bell()
+
+    def _reconciled(self, told: list[str]) -> None:
+        if told:
+            self._app.say("\n".join(told))
+            self._app.performed()
+
+    def _run(self, duty: str, work: Callable[[], T], done: Callable[[T], None]) -> None:
+        def succeeded(result: T) -> None:
+            self._complaints.pop(duty, None)
+            done(result)
+
+        def failed(error: OfficeError) -> None:
+            # Said once, not at every update. An outage is in the header already.
+            if error.code != "unreachable" and self._complaints.get(duty) != error.message:
+                self._complaints[duty] = error.message
+                self._app.say(f"{duty}: {error.message} {error.fix}", WARN)
+
+        self._app.fetch(duty, work, succeeded, failed)
+
+
+def _conflicts(office: "Office", tasks: list[Task]) -> dict[str, list[str]]:
+    from office.landing.conflicts import open_conflicts
+
+    changes = [task for task in tasks if task.has_commits]
+    return open_conflicts(office, changes) if changes else {}
+
+
+def _reconcile(office: "Office", tasks: list[Task]) -> list[str]:
+    from office.landing.reconcile import reconcile
+
+    return reconcile(office, tasks)
+
+
+def _alert(office: "Office", text: str) -> None:
+    from office.session.notify import alert
+
+    alert(office.folder, text)

@@ -1,0 +1,1 @@
+"""New task: a form whose draft is never lost and never filed twice."""

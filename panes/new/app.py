@@ -1,0 +1,235 @@
+"""The New task pane."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from textual import events, on
+from textual.containers import Horizontal, VerticalScroll
+from textual.widget import Widget
+from textual.widgets import Input, TextArea
+
+from office.base.errors import OfficeError
+from office.tasks.model import Snapshot, Task
+from office.tasks.state import Group
+from panes.new.draft import DraftFile, SavedDraft
+from panes.new.form import CommandField, Completion, Entry, TitleField
+from panes.shared.app import PaneApp
+from panes.shared.dialogs import Choice
+from panes.shared.fields import Field
+from panes.shared.keys import key
+from panes.shared.look import MUTED, WARN, line
+from panes.shared.no_model import offer_a_way
+from panes.shared.states import state_line, whose
+from panes.shared.table import Column, Table
+from panes.shared.text_box import TextBox
+
+_FIELD_OF_ERROR = {"blockers": "blocker", "verify": "command"}
+_PEOPLE = {"yes": "the default agent", "no": "nobody, for now", "me": "by hand, in its own worktree"}
+
+
+class NewPane(PaneApp):
+    HEADING = "New task"
+    CSS_PATH = "new.tcss"
+    AUTO_FOCUS = "TitleField"
+    BINDINGS = [
+        key("new.next", "enter", "Next", "Go to the next field. In the last, file the task.", priority=True),
+        key("new.file", "ctrl+s", "File", "File the task, from any field."),
+        key("new.choose", "ctrl+l", "List", "Choose the blocker or the assignee from a list."),
+        key("new.leave_fields", "escape", "Leave fields", "Leave the fields, so that 1 to 8 and ? are keys."),
+        key("new.edit", "enter,i", "Edit", "Go back into the fields."),
+        key("new.discard", "ctrl+n", "Discard", "Throw this draft away.", footer=False),
+    ]
+
+    def __init__(self, folder: Path, alone: bool = False) -> None:
+        super().__init__(folder, alone)
+        blockers = Completion(lambda: (task.key for task in self._open_tasks()), several=True)
+        assignees = Completion(self._assignees, several=False)
+        fields: dict[str, Field | TextBox] = {
+            "title": TitleField(placeholder="what is to be done, in one line"),
+            "description": TextBox(placeholder="what the agent should know"),
+            "blocker": Field(placeholder="keys of tasks that must be merged first", suggester=blockers),
+            "command": CommandField(placeholder="a verify command, which must pass before the merge"),
+            "assign": Field(placeholder="yes (or empty), no, me, or an agent's name", suggester=assignees),
+        }
+        self._entries = {name: Entry(name, field) for name, field in fields.items()}
+        self._last_entry = self._entries["title"]
+        self._others = Table[Task](
+            [Column(width=9), Column(), Column(width=19)],
+            key=lambda task: task.id,
+            cells=lambda task: (line((task.key, MUTED)), task.title, state_line(task.state)),
+            empty="no open tasks",
+            title="Open tasks",
+            id="others",
+        )
+        self._others.can_focus = False
+        self._draft = SavedDraft()
+        self._file: DraftFile | None = None
+        self._filing = False
+
+    def body(self) -> Iterable[Widget]:
+        yield Horizontal(VerticalScroll(*self._entries.values(), id="form", can_focus=False), self._others)
+
+    # The draft
+
+    def office_opened(self) -> None:
+        self._file = DraftFile(self.office.state_dir)
+        try:
+            saved = self._file.load()
+        except OfficeError as error:
+            self.say(f"{error.message} The form starts empty.", WARN)
+            return
+        self._draft = saved
+        for name, entry in self._entries.items():  # Keys may have come before the draft did.
+            if saved.fields.get(name):
+                entry.fill(saved.fields[name] + entry.typed)
+        self._keep_draft()
+
+    @on(Input.Changed, "Entry > Field")
+    @on(TextArea.Changed, "Entry > TextBox")
+    def _typed(self) -> None:
+        for name, entry in self._entries.items():
+            if entry.typed != self._draft.fields.get(name, ""):
+                entry.show_error(None)
+        self._keep_draft()
+        self._show_hints()
+
+    def _keep_draft(self) -> None:
+        fields = {name: entry.typed for name, entry in self._entries.items()}
+        self._draft = SavedDraft(fields=fields, token=self._draft.token)
+        if self._file:
+            self._file.put(self._draft)
+            self.fetch("draft", self._file.flush, lambda _: None)
+
+    def on_unmount(self) -> None:
+        if self._file:
+            self._file.flush()
+
+    def _start_afresh(self) -> None:
+        self._draft = SavedDraft()
+        for entry in self._entries.values():
+            entry.fill("")
+            entry.show_error(None)
+        self._keep_draft()
+        self._last_entry = self._entries["title"]
+        if self.main_screen.focused:
+            self.action_edit()
+
+    def on_title_field_overflowed(self, event: TitleField.Overflowed) -> None:
+        description = self._entries["description"]
+        description.fill("\n".join(filter(None, (description.typed, event.rest))))
+
+    # Completion
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._others.show(self._open_tasks())
+        self._show_hints()
+
+    def _open_tasks(self) -> list[Task]:
+        return [task for task in self.snapshot.tasks if task.group is not Group.DONE] if self.snapshot else []
+
+    def _assignees(self) -> dict[str, str]:
+        agents = self.snapshot.agents if self.snapshot else []
+        return _PEOPLE | {agent.name: f"agent, {agent.status}" for agent in agents}
+
+    def _show_hints(self) -> None:
+        blocker, assign = self._entries["blocker"], self._entries["assign"]
+        keys = blocker.typed.replace(",", " ").split()
+        named = self.snapshot.find(keys[-1]) if self.snapshot and keys else None
+        blocker.show_hint(f"{named.key} {named.title[:50]}" if named else "")
+        meanings = {name.casefold(): meaning for name, meaning in self._assignees().items()}
+        meaning = meanings.get(assign.typed.strip().casefold() or "yes")
+        assign.show_hint(f"Enter files it: {meaning}" if meaning and assign.field.has_focus else "")
+
+    def why_not_choose(self) -> str | None:
+        listed = self._last_entry.id in ("blocker", "assign")
+        return self.why_offline() if listed else "Blocker and Assign have lists."
+
+    def action_choose(self) -> None:
+        entry = self._last_entry
+        if entry.id == "assign":
+            choices = [Choice(name, name, meaning) for name, meaning in self._assignees().items()]
+            self.pick("Assign", choices, entry.fill)
+        else:
+            choices = [Choice(task.key, task.key, task.title) for task in self._open_tasks()]
+            self.pick("Blocker", choices, lambda chosen: entry.fill(f"{entry.typed} {chosen}".strip()))
+
+    # Moving between the fields
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        in_fields = self.main_screen.focused is not None
+        if action in ("next", "leave_fields", "choose"):
+            return in_fields and self.screen is self.main_screen
+        return not in_fields if action == "edit" else super().check_action(action, parameters)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget.parent, Entry):
+            self._last_entry = event.widget.parent
+            self._show_hints()
+
+    def action_next(self) -> None:
+        entries, focused = list(self._entries.values()), self.screen.focused
+        following = [after for before, after in pairwise(entries) if before.field is focused]
+        if following:
+            self.screen.set_focus(following[0].field)
+        else:
+            self.action_file()
+
+    def action_leave_fields(self) -> None:
+        self.screen.set_focus(None)
+
+    def action_edit(self) -> None:
+        self.main_screen.set_focus(self._last_entry.field)
+
+    def go_to(self, pane: str) -> None:
+        self.action_edit()  # Whoever comes back, by `n` on Board say, will start typing at once.
+        super().go_to(pane)
+
+    def action_discard(self) -> None:
+        self.confirm("Discard this draft?", "All five fields are emptied.", self._start_afresh, danger=True)
+
+    # Filing
+
+    def action_file(self) -> None:
+        if self._filing:
+            return
+        self._keep_draft()
+        work = partial(self._draft.file, self.office, self.progress)
+        self._filing = True
+        self.perform("Filing", work, self._filed, self._refused)
+
+    async def on_event(self, event: events.Event) -> None:
+        typing = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.is_printable)
+        if not (
+            typing and self._filing and isinstance(self.focused, Field | TextBox)
+        ):  # About to be emptied.
+            await super().on_event(event)
+
+    def _filed(self, task: Task) -> None:
+        self._filing = False
+        if self._draft.is_what(task):
+            self._start_afresh()
+            self.say(f"Filed. {whose(task)}")
+        else:
+            self._draft = SavedDraft()
+            self._keep_draft()
+            earlier = (
+                f"An earlier try had already filed {task.key}, “{task.title}”, without your later edits."
+            )
+            self.say(f"{earlier} Edit it on Board, or file this as another task.", WARN, stay=True)
+
+    def _refused(self, error: OfficeError) -> None:
+        self._filing = False
+        about = str(error.details.get("field", ""))
+        if entry := self._entries.get(_FIELD_OF_ERROR.get(about, about)):
+            entry.show_error(error)
+            self.main_screen.set_focus(entry.field)
+        else:
+            self.fail(OfficeError(error.code, error.message, f"{error.fix}\nThe draft is kept."))
+        if error.code == "no-model":
+            offer_a_way(self, error, self._file_for, self._entries["assign"].typed)
+
+    def _file_for(self, assignee: str) -> None:
+        self._entries["assign"].fill(assignee)
+        self.action_file()

@@ -1,0 +1,84 @@
+"""The form's fields."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+from textual.suggester import Suggester
+from textual.widgets import Static
+
+from office.base.errors import OfficeError
+from panes.shared.fields import Field
+from panes.shared.look import BAD, Cell, line, text
+from panes.shared.text_box import TextBox
+
+
+class Entry(Vertical):
+    """One field in a titled box, with a hint on its edge and room for an error."""
+
+    def __init__(self, name: str, field: Field | TextBox) -> None:
+        super().__init__(id=name, classes="panel")
+        self.field = field
+        self.border_title = name.capitalize()
+        self._error = Static(classes="error")
+
+    def compose(self) -> ComposeResult:
+        yield self.field
+        yield self._error
+
+    @property
+    def typed(self) -> str:
+        return self.field.text if isinstance(self.field, TextBox) else self.field.value
+
+    def fill(self, words: str) -> None:
+        if isinstance(self.field, TextBox):
+            self.field.load_text(words)
+            self.field.move_cursor(self.field.document.end)
+        else:
+            self.field.value = words
+            self.field.cursor_position = len(words)
+
+    def show_hint(self, hint: Cell) -> None:
+        self.border_subtitle = line(hint) if hint else None
+
+    def show_error(self, error: OfficeError | None) -> None:
+        self.set_class(error is not None, "-wrong")
+        if error:
+            self._error.update(text(f"{error.message} {error.fix}", BAD))
+
+
+class TitleField(Field):
+    """Of a paste with several lines, the first is the title and the rest is for the description."""
+
+    @dataclass
+    class Overflowed(Message):
+        rest: str
+
+    def take_paste(self, pasted: str) -> None:
+        first, _, rest = pasted.strip("\n").partition("\n")
+        super().take_paste(first)
+        if rest:
+            self.post_message(self.Overflowed(rest.lstrip("\n")))
+
+
+class CommandField(Field):
+    def take_paste(self, pasted: str) -> None:
+        # With spaces for line ends, the second command would become arguments of the first.
+        commands = (part.strip() for part in pasted.replace("\\\n", " ").split("\n"))
+        super().take_paste(" && ".join(filter(None, commands)))
+
+
+class Completion(Suggester):
+    """Completes the last word, or with `several` false the whole value, from names that change."""
+
+    def __init__(self, names: Callable[[], Iterable[str]], several: bool) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+        self._names, self._several = names, several
+
+    async def get_suggestion(self, value: str) -> str | None:
+        start = value.replace(",", " ").rpartition(" ")[2] if self._several else value
+        fitting = (name for name in self._names() if start and name.casefold().startswith(start.casefold()))
+        found = next(fitting, None)
+        return found and value.removesuffix(start) + found

@@ -1,0 +1,44 @@
+"""How a task's state looks. Each has a sign of its own, so that none depends on colour."""
+
+from textual.content import Content
+
+from office.tasks.model import Task
+from office.tasks.state import State
+from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, WARN, line
+
+LOOKS = {
+    State.QUESTION: ("?", f"bold {WARN}"),
+    State.APPROVAL: ("!", f"bold {WARN}"),
+    State.FAILED: ("✗", f"bold {BAD}"),
+    State.SILENT: ("…", BAD),
+    State.OVER_BUDGET: ("$", BAD),
+    State.READY: ("◆", f"bold {GOOD}"),
+    State.NOTHING_COMMITTED: ("◇", WARN),
+    State.BLOCKER_GONE: ("⊘", WARN),
+    State.STOPPED: ("■", WARN),
+    State.UNKNOWN: ("¿", BAD),
+    State.RUNNING: ("●", INFO),
+    State.RETRYING: ("↻", WARN),
+    State.BY_HAND: ("✎", ACCENT),
+    State.QUEUED: ("◔", INFO),
+    State.WAITING: ("◌", SPECIAL),
+    State.PAUSED: ("‖", WARN),
+    State.TODO: ("○", ""),
+    State.MERGED: ("✓", SPECIAL),
+    State.CLOSED: ("·", MUTED),
+    State.GONE: ("×", MUTED),
+}
+
+
+def state_line(state: State, words: str = "") -> Content:
+    sign, style = LOOKS[state]
+    return line((f"{sign} {words or state.value}", style))
+
+
+def whose(task: Task) -> str:
+    """What became of a task that was just filed or assigned."""
+    if task.held:
+        return f"{task.key} {task.reason}." if task.state is State.WAITING else f"{task.key} is held."
+    if task.assignee == "me":
+        return f"{task.key} is yours, in {task.worktree}"
+    return f"{task.key} is with {task.assignee}." if task.assignee else f"{task.key} is not assigned."

@@ -1,0 +1,184 @@
+"""Board's keys, against the real Paperclip."""
+
+import re
+
+from office.config.check import set_check
+from office.tasks import actions
+from office.tasks.chosen import choose, chosen
+from office.tasks.filing import Draft, file_task
+from office.tasks.lookup import get_task
+from tests.support.model import ask, fail, finish, hang, say
+from tests.support.panes import WIDE, both_sizes, open_pane, unreachable
+from tests.support.tasks import change
+
+
+def unassigned(office, title, **draft):
+    return file_task(office, Draft(title=title, assign="no", **draft))
+
+
+def row(task, *words):
+    return re.compile(".*".join(map(re.escape, (f"{task.key} ", *words))))
+
+
+async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office):
+    other = unassigned(office, "Another task")
+    description = 'printf("a\\n") in C:\\new ' + "long " * 400 + "end"
+    task = unassigned(office, "Fix [/src/x] \x1b]0;t\x07", description=description)
+    async with open_pane("board", office, WIDE) as pane:
+        await pane.see(f"▌{task.key}", "Fix [/src/x] ␛]0;t␇", 'printf("a\\n") in C:\\new', "Enter shows all")
+        await pane.press("enter")
+        await pane.see("long end")
+        await pane.press("escape", "t")
+        await pane.see(f"{task.key} is not with an agent.")
+
+        for field, typed in (
+            ("title", " now"),
+            ("description", "!"),
+            ("verify", "true"),
+            ("blockers", "NO-1"),
+        ):
+            await pane.press("e")
+            await pane.see(f"Edit {task.key}")
+            await pane.type(field)
+            await pane.press("enter")
+            await pane.type(typed)
+            await pane.press("enter")
+            await pane.see("has no task 'NO-1'" if field == "blockers" else f"Saved the {field}")
+        await pane.press("ctrl+u")
+        await pane.type(other.key)
+        await pane.press("enter")
+        await pane.see(row(task, f"waits for {other.key}"), f"starts when {other.key} is merged")
+        edited = get_task(office, task.key)
+        assert (edited.title, edited.description, edited.verify) == (
+            f"{task.title} now",
+            f"{description}!",
+            "true",
+        )
+
+        await pane.press("N", *"remember", "enter")
+        await pane.see("me (note)", "remember")
+        await pane.press("p", "up", "enter")
+        await pane.see(row(task, "▲ Fix"), "high priority")
+        await pane.press("s", *"Another", "enter")
+        await pane.see("1 task found", f"▌{other.key}")
+        await pane.press("escape")
+        await pane.see(row(task, "Fix"))
+
+        await pane.press("c")
+        await pane.see(f"Cancel {other.key}?")
+        choose(office, task.id)
+        await pane.until(lambda: pane.app.marked.id == task.id)
+        await pane.press("y")
+        await pane.see("Done", row(other, "gone"), row(task, "blocker gone"))
+        await pane.press("a")
+        await pane.see("start anyway", "cancel it too")
+        await pane.press("enter")
+        await pane.see(row(task, "not assigned"))
+        await pane.press("j", "c")
+        await pane.see(f"{other.key} is cancelled already.")
+        await pane.until(lambda: chosen(office) == other.id)
+
+
+async def test_without_a_model_assigning_offers_me_and_a_conflict_shows_before_any_merge(office, sandbox):
+    task = unassigned(office, "Reword the README")
+    async with open_pane("board", office) as pane:
+        await pane.see(row(task, "todo"), "no check configured")
+        await pane.press("A", "enter")
+        await pane.see("No run was started", "sign in", "do it by hand")
+        await pane.press("down", "enter")
+        await pane.see(row(task, "in progress", "by hand"))
+        task = get_task(office, task.key)
+        assert not task.runs
+        sandbox.commit(task.worktree, {"README.md": "# mine\n"})
+        await pane.see("Needs you", row(task, "ready to merge"), "1 commit · 1 file · +1 -1")
+        sandbox.commit(office.folder, {"README.md": "# theirs\n"})
+        set_check(office.folder, "true")
+        await pane.see(row(task, "conflicts"), "with main in README.md")
+        await pane.gone("no check configured")
+
+
+async def test_board_recognises_a_merge_made_by_hand_and_releases_what_waited(office, sandbox):
+    first = change(office, "First", {"one.txt": "1\n"})
+    second = file_task(office, Draft(title="Second", blockers=(first.key,), assign="me"))
+    async with open_pane("board", office) as pane:
+        await pane.see(row(second, f"waits for {first.key}"))
+        sandbox.git(office.folder, "merge", "--ff-only", first.branch)
+        await pane.see(row(first, "merged"), row(second, "by hand"))
+    assert (get_task(office, second.key).worktree / "one.txt").exists()
+
+
+async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model, office):
+    thinking = hang()
+    model.script(thinking, ask("Which colour?", "red", "blue"), say("Asked."))
+    task = unassigned(office, "Paint it")
+    async with open_pane("board", office, WIDE) as pane:
+        await pane.see(row(task, "todo"))
+        await pane.press("A", "enter")
+        await pane.see(row(task, "in progress", "running", "Builder"), "1 running")
+        thinking.release()
+        await pane.see(row(task, "question"), "Which colour?", "1 needs you")
+
+        model.script(*finish({"colour.txt": "blue\n"}))
+        await pane.press("a", *"blu", "enter")
+        await pane.see(row(task, "done", "ready to merge"), "colour.txt", "succeeded", "$0.0")
+        assert "blue" in model.requests[-1].prompt
+
+        model.script(again := hang())
+        await pane.press("t", *"darker", "enter")
+        await pane.until(again.reached.is_set)
+        assert "darker" in model.requests[-1].prompt
+        await pane.see(row(task, "running"))
+        await pane.press("h")
+        await pane.see("The run of Builder is stopped.")
+        await pane.press("y")
+        await pane.see(f"{task.key} is yours")
+    assert not get_task(office, task.key).live_run
+
+
+async def test_failed_tasks_say_why_and_are_retried_one_by_one_or_all_at_once(model, office):
+    model.script(fail(401, message="bad key"))
+    tasks = [file_task(office, Draft(title=f"Task {number}")) for number in (1, 2)]
+    async with open_pane("board", office, WIDE) as pane:
+        await pane.see(*(row(task, "failed") for task in tasks), "401")
+        model.script(*finish({"done.txt": "yes\n"}))
+        await pane.press("T")
+        await pane.see(row(tasks[1], "ready to merge"))
+        await pane.press("ctrl+r")
+        await pane.see("Retry 1 task?")
+        await pane.press("y")
+        await pane.see(row(tasks[0], "ready to merge"))
+        await pane.press("ctrl+r")
+        await pane.see("No task has a failed run.")
+
+
+async def test_an_approval_is_given_or_refused_with_a_reason(office):
+    task = unassigned(office, "Buy a domain")
+    async with open_pane("board", office) as pane:
+        for keys, status in ((["enter"], "approved"), (["down", "enter", *"no", "enter"], "rejected")):
+            body = {"type": "request_board_approval", "payload": {"title": "Spend $9"}, "issueIds": [task.id]}
+            approval = office.api.post(f"/companies/{office.company_id}/approvals", body)
+            await pane.see(row(task, "approval"), "Spend $9")
+            await pane.press("a", *keys)
+            await pane.see(row(task, "not assigned"))
+            assert office.api.get(f"/approvals/{approval['id']}")["status"] == status
+
+
+@both_sizes
+async def test_snapshots(office, sandbox, steady, snapshot, size):
+    with unreachable():
+        async with open_pane("board", office, size) as pane:
+            assert await pane.picture() == snapshot(name="unreachable")
+    async with open_pane("board", office, size) as pane:
+        assert await pane.picture() == snapshot(name="empty")
+
+    change(office, "Reword the README", {"README.md": "# mine\n"})
+    sandbox.commit(office.folder, {"README.md": "# theirs\n"})
+    actions.cancel(office, unassigned(office, "Port it to 日本語 terminals"))
+    file_task(office, Draft(title="Sketch the logo", assign="me", priority="low"))
+    ready = change(office, "Add a licence", {"LICENSE": "MIT\n"}, description="A short one.", verify="true")
+    unassigned(office, "Publish the package", blockers=(ready.key,), priority="high")
+    actions.note(office, ready, "Check the year.")
+    choose(office, ready.id)
+    async with open_pane("board", office, size) as pane:
+        await pane.see("● live", "≠ conflicts", "nothing spent")
+        assert await pane.picture() == snapshot(name="full")

@@ -1,0 +1,115 @@
+"""New task, against the real Paperclip."""
+
+import msgspec
+
+from office.config import credentials
+from office.records.offices import save_binding
+from office.tasks.chosen import chosen
+from office.tasks.filing import Draft, file_task
+from office.tasks.lookup import get_task, list_tasks
+from tests.support.model import finish
+from tests.support.panes import both_sizes, open_pane, unreachable
+from tests.support.proxy import Proxy
+
+EXACT = 'printf("a\\n") goes to C:\\new\n\n\t[/b] second line'
+
+
+def newest(office):
+    return get_task(office, chosen(office))
+
+
+async def test_enter_walks_the_fields_and_what_was_pasted_reaches_the_agent_unchanged(model, office):
+    model.script(*finish({"a.txt": "a\n"}))
+    async with open_pane("new", office) as pane:
+        await pane.see("● live")
+        await pane.paste(f"Print it\n{EXACT}")
+        await pane.press("enter", "enter", "enter")
+        await pane.paste("make\nmake test\n")
+        await pane.press("enter", "enter")
+        await pane.see("Filed.", "is with Builder", "what is to be done")
+        await pane.until(lambda: model.requests, "the agent")
+    task = newest(office)
+    assert (task.title, task.description, task.verify) == ("Print it", EXACT, "make && make test")
+    assert EXACT in model.requests[0].prompt
+
+
+async def test_errors_stand_at_their_field_and_names_are_completed(office, monkeypatch):
+    monkeypatch.setenv("EDITOR", "echo from the editor >")
+    blocker = file_task(office, Draft(title="Lay the ground", assign="no"))
+    async with open_pane("new", office) as pane:
+        await pane.see("● live")
+        await pane.press("ctrl+s")
+        await pane.see("A task needs a title.")
+        await pane.press(*"Build", "enter", "ctrl+o", "enter", *"NO-1", "ctrl+s")
+        await pane.see("This project has no task 'NO-1'.")
+        assert not pane.shows("A task needs a title.")
+        await pane.press("ctrl+u", blocker.key[0].lower())
+        await pane.see(blocker.key[1:])
+        await pane.press("right")
+        await pane.see("Lay the ground")
+        await pane.press("enter", "enter", *"Bulder", "enter")
+        await pane.see("Did you mean Builder?")
+        await pane.press("ctrl+l", *"Buil", "enter", "enter")
+        await pane.see("No run was started", "sign in")
+        assert len(list_tasks(office)) == 1
+        await pane.press("down", "enter")
+        await pane.see(f"starts when {blocker.key} is merged")
+    assert newest(office).description == "from the editor"
+
+
+async def test_the_draft_survives_an_outage_and_a_restart_until_it_is_discarded(office):
+    with unreachable():
+        async with open_pane("new", office) as pane:
+            await pane.see("unreachable")
+            await pane.press(*"Half", "enter", *"typed", "ctrl+s")
+            await pane.see("The draft is kept.")
+    async with open_pane("new", office) as pane:
+        await pane.see("Half", "typed")
+        await pane.press("escape", "?")
+        await pane.see("Go back into the fields.")
+        await pane.press("escape", "enter", "!")
+        await pane.see("Half!")
+        await pane.press("ctrl+n", "y")
+        await pane.gone("Half")
+    assert not (office.state_dir / "draft.json").exists()
+
+
+async def test_a_retry_after_a_lost_reply_files_no_second_task(office, shared_server):
+    with Proxy(shared_server.url) as proxy:
+        credentials.save_token(proxy.url, shared_server.token)
+        save_binding(msgspec.structs.replace(office.binding, url=proxy.url))
+        for count, (lost, edit, outcome) in enumerate(
+            [
+                ("POST .*/issues$", "", "Filed."),
+                ("PATCH /api/issues/", "w", "An earlier try had already filed"),
+            ],
+            1,
+        ):
+            proxy.spoil("drop", lost)
+            async with open_pane("new", office) as pane:
+                await pane.see("polling")
+                await pane.press(*"Once", "enter", "enter", "enter", "enter", *"no", "enter")
+                await pane.see("The draft is kept.")
+            proxy.mend()
+            async with open_pane("new", office) as pane:
+                await pane.see("Once")
+                await pane.press(*edit, "ctrl+s")
+                await pane.see(outcome)
+            assert [task.status for task in list_tasks(office)] == ["todo"] * count
+
+
+@both_sizes
+async def test_snapshots(office, steady, snapshot, size):
+    with unreachable():
+        async with open_pane("new", office, size) as pane:
+            assert await pane.picture() == snapshot(name="unreachable")
+    async with open_pane("new", office, size) as pane:
+        await pane.see("● live")
+        assert await pane.picture() == snapshot(name="empty")
+    file_task(office, Draft(title="Add a licence", assign="no"))
+    async with open_pane("new", office, size) as pane:
+        await pane.see("● live")
+        await pane.paste("Publish the package\nBuild a wheel.\nUpload it.")
+        await pane.press("enter", "enter", "enter", *"make", "enter", *"nobody", "enter")
+        await pane.see("nobody")
+        assert await pane.picture() == snapshot(name="full")
