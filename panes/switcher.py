@@ -20,9 +20,9 @@ from panes.shared.preferences import apply_preferences
 
 
 class SwitcherScreen(Dialog[None]):
-    DEFAULT_CSS = """
+    CSS = """
     SwitcherScreen .dialog { width: 180; height: 30; padding: 0; }
-    SwitcherScreen .dialog Places > * { max-height: 100%; margin: 0; }
+    SwitcherScreen .dialog Places > * { height: 1fr; max-height: 100%; margin: 0; }
     SwitcherScreen .dialog Footer { margin: 0; }
     """
     BINDINGS = [key("pane.filter", "slash", "Filter", "Show only what holds these words.")]
@@ -40,7 +40,8 @@ class SwitcherScreen(Dialog[None]):
     async def action_filter(self) -> None:
         table = self._places.table
         if not self.query(FilterField):
-            await self.mount(_Filter(table.filter_text, table.set_filter, table.focus), after=self._places)
+            field = _Filter(table.filter_text, table.set_filter, lambda: self.set_focus(table))
+            await self.mount(field, after=self._places)
         self.set_focus(self.query_one(FilterField))
 
     async def action_clear_filter(self) -> None:

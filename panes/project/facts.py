@@ -35,9 +35,9 @@ _LOOK_SECONDS = 2
 class ProjectTab(Vertical):
     DEFAULT_CSS = """
     ProjectTab > Static { height: auto; padding: 0 2; }
-    ProjectTab > Split > Table { height: 2fr; }
+    ProjectTab > Split > Page { max-height: 5; }
     Screen.-wide ProjectTab > Static { margin: 1 0; }
-    Screen.-wide ProjectTab > Split > Table { height: 1fr; }
+    Screen.-wide ProjectTab > Split > Page { max-height: 100%; }
     """
     BINDINGS = [
         key("project.change", "enter", "Change", "Change the chosen option."),
@@ -62,8 +62,15 @@ class ProjectTab(Vertical):
     def _pane(self) -> PaneApp:
         return cast(PaneApp, self.app)
 
+    def on_mount(self) -> None:
+        self.screen.set_focus(self._options)
+
     def watch_files(self) -> None:
-        self.set_interval(_LOOK_SECONDS, lambda: self._read_stamps() == self._stamps or self.load())
+        self.set_interval(_LOOK_SECONDS, self._load_if_changed)
+
+    def _load_if_changed(self) -> None:
+        if self._read_stamps() != self._stamps:
+            self.load()
 
     def load(self) -> None:
         office, self._stamps = self._pane.office, self._read_stamps()
@@ -129,7 +136,8 @@ class ProjectTab(Vertical):
 
         def ask(start: str, refusal: str = "") -> None:
             def save(text: str) -> None:
-                self._save(option, text, lambda error: ask(text, f"{error.message} {error.fix}"))
+                if text.strip() != value:
+                    self._save(option, text, lambda error: ask(text, f"{error.message} {error.fix}"))
 
             message = line((refusal, BAD)) if refusal else option.about
             pane.ask(title, save, message=message, value=start, multiline=option.multiline, allow_empty=True)

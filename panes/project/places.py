@@ -23,18 +23,12 @@ if TYPE_CHECKING:
 _SECONDS_PER_OFFICE = 6
 _STATE_STYLES = {"open": GOOD, "closed": MUTED, "folder gone": BAD, "not adopted": MUTED}
 _FIXED_COLUMNS = (Column("RUNNING", 7, right=True), Column("NEEDS YOU", 9, right=True))
-_STATE_COLUMN = Column("SESSION", 11, hide_below=100)
+_STATE_COLUMN = Column("SESSION", 11, hide_below=85)
 
 
 class Places(Split):
     """`more` adds to this user's offices. `arrive` replaces the usual way of showing the chosen one."""
 
-    DEFAULT_CSS = """
-    Places > Table { height: 3fr; width: 1fr; }
-    Places > Page { height: 2fr; width: 1fr; }
-    Screen.-wide Places > Table { height: 1fr; width: 2fr; }
-    Screen.-wide Places > Page { height: 1fr; }
-    """
     BINDINGS = [key("project.go", "enter", "Go there", "Show this office, starting it again if need be.")]
 
     def __init__(
@@ -122,6 +116,10 @@ class Places(Split):
             line((place.state, _STATE_STYLES[place.state])),
         )
 
+    def _show_step(self, step: str) -> None:
+        """From a worker. It stands on the list's border, since a dialog hides the pane's own messages."""
+        self._frame.jobs.on_screen(setattr, self.table, "border_subtitle", line(step) or None)
+
     def why_not_go(self) -> str | None:
         if not (place := self.table.current):
             return "No project is chosen."
@@ -135,7 +133,10 @@ class Places(Split):
         folder = Path(place.folder)
 
         def prepare() -> list[str] | None:
-            wake(folder, frame.progress)
+            try:
+                wake(folder, self._show_step)
+            finally:
+                self._show_step("")
             if self._arrive:
                 return None
             if not navigate.inside_tmux():

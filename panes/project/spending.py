@@ -26,7 +26,7 @@ class CostsTab(Table[Row]):
     def __init__(self) -> None:
         counts = [Column(title, 7, right=True, hide_below=70) for title in ("IN", "OUT", "CACHED")]
         super().__init__(
-            [Column(""), Column("RUNS", 4, right=True), *counts, Column("COST")],
+            [Column("", 21), Column("RUNS", 4, right=True), *counts, Column("COST")],
             key=lambda row: row.key,
             cells=lambda row: row.cells,
             title="Costs of this project",
