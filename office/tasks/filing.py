@@ -44,13 +44,13 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     with _about("assign"):
         assignee = find_assignee(office, draft.assign)
         require_can_start(office, assignee)
-    # It waits in the backlog until its records are written, so that no run can start without them.
+    # It stays unassigned until its records are written, so that no run can start without them.
     body = {**fields, "blockedByIssueIds": blockers}
-    extras = {"projectId": office.project_id, "status": "backlog", "idempotencyKey": draft.token}
+    extras = {"projectId": office.project_id, "status": "todo", "idempotencyKey": draft.token}
     issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
     texts.remember_exact(office, issue.id, draft.description)
     task = get_task(office, issue.id)
-    if task.status == "backlog":
+    if task.status == "todo" and not task.assignee:
         _set_verify(office, task, verify)
         stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
         if stored != (*fields.values(), set(blockers)):  # The draft was edited after a try that broke off.

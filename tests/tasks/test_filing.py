@@ -45,7 +45,7 @@ def test_a_filing_that_broke_off_is_finished_with_the_edited_draft(office):
     half = {
         "title": draft.title,
         "projectId": office.project_id,
-        "status": "backlog",
+        "status": "todo",
         "idempotencyKey": draft.token,
     }
     issues.create_issue(office.api, office.company_id, half)
