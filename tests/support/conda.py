@@ -1,4 +1,4 @@
-"""Other people's shells, installed from conda-forge into the project's cache when the machine lacks them."""
+"""Other people's shells and another tmux, installed from conda-forge into the project's cache."""
 
 import shutil
 import subprocess
@@ -8,15 +8,13 @@ from office.base.locks import locked
 from tests.support.sandbox import ROOT
 from tests.support.server import STARTING_ENVIRONMENT
 
-CACHE = ROOT / ".cache" / "shells"
-SPECS = {"fish": "fish 4.*", "zsh": "zsh 5.*"}
+CACHE = ROOT / ".cache" / "conda"
+SPECS = {"fish": "fish 4.*", "zsh": "zsh 5.*", "tmux": "tmux 3.6.*"}
 
 
-def shell_program(name):
-    if found := shutil.which(name):
-        return found
+def conda_program(name):
     prefix = CACHE / name
-    with locked(CACHE / "install.lock", "installing a shell"):
+    with locked(CACHE / "install.lock", "installing a program"):
         if not (prefix / "installed").exists():
             shutil.rmtree(prefix, ignore_errors=True)
             install = [sys.executable, "-m", "office.runtime.conda", SPECS[name], prefix, CACHE / "downloads"]
