@@ -66,6 +66,16 @@ def install_runtime():
     return RUNTIME
 
 
+def link_runtime(sandbox):
+    """Give the sandbox a runtime folder that it may damage: links to the programs, without Pi's starter."""
+    own = sandbox.root / "runtime"
+    own.mkdir()
+    for mark in install_runtime().glob("*/.installed"):
+        (own / mark.parent.name).symlink_to(mark.parent)
+    os.environ["OFFICE_RUNTIME"] = str(own)
+    return own
+
+
 def start_server(folder):
     """Start the embedded server that lives in `folder`, outside any sandbox."""
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -1,0 +1,136 @@
+"""Checks of what does the work: each agent's command, login and model; roles; Claude Code; the reviewer."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from office.agents import readiness, team
+from office.agents.bundle import role_statuses
+from office.agents.membership import membership
+from office.base.errors import OfficeError
+from office.base.text import byte_size, counted
+from office.harnesses import registry
+from office.harnesses.once import run_once
+from office.landing.reviewers.run import reviewer_name, reviewer_problem
+from office.paperclip.models import Agent
+from office.repair.rows import Row, from_error, not_checked
+from office.repair.site import Site
+
+_TRIAL_SECONDS = 120
+
+
+def check_agents(site: Site) -> Iterator[Row]:
+    yield _default_agent(site)
+    for agent in _own_agents(site):
+        name = f"agent {agent.name}"
+        if problem := readiness.command_problem(site.office, agent):
+            rewrite = partial(readiness.repair_command, site.office, agent)
+            yield Row(f"{name} command", "fail", problem.message, "Set the launcher up again.", rewrite)
+        elif agent.status == "paused":
+            detail = f"{agent.name} is paused, so its tasks wait."
+            yield Row(f"{name} command", "warn", detail, "Resume it with `office agent resume NAME`.")
+        else:
+            yield Row(f"{name} command", "ok", "office's launcher")
+        if problem := readiness.role_problem(site.office, agent):
+            yield from_error(f"{name} role", problem)
+            continue
+        try:
+            yield from _login_and_model(site, agent)
+        except OfficeError as error:
+            yield from_error(f"{name} login", error)
+
+
+def check_roles(site: Site) -> Iterator[Row]:
+    for role in role_statuses(site.folder):
+        if role.problem:
+            yield Row(f"role {role.name}", "fail", f"It would be refused. {role.problem}", role.fix)
+        else:
+            size = f"{byte_size(role.size or 0)} of {byte_size(role.cap)}"
+            yield Row(f"role {role.name}", "ok", f"{counted(len(role.skills), 'skill')}, {size}")
+
+
+def check_claude(site: Site) -> Iterator[Row]:
+    """Only where an agent runs in it."""
+    claude = registry.harness("claude")
+    if any(team.harness_of(agent) is claude for agent in _own_agents(site)):
+        yield Row("Claude Code", "ok", str(claude.program()))
+
+
+def check_reviewer(site: Site) -> Iterator[Row]:
+    gate = site.office.config.gate
+    if problem := reviewer_problem(site.office):
+        effect = "Every merge is refused" if gate.require_review else "Reviews read `unavailable`"
+        fix = (
+            f"{effect} until that is mended. `office config set gate.reviewer ocr|role` chooses the reviewer."
+        )
+        yield Row("reviewer", "fail" if gate.require_review else "warn", problem, fix)
+    else:
+        yield Row("reviewer", "ok", reviewer_name(site.office))
+
+
+def try_models(site: Site) -> Iterator[Row]:
+    """The only check that spends tokens. It alone can tell a revoked key from a good one."""
+    for agent in _own_agents(site):
+        check = f"agent {agent.name} trial"
+        try:
+            _, harness, model, extras = readiness.equipment(site.office, agent)
+        except OfficeError as error:
+            yield from_error(check, error)
+            continue
+        site.progress(f"asking {model.name} for one word")
+        with tempfile.TemporaryDirectory() as empty:
+            outcome = run_once(
+                *(harness.name, model.name, "Answer in one word.", "Are you there?", Path(empty), "none"),
+                timeout=_TRIAL_SECONDS,
+                extensions=extras.extensions,
+            )
+        if outcome.failure:
+            fix = "Mend the login, the key or the provider, then try again."
+            yield Row(check, "fail", outcome.failure.message, fix)
+        else:
+            yield Row(check, "ok", f"{model.name} answered, for {counted(outcome.usage.tokens, 'token')}")
+
+
+def _own_agents(site: Site) -> list[Agent]:
+    return [agent for agent in site.snapshot.agents if team.launched_here(site.office, agent)]
+
+
+def _default_agent(site: Site) -> Row:
+    name = site.office.config.default_agent
+    try:
+        agent = team.find_agent(site.office, name, site.snapshot.agents)
+    except OfficeError as error:
+        if name != team.BUILDER_NAME:
+            return Row(
+                "default agent", "fail", error.message, "Name one with `office config set default_agent`."
+            )
+        return Row(
+            "default agent", "fail", error.message, "Add it.", partial(team.ensure_builder, site.office)
+        )
+    if team.launched_here(site.office, agent):
+        return Row("default agent", "ok", agent.name)
+    detail = f"{agent.name} is not started by this office, so its command, login and model are not checked."
+    fix = "Check it where it runs." if membership(agent) else "`office agent adopt NAME` adds the launcher."
+    return Row("default agent", "warn", detail, fix)
+
+
+def _login_and_model(site: Site, agent: Agent) -> Iterator[Row]:
+    office, login, model = site.office, f"agent {agent.name} login", f"agent {agent.name} model"
+    member, harness = team.require_membership(agent)
+    if not team.model_of(agent) and not member.harness_chosen:
+        harness = registry.preferred_harness()
+    if not team.model_choices(office, harness, member.role):
+        # Not a failure: tasks can be done by hand, and everything else works.
+        fix = "Sign in with `office agent login`, or export a key and run `office` again."
+        yield Row(login, "warn", f"{harness.title} has no login or key, so no model can run.", fix)
+        yield not_checked(model, login)
+        return
+    yield Row(login, "ok", f"{harness.title} has a login or a key")
+    if not team.model_of(agent):
+        choose = partial(team.set_agent, office, agent)
+        yield Row(model, "warn", f"{agent.name} has no model yet.", "Give it your usual model.", choose)
+    elif problem := readiness.model_problem(office, agent):
+        yield from_error(model, problem)
+    else:
+        yield Row(model, "ok", team.model_of(agent))

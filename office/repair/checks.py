@@ -1,0 +1,142 @@
+"""Every check in its order, and applying their fixes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from office.base.errors import OfficeError, from_os_error
+from office.base.progress import Progress, quiet
+from office.base.text import did_you_mean
+from office.repair import agent_checks, git_checks, project_checks, server_checks, task_checks
+from office.repair.orphaned_worktrees import check_worktrees
+from office.repair.rows import Row, from_error, not_checked
+from office.repair.site import Site
+
+
+class Check(NamedTuple):
+    """`name` is that of its row, or of the row that stands in when it cannot give its own."""
+
+    name: str
+    look: Callable[[Site], Iterable[Row]]
+    needs: tuple[str, ...] = ()
+
+
+_ONLINE = ("server", "token")
+_TASKS = (*_ONLINE, "folder", "harness.toml", "git", "project")
+
+# Fixes are applied in this order too, so what a fix depends on stands above it.
+CHECKS = (
+    Check("disk space", server_checks.check_disk),
+    Check("programs", server_checks.check_programs),
+    Check("settings", server_checks.check_settings),
+    Check("server", server_checks.check_server),
+    Check("token", server_checks.check_token, ("server",)),
+    Check("server version", server_checks.check_version, _ONLINE),
+    Check("folder", project_checks.check_folder),
+    Check("git", git_checks.check_git, ("folder",)),
+    Check("git locks", git_checks.check_locks, ("git",)),
+    Check("git identity", git_checks.check_identity, ("git",)),
+    Check("harness.toml", project_checks.check_config, ("folder",)),
+    Check("check.sh", project_checks.check_script, ("folder",)),
+    Check("NOTES.md", project_checks.check_notes, ("folder",)),
+    Check("base branch", git_checks.check_base, ("git", "harness.toml")),
+    Check("project", project_checks.check_project, _ONLINE),
+    Check("workspace", project_checks.check_workspace, ("project", "folder")),
+    Check("worktree policy", project_checks.check_policy, ("project", "harness.toml")),
+    Check("isolation switch", project_checks.check_switch, _ONLINE),
+    Check("roles", agent_checks.check_roles, ("folder",)),
+    Check("agents", agent_checks.check_agents, _TASKS),
+    Check("Claude Code", agent_checks.check_claude, _TASKS),
+    Check("reviewer", agent_checks.check_reviewer, _TASKS),
+    Check("runs", task_checks.check_runs, _TASKS),
+    Check("merges", task_checks.check_merges, _TASKS),
+    Check("held tasks", task_checks.check_holds, _TASKS),
+    Check("tasks", task_checks.check_tasks, _TASKS),
+    Check("worktrees", check_worktrees, _TASKS),
+    Check("panes", task_checks.check_panes, ("folder",)),
+)
+_TRIAL = Check("model trial", agent_checks.try_models)
+
+
+def run_checks(folder: Path, progress: Progress = quiet) -> list[Row]:
+    """Changes nothing, starts no server and spends no tokens."""
+    site, rows = Site(folder, progress), []
+    # For each check that cannot be built on, the one to mend first.
+    at_fault: dict[str, str] = {}
+    for check in CHECKS:
+        if cause := next((at_fault[need] for need in check.needs if need in at_fault), None):
+            at_fault[check.name] = cause
+            rows.append(not_checked(check.name, cause))
+            continue
+        found = _look(check, site)
+        if any(row.state == "fail" or (check.name == "server" and row.state != "ok") for row in found):
+            at_fault[check.name] = check.name
+        rows += found
+    return rows
+
+
+def apply_fix(folder: Path, check: str, progress: Progress = quiet) -> list[Row]:
+    """Look again, fix the one check if it still needs it, and return all rows as they are then."""
+    rows = run_checks(folder, progress)
+    row = next((row for row in rows if row.check == check), None)
+    if row is None:
+        fix = did_you_mean(check, [row.check for row in rows], "`office repair` lists them.")
+        raise OfficeError("not-found", f"There is no check {check!r} now.", fix)
+    if row.state == "ok":
+        return rows
+    if row.remedy is None:
+        raise OfficeError("not-fixable", f"office cannot fix this for you. {row.detail}", row.fix)
+    row.remedy()
+    return _marked(run_checks(folder, progress), {check: None})
+
+
+def fix_all(folder: Path, progress: Progress = quiet) -> list[Row]:
+    """Try each fix once, looking again after each: one often uncovers or cures the next."""
+    tried: dict[str, OfficeError | None] = {}
+    while True:
+        rows = run_checks(folder, progress)
+        row = next((row for row in rows if row.fixable and row.check not in tried), None)
+        if row is None or row.remedy is None:
+            return _marked(rows, tried)
+        progress(f"fixing {row.check}: {row.detail}")
+        tried[row.check] = None
+        try:
+            row.remedy()
+        except OfficeError as error:
+            tried[row.check] = error
+        except OSError as error:
+            tried[row.check] = from_os_error(error)
+
+
+def try_models(folder: Path, progress: Progress = quiet) -> list[Row]:
+    return _look(_TRIAL, Site(folder, progress))
+
+
+def summary(rows: list[Row]) -> str:
+    counts = Counter("not checked" if row.waits_for else row.state for row in rows)
+    return ", ".join(
+        f"{counts[word]} {word}" for word in ("fail", "warn", "not checked", "ok") if counts[word]
+    )
+
+
+def _look(check: Check, site: Site) -> list[Row]:
+    rows: list[Row] = []
+    try:
+        for row in check.look(site):
+            rows.append(row)
+    except OfficeError as error:
+        rows.append(from_error(check.name, error))
+    except OSError as error:
+        rows.append(from_error(check.name, from_os_error(error)))
+    return rows
+
+
+def _marked(rows: list[Row], tried: dict[str, OfficeError | None]) -> list[Row]:
+    def outcome(row: Row) -> Row:
+        if row.state != "ok" and (error := tried[row.check]):
+            return Row(row.check, row.state, f"{row.detail} The fix failed: {error.message}", error.fix)
+        return replace(row, fixed=row.state == "ok")
+
+    return [outcome(row) if row.check in tried else row for row in rows]

@@ -1,0 +1,136 @@
+"""Checks of the folder, its three files, and its project on the server."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from office.adoption.adopt import adopt
+from office.adoption.files import write_missing
+from office.adoption.project import works_in
+from office.adoption.request import Request
+from office.base.environment import machine_name
+from office.base.text import counted
+from office.config import check, harness, notes
+from office.paperclip import access, projects
+from office.repair.rows import Health, Row
+from office.repair.site import Site
+from office.session import build
+from office.tasks import isolation
+
+
+def check_folder(site: Site) -> Iterator[Row]:
+    if site.moved_from:
+        detail = f"The folder has moved here from {site.moved_from}."
+        fix = "Point the project, its worktrees and its agents at the new place."
+        yield Row("folder", "fail", detail, fix, partial(_follow_move, site, site.moved_from))
+    elif not site.folder.is_dir():
+        fix = "If it was moved or renamed, run `office` in its new place."
+        yield Row("folder", "fail", f"The folder {site.folder} is gone.", fix)
+    elif not os.access(site.folder, os.W_OK):
+        yield Row("folder", "fail", f"{site.folder} cannot be written to.", "Give yourself write access.")
+    else:
+        yield Row("folder", "ok", str(site.folder))
+
+
+def check_config(site: Site) -> Iterator[Row]:
+    if not os.path.lexists(path := harness.config_path(site.folder)):
+        fix = "Write it again, with the default options."
+        yield Row("harness.toml", "fail", f"{path} is missing.", fix, partial(_write_config, site))
+    else:
+        yield Row("harness.toml", "ok", f"version {site.office.config.version}")
+
+
+def check_script(site: Site) -> Iterator[Row]:
+    if not os.path.lexists(path := check.check_path(site.folder)):
+        yield _missing(site, path, "fail")
+    elif script := check.read_check(site.folder):
+        first, *rest = check.check_commands(script)
+        yield Row("check.sh", "ok", first + (f" (and {counted(len(rest), 'more line')})" if rest else ""))
+    else:
+        detail = f"{check.NO_CHECK}: changes land without being tested."
+        yield Row("check.sh", "warn", detail, "Give it one with `office config set check COMMAND`.")
+
+
+def check_notes(site: Site) -> Iterator[Row]:
+    if not os.path.lexists(path := notes.notes_path(site.folder)):
+        yield _missing(site, path, "warn")
+    else:
+        yield Row("NOTES.md", "ok", counted(len(notes.read_notes(site.folder).splitlines()), "line"))
+
+
+def check_project(site: Site) -> Iterator[Row]:
+    project, name = site.found_project, site.office.binding.project_name
+    if project is None:
+        fix = "Bring it back in Paperclip or from a backup, or start a new one with `office --new`."
+        yield Row("project", "fail", f"The server has no project {name}, or has archived it.", fix)
+    elif project.pause_reason:
+        detail = f"Paperclip has paused {project.name} ({project.pause_reason}), so no run starts."
+        yield Row("project", "warn", detail, "Resume it on Paperclip's web page.")
+    else:
+        yield Row("project", "ok", f"{project.name} ({project.id})")
+
+
+def check_workspace(site: Site) -> Iterator[Row]:
+    project = site.project
+    if works_in(project, site.folder, site.office.embedded):
+        yield Row("workspace", "ok", "agents work from this folder")
+    elif _is_someone_elses(site):
+        detail = f"Agents work from {project.folder} on {project.machine or 'the machine of the server'}."
+        yield Row("workspace", "warn", detail, "Review and merge their changes there.")
+    else:
+        detail = f"Paperclip would start agents from {project.folder or 'no folder'}, not from {site.folder}."
+        point = partial(projects.set_folder, site.office.api, project, str(site.folder), machine_name())
+        yield Row("workspace", "fail", detail, "Make this folder the project's workspace.", point)
+
+
+def check_policy(site: Site) -> Iterator[Row]:
+    problem = isolation.policy_problem(site.office, site.project)
+    if problem is None:
+        yield Row("worktree policy", "ok", f"a worktree for each task, from {site.office.base}")
+    elif _is_someone_elses(site):
+        yield Row("worktree policy", "fail", problem, "Run `office repair --fix` where the project works.")
+    else:
+        restore = partial(isolation.restore_policy, site.office, site.project)
+        yield Row(
+            "worktree policy", "fail", problem, "Give each task a worktree from the local base.", restore
+        )
+
+
+def check_switch(site: Site) -> Iterator[Row]:
+    api = site.office.api
+    if access.isolation_switch(api):
+        yield Row("isolation switch", "ok", "on")
+    elif site.office.embedded:
+        turn_on = partial(access.turn_isolation_on, api)
+        yield Row("isolation switch", "fail", isolation.SWITCH_OFF, "Turn them on.", turn_on)
+    else:
+        fix = "It is a setting of the whole server: have an admin turn on isolated workspaces in Paperclip."
+        yield Row("isolation switch", "fail", isolation.SWITCH_OFF, fix)
+
+
+def _is_someone_elses(site: Site) -> bool:
+    """On a shared server, the workspace may rightly be on another machine or in another clone."""
+    project = site.project
+    if site.office.embedded or project.folder is None or works_in(project, site.folder, embedded=False):
+        return False
+    return project.machine != machine_name() or os.path.exists(Path(project.folder, ".git"))  # noqa: PTH110
+
+
+def _missing(site: Site, path: Path, state: Health) -> Row:
+    write = partial(write_missing, site.folder, lambda: site.office.config)
+    return Row(path.name, state, f"{path} is missing.", "Write it again, as adoption would.", write)
+
+
+def _write_config(site: Site) -> None:
+    """The base is the one that the project has been working from, whichever branch is checked out now."""
+    policy = (site.found_project and site.found_project.execution_workspace_policy) or {}
+    base = str((policy.get("workspaceStrategy") or {}).get("baseRef") or "").removeprefix("refs/heads/")
+    adopt(Request(folder=site.folder, base=base if base and site.office.repo.tip(base) else None))
+
+
+def _follow_move(site: Site, old: Path) -> None:
+    had_session = not build.users_work(old) and build.close(old)
+    adopt(Request(folder=site.folder, url=site.office.binding.url), progress=site.progress)
+    if had_session:
+        build.reopen(site.folder)

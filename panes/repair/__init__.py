@@ -1,0 +1,1 @@
+"""Repair: every check, with its fix."""

@@ -1,0 +1,170 @@
+"""The Repair pane. It works with no server and with a broken harness.toml, which is when it is needed."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from textual.widget import Widget
+
+from office.base.clock import local_time, now
+from office.base.errors import OfficeError
+from panes.repair import rows
+from panes.shared.app import PaneApp
+from panes.shared.containers import Page, Split
+from panes.shared.keys import key
+from panes.shared.look import BAD, GOOD, MUTED, WARN, line, lines, text
+from panes.shared.table import Table
+
+if TYPE_CHECKING:
+    from office.repair.rows import Row
+
+_GLANCE_SECONDS = 4
+_RECHECK_SECONDS = 120
+_FRESH_SECONDS = 10  # For someone who is looking.
+
+
+class RepairPane(PaneApp):
+    HEADING = "Repair"
+    LIVE = False
+    CSS = """
+    #detail { height: 8; }
+    Screen.-wide #detail { height: 1fr; }
+    Screen.-wide #checks { width: 2fr; }
+    """
+    BINDINGS = [
+        key("repair.fix", "f", "Fix", "Apply the chosen row's fix."),
+        key("repair.fix_all", "F", "Fix all", "Apply every fix that loses nothing."),
+        key("repair.try_model", "t", "Try model", "Ask each agent's model for one word, which costs tokens."),
+    ]
+
+    def body(self) -> Iterable[Widget]:
+        self.checks: Table[Row] = Table(
+            rows.COLUMNS, key=lambda row: row.check, cells=rows.cells, title="Checks", id="checks"
+        )
+        self.checks.show_unknown("checking…")
+        self.detail = Page(title="Detail", id="detail")
+        self._rows: list[Row] = []
+        self._trials: list[Row] = []
+        self._glanced: object = None
+        self._checked_at = 0.0
+        self._fixing = self._steered = False
+        yield Split(self.checks, self.detail)
+
+    def on_mount(self) -> None:
+        self.set_interval(_GLANCE_SECONDS, lambda: self._look(_RECHECK_SECONDS))
+        self.call_after_refresh(self.reload)
+
+    def reload(self) -> None:
+        self._look(0)
+
+    def on_app_focus(self) -> None:
+        self._look(_FRESH_SECONDS)
+
+    def on_table_moved(self, event: Table.Moved) -> None:
+        self._show_detail()
+        if event.by_user:
+            self._steered = True
+            self._look(_FRESH_SECONDS)
+
+    def _look(self, older_than: float) -> None:
+        """Check again if something has visibly changed, or if the last look is too old."""
+
+        def look() -> "list[Row] | None":
+            from office.repair.checks import run_checks
+            from office.repair.glance import glance
+
+            seen = glance(self.folder)
+            if seen == self._glanced and time.monotonic() - self._checked_at < older_than:
+                return None
+            self._glanced, self._checked_at = seen, time.monotonic()
+            return run_checks(self.folder)
+
+        def looked(found: "list[Row] | None") -> None:
+            if found is not None and not self._fixing:
+                self._show(found)
+
+        if not older_than:
+            self._glanced = None  # So that this look is not lost in a burst of lighter ones.
+        if not self._fixing:
+            self.fetch("checks", look, looked, self._show_error)
+
+    def _show(self, found: "list[Row]") -> None:
+        from office.repair.checks import summary
+
+        self._rows, every = found, [*found, *self._trials]
+        self.checks.show(rows.grouped(every))
+        if not self._steered and self.checks.items:
+            self.checks.move_to(self.checks.items[0].check)
+        states = {row.state for row in every}
+        colour = BAD if "fail" in states else WARN if "warn" in states else GOOD
+        self.set_subject(line((summary(every), colour)))
+        self.checks.border_subtitle = line((f"checked {local_time(now())}", MUTED))
+        self._show_detail()
+
+    def _show_error(self, error: OfficeError) -> None:
+        self._rows, self.checks.empty = [], "nothing could be checked"
+        self.checks.show([])
+        self.set_subject(line(("not checked", BAD)))
+        self.detail.show(lines([text(error.message), text(error.fix)]))
+
+    def _show_detail(self) -> None:
+        if row := self.checks.current:
+            self.detail.show(rows.detail(row), row.check)
+        elif self._rows:
+            self.detail.show("")
+        self.refresh_footer()
+
+    def why_not_fix(self) -> str | None:
+        row = self.checks.current
+        if self._fixing or row is None:
+            return "A fix is under way." if self._fixing else "No row is chosen."
+        if row.state == "ok" or row.waits_for:
+            return row.detail if row.waits_for else f"Nothing is wrong with {row.check}."
+        return None if row.fixable else f"office cannot fix this for you. {row.fix}"
+
+    def why_not_fix_all(self) -> str | None:
+        if self._fixing:
+            return "A fix is under way."
+        return None if any(row.fixable for row in self._rows) else "There is nothing that office can fix."
+
+    def action_fix(self) -> None:
+        from office.repair.checks import apply_fix
+
+        if row := self.checks.current:
+            self._fix(f"Fixing {row.check}", lambda: apply_fix(self.folder, row.check, self.progress))
+
+    def action_fix_all(self) -> None:
+        from office.repair.checks import fix_all
+
+        self._fix("Fixing", lambda: fix_all(self.folder, self.progress))
+
+    def _fix(self, doing: str, work: "Callable[[], list[Row]]") -> None:
+        def done(found: "list[Row]") -> None:
+            self._fixing = self._steered = False
+            self._show(found)
+            fixed = ", ".join(row.check for row in found if row.fixed)
+            self.say(f"Fixed {fixed}." if fixed else "Checked again after the fix.", GOOD if fixed else MUTED)
+
+        def failed(error: OfficeError) -> None:
+            self._fixing = False
+            self.fail(error)
+            self.reload()
+
+        self._fixing = True
+        self.refresh_footer()
+        self.perform(doing, work, done, failed)
+
+    def action_try_model(self) -> None:
+        from office.repair.checks import try_models
+
+        def done(found: "list[Row]") -> None:
+            self._trials, self._steered = found, True
+            self._show(self._rows)
+            if found:
+                self.checks.move_to(found[0].check)
+
+        self.confirm(
+            "Try the models?",
+            "Each agent's model is asked for one word. This costs a few tokens.",
+            lambda: self.perform("Trying", lambda: try_models(self.folder, self.progress), done),
+        )

@@ -1,0 +1,41 @@
+"""How a check's row and its detail look."""
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, heading, line, lines, text
+from panes.shared.table import Column, Heading
+
+if TYPE_CHECKING:
+    from office.repair.rows import Row
+
+COLUMNS = (Column(width=7), Column(width=22), Column(), Column(width=1))
+_SIGNS = {"fail": ("✗ fail", BAD), "warn": ("! warn", WARN), "ok": ("✓ ok", GOOD)}
+_GROUPS = {"fail": "Failing", "warn": "Warnings", "": "Not checked", "ok": "Fine"}
+
+
+def grouped(rows: "list[Row]") -> "list[Row | Heading]":
+    """What needs a person comes first."""
+    shown: list[Row | Heading] = []
+    for state, title in _GROUPS.items():
+        if members := [row for row in rows if ("" if row.waits_for else row.state) == state]:
+            shown += [Heading(heading(f"{title} ({len(members)})")), *members]
+    return shown
+
+
+def cells(row: "Row") -> tuple[Cell, ...]:
+    detail = line((row.detail, MUTED if row.state == "ok" or row.waits_for else ""))
+    return _sign(row), row.check, detail, line(("f" if row.fixable else "", f"bold {INFO}"))
+
+
+def detail(row: "Row") -> Content:
+    parts = [line(_sign(row), "  ", (row.check, STRONG)), text(row.detail)]
+    if row.fix:
+        label = "f fixes it: " if row.fixable else "Next: "
+        parts.append(line((label, f"bold {INFO}"), row.fix))
+    return lines(parts)
+
+
+def _sign(row: "Row") -> Content:
+    return line(("–", MUTED) if row.waits_for else ("✓ fixed", GOOD) if row.fixed else _SIGNS[row.state])
