@@ -31,7 +31,7 @@ class Money(msgspec.Struct, frozen=True):
 
 
 def price(usage: Usage | None, own: Mapping[str, Price] | None = None, day: date | None = None) -> Money:
-    """`own` is the user's prices, read from their settings when left out. None is a count that is not known."""
+    """`own` is the user's prices, by default from their settings. `usage` is None when it is not known."""
     if usage is None:
         return Money(None, "unpriced")
     if usage.reported_usd:

@@ -1,0 +1,140 @@
+"""A throwaway office on the embedded server. There is one per user, and it needs no key or git identity."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from office.adoption import demo_content
+from office.adoption.adopt import adopt
+from office.adoption.project import project_by_id
+from office.adoption.request import Request
+from office.agents.membership import membership
+from office.agents.team import team
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.base.locks import locked
+from office.base.paths import data_dir, private_dir
+from office.base.progress import Progress, quiet
+from office.context import Office, connect
+from office.git import worktrees
+from office.git.repo import Repo
+from office.paperclip import access, issues
+from office.paperclip.client import part
+from office.records.offices import find_binding, forget_binding
+from office.runtime.programs import ensure_programs
+from office.session import build
+from office.tasks.chosen import choose
+from office.tasks.filing import Draft, file_task
+
+NAME = "demo"
+_COMPANY = "Demo"  # Its own, so that it uses up none of the user's task numbers.
+# In the demo's repository only.
+_GIT_SETTINGS = {
+    "user.name": "office demo",
+    "user.email": "demo@localhost",
+    "commit.gpgSign": "false",
+    "core.hooksPath": ".git/hooks",
+    "core.autocrlf": "false",
+    "core.excludesFile": os.devnull,
+}
+
+
+def demo_folder() -> Path:
+    return data_dir().resolve() / "demo"
+
+
+def open_demo(progress: Progress = quiet) -> tuple[Office, bool]:
+    """The demo as the user left it, or a new one. Also says whether it is new."""
+    _forget_other_server()
+    folder = demo_folder()
+    finished = folder / ".git" / "demo-prepared"
+    with locked(data_dir() / "demo.lock", "preparing the demo", on_wait=progress):
+        ensure_programs("paperclip", "pi", "ocr", "tmux", progress=progress)
+        api, binding = connect(None, progress=progress), find_binding(folder)
+        if binding and finished.exists() and project_by_id(api, binding.project_id):
+            return adopt(Request(folder=folder), progress=progress).office, False
+        _remove(progress)
+        progress("preparing the demo")
+        _make_repository(folder)
+        company = os.environ.get("PAPERCLIP_COMPANY_ID") or next(
+            (each.id for each in access.list_companies(api) if each.name == _COMPANY), None
+        )
+        request = Request(folder=folder, new=NAME, company=company or access.create_company(api, _COMPANY).id)
+        office = adopt(request, progress=progress).office
+        _prepare_changes(office)
+        finished.touch()
+        return office, True
+
+
+def remove_demo(progress: Progress = quiet) -> bool:
+    """Delete its session, project, worktrees and folder. False when there was none."""
+    with locked(data_dir() / "demo.lock", "preparing the demo", on_wait=progress):
+        return _remove(progress)
+
+
+def _forget_other_server() -> None:
+    """The demo must never appear on a server that other people see."""
+    if os.environ.pop("PAPERCLIP_API_URL", "").strip():
+        for name in ("PAPERCLIP_API_KEY", "PAPERCLIP_COMPANY_ID"):
+            os.environ.pop(name, None)
+
+
+def _make_repository(folder: Path) -> None:
+    repo = Repo(private_dir(folder))
+    repo.run("init", "-q", "--template=", "--initial-branch=main")
+    for name, value in _GIT_SETTINGS.items():
+        repo.run("config", name, value)
+    _commit(folder, demo_content.START, "Say hello")
+
+
+def _prepare_changes(office: Office) -> None:
+    _commit(office.folder, {}, "Set up office")
+    tasks = []
+    for change in demo_content.CHANGES:
+        task = file_task(office, Draft(title=change.title, description=change.description, assign="me"))
+        _commit(office.worktree_path(task.key), change.files, change.title)
+        tasks.append(task)
+    _commit(office.folder, demo_content.MEANWHILE, "Say that a name can be given")
+    choose(office, tasks[0].id)
+
+
+def _commit(checkout: Path, files: Mapping[str, str], message: str) -> None:
+    for name, text in files.items():
+        (checkout / name).parent.mkdir(exist_ok=True)
+        (checkout / name).write_text(text)
+    worktrees.commit_everything(Repo(checkout), message)
+
+
+def _remove(progress: Progress) -> bool:
+    folder = demo_folder()
+    binding = find_binding(folder)
+    existed = bool(binding) or folder.exists()
+    if binding:
+        office = Office(binding, progress=progress)
+        _remove_project(office)
+        for own in (office.worktrees_dir, office.store.root, office.state_dir):
+            shutil.rmtree(own, ignore_errors=True)
+        forget_binding(folder)
+    if folder.exists():
+        shutil.rmtree(folder)
+    if binding:  # Last, because this command may be running in that very session.
+        build.close(folder)
+    return existed
+
+
+def _remove_project(office: Office) -> None:
+    api, path = office.api, f"/projects/{part(office.project_id)}"
+    if not project_by_id(api, office.project_id):
+        return
+    for agent in filter(membership, team(office)):
+        api.post(f"/agents/{part(agent.id)}/terminate")
+    try:
+        for issue in issues.list_issues(api, office.company_id, office.project_id):
+            api.delete(f"/issues/{part(issue.id)}")
+        api.delete(path)
+    except OfficeError as error:
+        if "status" not in error.details:
+            raise
+        # Paperclip keeps what an agent has run on. Archived, it is in no list.
+        api.patch(path, {"archivedAt": now().isoformat().replace("+00:00", "Z")})

@@ -1,0 +1,75 @@
+"""The demo's repository and its three prepared changes. They need nothing but sh."""
+
+from typing import NamedTuple
+
+
+class Prepared(NamedTuple):
+    title: str
+    outcome: str  # What the gate does with it.
+    description: str
+    files: dict[str, str]
+
+
+_README = (
+    "# greeter\n\n{}\n\n    sh greet.sh [NAME]\n\nThis is office's demo. `office demo --remove` deletes it.\n"
+)
+_GREET = """\
+#!/bin/sh
+name=${1:-world}
+echo "Hello, $name!"
+"""
+_TEST = """\
+#!/bin/sh
+expect() {
+    wanted=$1
+    shift
+    got=$(sh greet.sh "$@")
+    if [ "$got" != "$wanted" ]; then
+        echo "FAIL: greet.sh $* printed '$got', not '$wanted'"
+        exit 1
+    fi
+    echo "ok: $wanted"
+}
+
+expect "Hello, world!"
+expect "Hello, office!" office
+"""
+_FAREWELL = """\
+#!/bin/sh
+name=${1:-world}
+echo "Goodbye, $name."
+"""
+_LABEL = "Prepared for the demo: no agent wrote this change. The gate that it meets is the real one."
+
+START = {
+    "README.md": _README.format("Says hello."),
+    "greet.sh": _GREET,
+    "test.sh": _TEST,
+    ".harness/check.sh": "#!/bin/sh\nset -e\nsh test.sh\n",
+}
+# Committed on the base after the changes have forked from it.
+MEANWHILE = {"README.md": _README.format("Says hello to the world, or to one name.")}
+
+CHANGES = (
+    Prepared(
+        "Prepared: add a farewell",
+        "lands",
+        f"{_LABEL}\n\nIt lands. Open it in Work (5), read the diff, then press m and y.",
+        {
+            "farewell.sh": _FAREWELL,
+            "test.sh": _TEST + '[ "$(sh farewell.sh)" = "Goodbye, world." ] && echo "ok: farewell"\n',
+        },
+    ),
+    Prepared(
+        "Prepared: shorten the greeting",
+        "fails its check",
+        f"{_LABEL}\n\nIt fails its check, because test.sh expects the old words. Try to merge it in Work (5).",
+        {"greet.sh": _GREET.replace("Hello", "Hi")},
+    ),
+    Prepared(
+        "Prepared: reword the README",
+        "conflicts",
+        f"{_LABEL}\n\nIt conflicts, because main has changed the same line since. Work (5) names the file.",
+        {"README.md": _README.format("A small, friendly greeter.")},
+    ),
+)

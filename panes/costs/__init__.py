@@ -1,0 +1,1 @@
+"""Costs: tokens, money and budgets."""

@@ -1,0 +1,106 @@
+"""What the pane shows, worked out off the screen's thread."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from textual.content import Content
+
+from office.base.clock import local_time, now
+from office.context import Office
+from office.costs import limits
+from office.costs.budget import reached
+from office.costs.money import dollars, short_count
+from office.costs.report import GROUPINGS, By, Row, Spending, load_spending
+from office.costs.total import Cost, Total
+from office.tasks.model import Snapshot
+from panes.costs.plot import DAYS
+from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, lines
+
+_GAUGE = 10
+_OUTCOME_STYLES = {"merged": GOOD, "cancelled": WARN}
+
+
+@dataclass(frozen=True)
+class View:
+    spending: Spending
+    rows: dict[By, list[Row]]
+    days: dict[date, Total]
+    summary: Content
+    note: str
+    each_task: float | None
+    own_limits: dict[str, float]
+
+    def row_cells(self, by: By, row: Row) -> list[Cell]:
+        figures = [f"{row.total.runs:,}", f"{row.total.reviews:,}", *_tokens(row.total)]
+        if by != "task":
+            return [row.name, *figures, _money(row.total)]
+        limit = self.own_limits.get(row.id, self.each_task)
+        used_up = row.outcome == "not merged" and reached(row.total, limit)
+        state = ("budget used", BAD) if used_up else (row.outcome, _OUTCOME_STYLES.get(row.outcome, MUTED))
+        budget = "" if limit is None else dollars(limit)
+        return [line((row.name, INFO)), row.title, line(state), *figures, budget, _money(row.total)]
+
+    def cost_cells(self, cost: Cost) -> list[Cell]:
+        one = Total.of([cost])
+        source = "subscription" if cost.money.subscription else cost.money.source
+        return [
+            line(("running", GOOD)) if cost.live else local_time(cost.at),
+            line((self.spending.task_key(cost), INFO)),
+            "review" if cost.kind == "review" else self.spending.agent_name(cost),
+            cost.model,
+            *_tokens(one),
+            line(("" if one.usd is None else source, MUTED)),
+            line((one.amount, WARN if one.usd is None else "")),
+        ]
+
+
+def load_view(office: Office, snapshot: Snapshot) -> View:
+    spending = load_spending(office, snapshot)
+    days, total = spending.daily(now().astimezone().date(), DAYS), spending.total
+    marks = {"~ estimate": total.estimated, "+ leaves some out": total.amount.endswith("+")}
+    marks["* subscription"] = total.subscription
+    return View(
+        spending,
+        {by: spending.rows(by) for by in GROUPINGS},
+        days,
+        _summary(office, spending, today=days[max(days)]),
+        "  ".join(mark for mark, used in marks.items() if used),
+        office.config.budget.task_usd,
+        limits.own_limits(office),
+    )
+
+
+def _summary(office: Office, spending: Spending, today: Total) -> Content:
+    total, outcomes = spending.total, spending.outcomes()
+    month, each = limits.month_standing(office, spending.costs), office.config.budget.task_usd
+    style = BAD if month.reached else ""
+    facts: dict[str, Cell] = {
+        "In all": line((total.text, STRONG), (f"   today {today.amount}" if spending.costs else "", MUTED)),
+        "Tokens": total.tokens_text if spending.costs else "none",
+        "This month": line(
+            _gauge(month),
+            (month.text, style),
+            (f"   each task {dollars(each)}" if each is not None else "", MUTED),
+        ),
+        "Merged": outcomes.merged_text,
+        "Cancelled": outcomes.cancelled_text,
+    }
+    return lines(line((f"{label:<12}", MUTED), fact) for label, fact in facts.items())
+
+
+def _gauge(standing: limits.Standing) -> Cell:
+    if standing.limit is None:
+        return ""
+    part = 1.0 if standing.reached else standing.spent.priced_usd / standing.limit
+    full = int(part * _GAUGE)
+    style = BAD if standing.reached else WARN if part >= 0.8 else GOOD
+    return line(("█" * full, style), ("░" * (_GAUGE - full), MUTED), " ")
+
+
+def _tokens(total: Total) -> list[str]:
+    counts = [total.input_tokens, total.output_tokens, total.cached_tokens]
+    return [short_count(count) if total.tokens_known else "?" for count in counts]
+
+
+def _money(total: Total) -> Content:
+    return line((total.amount, WARN if total.usd is None else STRONG), "*" if total.subscription else "")
