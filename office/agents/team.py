@@ -15,9 +15,8 @@ from office.base.text import did_you_mean, one_line
 from office.context import Office
 from office.harnesses import registry
 from office.harnesses.harness import Harness
-from office.paperclip import agents, runs
-from office.paperclip.client import part
-from office.paperclip.models import Agent, Issue
+from office.paperclip import agents
+from office.paperclip.models import Agent
 
 BUILDER_NAME = "Builder"
 RUNS_AT_ONCE = 5
@@ -113,24 +112,6 @@ def set_agent(
         changes = {"runtimeConfig": {**agent.runtime_config, "heartbeat": heartbeat}}
         agent = as_shown(agents.update_agent(office.api, agent.id, changes))
     return agent
-
-
-def pause(office: Office, agent: Agent) -> Agent:
-    """Stops its live runs too. Their conversations are kept."""
-    return as_shown(office.api.post(f"/agents/{part(agent.id)}/pause", into=Agent))
-
-
-def resume(office: Office, agent: Agent) -> Agent:
-    """Also starts what the pause held back or stopped, which Paperclip would leave lying."""
-    resumed = as_shown(office.api.post(f"/agents/{part(agent.id)}/resume", into=Agent))
-    query = {"assigneeAgentId": agent.id, "projectId": office.project_id, "status": "todo,in_progress"}
-    for issue in office.api.get(f"/companies/{part(office.company_id)}/issues", query, into=list[Issue]):
-        last = next(iter(runs.task_runs(office.api, issue.id)), None)
-        if not (last and last.live) and (
-            issue.status == "todo" or not last or last.error_code == "agent_paused"
-        ):
-            agents.wake(office.api, agent.id, issue.id)
-    return resumed
 
 
 def launched_here(office: Office, agent: Agent) -> bool:

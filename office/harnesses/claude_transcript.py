@@ -22,7 +22,7 @@ class ClaudeTranscript(Transcript):
         return event.get("subtype") != "status"
 
     def misleads_paperclip(self, event: Event) -> bool:
-        # Paperclip searches the whole output for words of overload, and then retries on its own.
+        # Paperclip would post an error as the agent's comment, and take a past one for the run's cause.
         return event.get("subtype") == "api_retry" or bool(event.get("is_error") or event.get("error"))
 
     def _read(self, event: Event) -> list[Entry]:

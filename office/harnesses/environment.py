@@ -78,8 +78,14 @@ def is_login_variable(name: str) -> bool:
 
 
 def secrets_in(env: Mapping[str, str]) -> list[str]:
-    named = (value for name, value in env.items() if _SECRET_NAME.search(name))
-    return sorted({value for value in named if len(value) >= _SHORTEST_SECRET}, key=len, reverse=True)
+    """Longest first. A variable that only the user's settings name may be a key under any name."""
+    unknown = {name for name in remembered_names() if not _LOGIN_VARIABLE.fullmatch(name)}
+    found = {
+        value
+        for name, value in env.items()
+        if _SECRET_NAME.search(name) or (name in unknown and not value.startswith("/"))
+    }
+    return sorted((value for value in found if len(value) >= _SHORTEST_SECRET), key=len, reverse=True)
 
 
 def _logins(source: Mapping[str, str]) -> dict[str, str]:

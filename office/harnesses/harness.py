@@ -88,6 +88,7 @@ class Harness(ABC):
     name: str
     title: str
     adapter: str  # Paperclip's name for it.
+    login_hint: str
     thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
 
     @abstractmethod

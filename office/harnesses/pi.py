@@ -44,6 +44,7 @@ class Pi(Harness):
     name = "pi"
     title = "Pi"
     adapter = "pi_local"
+    login_hint = "Pi opens now. Type /login, sign in, then leave with /quit."
     thinking_key = "thinking"
 
     def program(self) -> Path:
@@ -79,7 +80,7 @@ class Pi(Harness):
         return _session_file(conversation).is_file()
 
     def login_command(self) -> list[str]:
-        return [str(self.program()), "/login"]
+        return [str(self.program()), "--no-session"]
 
     def extras(self) -> Extras:
         folder = self._folder()

@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 
 from office.config.check import check_path, read_check
 from office.context import Office
 from office.launcher.wake import Wake
+from office.paperclip.client import part
 from office.paperclip.issues import list_comments
-from office.paperclip.models import Issue
-from office.records.exact import as_paperclip_stores, exact_copies, restore
+from office.paperclip.models import Interaction, Issue, Reply
+from office.records.exact import exact_copies, restore
 from office.records.runs import RunRecord
 from office.records.tasks import Verify
 
@@ -24,6 +26,22 @@ _LEFT_OPEN = "Your last turn ended with the task still open. Finish and close it
 _CUT_SHORT = "Your last turn was cut short. See what state the worktree is in, and go on."
 
 
+class _Answer(Reply, kw_only=True, frozen=True):
+    question_id: str
+    option_ids: tuple[str, ...] = ()
+    other_text: str | None = None
+
+
+class _Result(Reply, kw_only=True, frozen=True):
+    answers: tuple[_Answer, ...] = ()
+    reason: str | None = None
+
+
+class _Request(Interaction, kw_only=True, frozen=True):
+    resolved_at: datetime | None = None
+    result: _Result | None = None
+
+
 def task_sha256(issue: Issue) -> str:
     return hashlib.sha256(f"{issue.title}\n{issue.description}".encode()).hexdigest()
 
@@ -34,7 +52,7 @@ def task_prompt(office: Office, wake: Wake, issue: Issue, told: RunRecord | None
     if told is None or told.task_sha256 != task_sha256(issue):
         parts += ["The task has been edited. It now reads:"] if told else []
         parts += [restore(issue.description, typed)] if issue.description else []
-    news = [*_comments(wake, told, typed), *_answers(wake, typed)]
+    news = [*_comments(wake, told, typed), *_answers(wake, told, typed)]
     if told and told.failure:
         parts.append(_CUT_SHORT)
     elif told and not news:
@@ -61,14 +79,21 @@ def _comments(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[
     return parts
 
 
-def _answers(wake: Wake, typed: Sequence[str]) -> list[str]:
-    answered = (wake.payload.get("questionResponse") or {}).get("summaryMarkdown")
-    if answered:
-        for text in typed:
-            answered = answered.replace(as_paperclip_stores(text), text)
-        return [f"## The person answered\n\n{answered}"]
-    decided = wake.payload.get("interactionStatus") or wake.approval
-    return [f"## Your request was {decided}"] if decided else []
+def _answers(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[str]:
+    parts = [f"## Your request was {wake.approval}"] if wake.approval else []
+    for request in wake.api.get(f"/issues/{part(wake.task_id)}/interactions", into=list[_Request]):
+        if not request.resolved_at or not request.result or (told and request.resolved_at < told.started_at):
+            continue
+        questions = {question.id: question for question in request.payload.questions}
+        for answer in request.result.answers:
+            question = questions[answer.question_id]
+            said = [option.label for option in question.options if option.id in answer.option_ids]
+            said += [restore(answer.other_text, typed)] if answer.other_text else []
+            parts.append(f"## The person answered\n\nAsked: {question.prompt}\nAnswer: {', '.join(said)}")
+        if request.status in ("accepted", "rejected"):
+            reason = restore(request.result.reason or "", typed)
+            parts.append(f"## The person {request.status}\n\nAsked: {request.prompt}\n{reason}".rstrip())
+    return parts
 
 
 def _checks(office: Office, issue: Issue) -> str:

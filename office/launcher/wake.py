@@ -1,10 +1,8 @@
 """What Paperclip tells a run through its environment."""
 
-import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 from office.base.environment import picked, without_paperclip
 from office.base.paths import LOCATION_VARIABLES
@@ -24,7 +22,6 @@ class Wake:
         self.run_id = inherited.get("PAPERCLIP_RUN_ID", "")
         self.task_id = inherited.get("PAPERCLIP_TASK_ID", "")
         self.agent_id = inherited.get("PAPERCLIP_AGENT_ID", "")
-        self.reason = inherited.get("PAPERCLIP_WAKE_REASON", "")
         self.approval = inherited.get("PAPERCLIP_APPROVAL_STATUS", "")
 
     @cached_property
@@ -34,10 +31,6 @@ class Wake:
         client = Paperclip(url, self._inherited.get("PAPERCLIP_API_KEY"))
         client.http.headers["X-Paperclip-Run-Id"] = self.run_id
         return client
-
-    @cached_property
-    def payload(self) -> dict[str, Any]:
-        return json.loads(self._inherited.get("PAPERCLIP_WAKE_PAYLOAD_JSON") or "{}") or {}
 
     def agent(self) -> Agent:
         return self.api.get("/agents/me", into=Agent)

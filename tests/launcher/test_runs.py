@@ -10,8 +10,9 @@ import pytest
 
 from office.agents.failures import explain
 from office.agents.logs import RunLog
+from office.agents.pausing import pause, resume
 from office.agents.shim import shim_path
-from office.agents.team import default_agent, pause, resume
+from office.agents.team import default_agent
 from office.config.harness import set_value
 from office.config.notes import set_notes
 from office.paperclip import agents, runs
@@ -108,11 +109,11 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
 
 
 def test_a_failure_is_named_and_not_repeated_and_a_retry_continues(harness_name, model, office):
-    model.script(write({"half.txt": "half\n"}), fail(429))
+    model.script(write({"half.txt": "half\n"}), fail(401))
     task = rest(office, start(office, description="The long way round."))
 
     assert (task.state, task.status) == (State.FAILED, "blocked")
-    assert "usage limit" in task.reason and "429" in task.reason
+    assert "refused the login" in task.reason and "401" in task.reason
     assert [run.status for run in task.runs] == ["failed"]
     assert record_of(office, task).usage.input == 1000
 
