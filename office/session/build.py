@@ -62,15 +62,11 @@ def rename(folder: Path, wanted: str) -> None:
 
 def close(folder: Path) -> bool:
     """End the session, and say whether there was one."""
-    import libtmux
-
     if not (session := find_session(folder)):
         return False
-    try:
-        libtmux.Session(server=tmux.server(), session_id=session.id).kill()
-    except libtmux.exc.LibTmuxException as error:
-        if find_session(folder):
-            raise tmux.failure(str(error)) from error
+    refusal = tmux.server().cmd("kill-session", target=session.id).stderr
+    if refusal and find_session(folder):
+        raise tmux.failure(refusal[0])
     return True
 
 

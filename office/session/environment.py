@@ -15,6 +15,8 @@ _NOT_INHERITED = re.compile(
 )
 # Left over in an old server, these would send a pane to other files, code or repositories than the command's.
 _MISLEADING = re.compile(r"(OFFICE_|PYTHON|GIT_|TEXTUAL|PI_|CLAUDE_).*|NO_COLOR")
+# tmux renews these whenever a terminal attaches, so the copy that a pane holds may be the older one.
+_RENEWED = re.compile(r"DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|WINDOWID|KRB5CCNAME|SSH_.*")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -27,6 +29,8 @@ def environment_commands(
         for name, value in without_paperclip(caller).items()
         if _NAME.fullmatch(name) and not _NOT_INHERITED.fullmatch(name)
     }
+    if caller.get("TMUX", "").endswith(f",{session_id.lstrip('$')}"):
+        wanted = {name: value for name, value in wanted.items() if not _RENEWED.fullmatch(name)}
     for name in ("OFFICE_HOME", "OFFICE_RUNTIME"):
         if wanted.get(name, "").strip():  # Panes start in another working directory.
             wanted[name] = str(Path(wanted[name].strip()).expanduser().absolute())

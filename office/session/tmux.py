@@ -8,7 +8,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +36,9 @@ def program() -> Path:
 
 
 def server() -> "libtmux.Server":
-    import libtmux
+    # On import it reads sys.stdout.encoding, which the stand-in of a running Textual app lacks.
+    with redirect_stdout(sys.__stdout__):
+        import libtmux
 
     return libtmux.Server(tmux_bin=program())
 
