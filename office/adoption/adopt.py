@@ -3,30 +3,31 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from office.adoption.conversion import Foreign, foreign_config
 from office.adoption.files import Written, write_missing
 from office.adoption.folder import adoptable, pick_base
-from office.adoption.project import checked_name, named_project, new_project, project_by_id, works_in
+from office.adoption.project import checked_name, named_project, new_project, project_by_id
 from office.adoption.request import Prompts, Request
+from office.adoption.server import lacks_project, open_server
+from office.adoption.workspace import claim, works_in
 from office.agents.readiness import model_problem
 from office.agents.team import ensure_builder
 from office.base.clock import now
-from office.base.environment import machine_name
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir
 from office.base.progress import Progress, quiet
-from office.base.urls import server_url
-from office.config import credentials, harness
+from office.config import harness
 from office.config.harness import GateConfig, HarnessConfig
-from office.context import Office, connect
+from office.context import Office
 from office.git.repo import Repo
-from office.paperclip import access, projects
+from office.paperclip import access
 from office.paperclip.client import Paperclip
 from office.paperclip.models import Project
 from office.records.offices import Binding, all_bindings, find_binding, forget_binding, save_binding
-from office.runtime.programs import ensure_programs
-from office.session.build import free_name
+from office.session import build
 from office.tasks import isolation
+from office.tasks.sharing import FROM_HERE
 
 
 @dataclass
@@ -39,31 +40,31 @@ class Adoption:
 
 def adopt(request: Request, prompts: Prompts | None = None, progress: Progress = quiet) -> Adoption:
     """Set up all but the tmux session."""
-    request = replace(request, folder=adoptable(request.folder))
-    prompts, folder = prompts or Prompts(), request.folder
-    config = harness.load(folder) if harness.config_path(folder).exists() else None
-    if request.new is None and request.project is None and not (config or find_binding(folder)):
+    prompts, folder = prompts or Prompts(), adoptable(request.folder)
+    request, first_time = replace(request, folder=folder), find_binding(folder) is None
+    foreign = foreign_config(folder) if first_time else None
+    config = harness.load(folder) if harness.config_path(folder).exists() and not foreign else None
+    if foreign:
+        request = _converting(request, foreign, prompts)
+    if request.new is None and request.project is None and first_time and not config:
         raise not_adopted(folder)
     checked_name(request)
     base = config.base if config else pick_base(Repo(folder), request.base)
-    url, api = _open_server(request, progress)
+    url, api = open_server(request, config, prompts, progress)
     with locked(data_dir() / "adoption.lock", "adopting a folder", on_wait=progress):
         notes: list[str] = []
-        first_time = find_binding(folder) is None
         project = _existing_project(api, request, config, url, prompts)
         _switch_isolation_on(api, url, prompts, notes, first_time)
         project, created = (project, False) if project else new_project(api, request, prompts, url is None)
-        at_home = _claim_workspace(api, project, folder, url, prompts, notes)
-        office = Office(_bind(request, project, config, url), progress=progress)
+        elsewhere = claim(api, project, folder, url is None, notes)
+        office = Office(_bind(request, project, config, url, elsewhere), progress=progress)
+        if foreign:
+            notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
-        if at_home:
-            if isolation.policy_problem(office, project) or not _keeps_worktrees_here(project, office):
-                isolation.restore_policy(office, project)
-            builder = ensure_builder(office, request.harness, request.model)
-            if (first_time or request.model or request.harness) and (
-                problem := model_problem(office, builder)
-            ):
-                notes.append(f"{problem.message} {problem.fix}")
+        if elsewhere:
+            notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
+        else:
+            _equip(office, project, request, first_time, notes)
     return Adoption(office, created, files, notes)
 
 
@@ -72,22 +73,32 @@ def not_adopted(folder: Path) -> OfficeError:
     return OfficeError("not-adopted", f"{folder} is not adopted.", fix)
 
 
-def _open_server(request: Request, progress: Progress) -> tuple[str | None, Paperclip]:
-    """The server's address, None for the embedded one, and a client that it accepts."""
-    binding = find_binding(request.folder)
-    given = server_url(request.url) if request.url else None
-    url = given or (binding.url if binding else credentials.url_from_environment())
-    if url is None:
-        ensure_programs("paperclip", "pi", "ocr", "tmux", progress=progress)
-        return None, connect(None, progress=progress)
-    meant_for = credentials.url_from_environment() or given
-    token = credentials.token_from_environment() if meant_for == url else None
-    api = Paperclip(url, token or credentials.token_for(url))
-    access.me(api)
-    if token:  # Panes do not inherit it.
-        credentials.save_token(url, token)
-    ensure_programs("pi", "ocr", "tmux", progress=progress)
-    return url, api
+def _converting(request: Request, foreign: Foreign, prompts: Prompts) -> Request:
+    question = f"{foreign.path} is not office's. Convert it, and keep the old one as {foreign.backup.name}?"
+    if not prompts.confirm(question):
+        raise OfficeError("declined", "Nothing was changed.", "Move that file away, or agree to convert it.")
+    unnamed = request.new is None and request.project is None
+    return replace(
+        request,
+        project=foreign.project if unnamed else request.project,
+        session=request.session or foreign.session,
+        base=request.base or (foreign.base if foreign.base in Repo(request.folder).branch_tips() else None),
+    )
+
+
+def _equip(office: Office, project: Project, request: Request, first_time: bool, notes: list[str]) -> None:
+    """Give the project its worktrees and its Builder."""
+    if isolation.policy_problem(office, project) or not _keeps_worktrees_here(project, office):
+        isolation.restore_policy(office, project)
+    try:
+        builder = ensure_builder(office, request.harness, request.model)
+    except OfficeError as error:
+        if error.details.get("status") != 403:
+            raise
+        notes.append("You may not add agents on this server, so there is no Builder. Assign an existing one.")
+        return
+    if (first_time or request.model or request.harness) and (problem := model_problem(office, builder)):
+        notes.append(f"{problem.message} {problem.fix}")
 
 
 def _existing_project(
@@ -110,11 +121,7 @@ def _existing_project(
         return named_in_file
     if request.new is None:
         name = binding.project_name if binding else config.project if config else ""
-        raise OfficeError(
-            "no-such-project",
-            f"{folder} belongs to the project {name!r}, which {url or 'the embedded server'} does not have.",
-            "Name its server with --url URL, or start a project here with --new.",
-        )
+        raise lacks_project(folder, name, f"{url or 'the embedded server'} does not have it")
     return None
 
 
@@ -130,52 +137,21 @@ def _switch_isolation_on(
         notes.append(f"{isolation.SWITCH_OFF} No agent gets a task until an admin turns them on.")
 
 
-def _claim_workspace(
-    api: Paperclip, project: Project, folder: Path, url: str | None, prompts: Prompts, notes: list[str]
-) -> bool:
-    """Make the folder the project's workspace where that is right. False: the workspace is someone else's."""
-    there = Path(project.folder) if project.folder else None
-    if there is None or works_in(project, folder, url is None):
-        if (project.folder, project.machine) != (str(folder), machine_name()):
-            projects.set_folder(api, project, str(folder), machine_name())
-        return True
-    earlier = [
-        each for each in all_bindings() if each.project_id == project.id and Path(each.folder) != folder
-    ]
-    if still_there := next(
-        (Path(each.folder) for each in earlier if Path(each.folder, ".git").exists()), None
-    ):
-        raise _works_elsewhere(project, still_there)
-    if url is not None and there not in (Path(each.folder) for each in earlier):
-        notes.append(f"{project.name} works in {there} on {project.machine or 'the machine of its server'}.")
-        return False
-    if (there / ".git").exists():
-        raise _works_elsewhere(project, there)
-    projects.set_folder(api, project, str(folder), machine_name())
-    # Each task's worktree still points at the old place.
-    Repo(folder).run("worktree", "repair", ok=(0, 1))
-    notes.append(f"The folder has moved here from {there}.")
-    return True
-
-
-def _works_elsewhere(project: Project, there: Path) -> OfficeError:
-    fix = "Open that one, or give this folder a project of its own with --new NAME."
-    return OfficeError("already-adopted", f"The project {project.name} works in {there}.", fix)
-
-
-def _bind(request: Request, project: Project, config: HarnessConfig | None, url: str | None) -> Binding:
+def _bind(
+    request: Request, project: Project, config: HarnessConfig | None, url: str | None, elsewhere: str | None
+) -> Binding:
     folder = request.folder
     known = [each for each in all_bindings() if each.project_id == project.id]
     for moved in known:
         if Path(moved.folder) != folder:
-            forget_binding(Path(moved.folder))
+            _leave(Path(moved.folder))
     before = find_binding(folder)
     earlier = before if before in known else next(iter(known), None)
     if earlier and not request.session:
         session = earlier.session
     else:
         from_file = config.session if config and config.project_id == project.id else ""
-        session = free_name(folder, request.session or from_file or project.name)
+        session = build.free_name(folder, request.session or from_file or project.name)
     binding = Binding(
         folder=str(folder),
         project_id=project.id,
@@ -184,10 +160,18 @@ def _bind(request: Request, project: Project, config: HarnessConfig | None, url:
         session=session,
         adopted_at=earlier.adopted_at if earlier else now(),
         url=url,
+        elsewhere=elsewhere,
     )
     if binding != before:
         save_binding(binding)
     return binding
+
+
+def _leave(old_place: Path) -> None:
+    """Forget where a folder was. Its panes there are of no use, and would keep the session's name."""
+    if not build.users_work(old_place):
+        build.close(old_place)
+    forget_binding(old_place)
 
 
 def _keeps_worktrees_here(project: Project, office: Office) -> bool:

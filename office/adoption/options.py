@@ -36,7 +36,8 @@ def set_option(office: Office, key: str, text: str) -> None:
             base = existing_branch(office.repo, text)
             project = projects.get_project(office.api, office.project_id)
             harness.set_value(office.folder, "base", base)
-            restore_policy(office, project)
+            if not office.binding.elsewhere:
+                restore_policy(office, project)
         case "default_agent" if text.strip():
             harness.set_value(office.folder, "default_agent", find_agent(office, text.strip()).name)
         case name:

@@ -3,12 +3,13 @@
 import os
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
 
 from office.adoption.request import Prompts, Request
+from office.adoption.workspace import require_seen_by_server
 from office.base.environment import machine_name
 from office.base.errors import OfficeError, usage_error
 from office.base.text import did_you_mean
+from office.config import paperclip_cli
 from office.paperclip import access, projects
 from office.paperclip.client import Paperclip
 from office.paperclip.models import Company, Project
@@ -61,19 +62,17 @@ def new_project(api: Paperclip, request: Request, prompts: Prompts, embedded: bo
     for project in projects.list_projects(api, company.id):
         if project.folder == folder and project.machine in (None, machine_name()):
             return project, False
+    require_seen_by_server(api, company.id, request.folder, embedded)
     return projects.create_project(api, company.id, checked_name(request), folder, machine_name()), True
-
-
-def works_in(project: Project, folder: Path, embedded: bool) -> bool:
-    """Whether the project's workspace is this very folder."""
-    here = embedded or project.machine in (None, machine_name())
-    return here and project.folder is not None and Path(os.path.realpath(project.folder)) == folder
 
 
 def _company_for_new(api: Paperclip, request: Request, prompts: Prompts, embedded: bool) -> Company:
     companies = _companies(api, request)
     if embedded and not _wanted_company(request):
         companies = [company for company in companies if company.name == _OWN_COMPANY][:1]
+    elif not _wanted_company(request):
+        saved = paperclip_cli.saved_company(api.url)
+        companies = [company for company in companies if company.id == saved] or companies
     if not companies:
         return access.create_company(api, _wanted_company(request) or _OWN_COMPANY)
     options = [f"{company.name} ({company.id})" for company in companies]

@@ -24,7 +24,7 @@ def add_adopt(parser: argparse.ArgumentParser, commands: list[str]) -> None:
     which.add_argument("--new", nargs="?", const="", metavar="NAME", help="create its project")
     which.add_argument("--project", metavar="ID|NAME", help="use a project that exists")
     add("--session", metavar="NAME", help="the tmux session's name")
-    add("--url", metavar="URL", help="a Paperclip to use instead of the embedded one")
+    add("--url", metavar="URL", help="a Paperclip that exists, or `embedded`")
     add("--company", metavar="ID|NAME", help="the company on that server")
     add("--harness", choices=("pi", "claude"), type=str.casefold, help="what Builder runs in")
     add("--model", metavar="NAME", help="Builder's model")

@@ -31,6 +31,7 @@ COMMANDS = {
     "campaign": ("campaign", "compare agent set-ups on live state"),
     "config": ("config", "read or change this project's options"),
     "repair": ("repair", "check everything, and fix what is safe to fix"),
+    "login": ("login", "sign in to a shared Paperclip"),
     "server": ("server", "run the embedded Paperclip"),
     "uninstall": ("uninstall", "remove all that office installed"),
 }

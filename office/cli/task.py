@@ -103,7 +103,12 @@ def _show(args: Args) -> Report:
         detail = load_detail(office, args.key)
     task = detail.task
     runs = [{"id": run.id, "status": run.status, "started_at": run.started_at} for run in task.runs]
-    value = {**task.to_json(), "thread": detail.thread, "runs": runs}
+    records = {
+        "review": detail.review,
+        "receipt": detail.receipt,
+        "unconfirmed_verify": task.unconfirmed_verify,
+    }
+    value = {**task.to_json(), "thread": detail.thread, "runs": runs, **records}
     return Report(value, _detail_lines(detail, task_cost(office, task.id, task.runs).text))
 
 
@@ -131,6 +136,7 @@ def _current_tasks(office: "Office") -> list["Task"]:
 
 def _detail_lines(detail: "Detail", cost: str) -> list[str]:
     task = detail.task
+    foreign = ", on another machine" if task.unconfirmed_review else ""
     facts = {
         "status": task.status_word,
         "state": f"{task.state.value}: {task.reason}" if task.reason else task.state.value,
@@ -138,6 +144,8 @@ def _detail_lines(detail: "Detail", cost: str) -> list[str]:
         "priority": task.priority,
         "blockers": ", ".join(f"{b.key}{' (merged)' if b.resolved else ''}" for b in task.blockers),
         "verify": task.verify,
+        "to confirm": task.unconfirmed_verify and f"verify command {task.unconfirmed_verify}",
+        "review": detail.review and f"{detail.review.verdict} at {detail.review.commit[:7]}{foreign}",
         "branch": task.branch and f"{task.branch} over {task.base}",
         "worktree": task.worktree,
         "runs": ", ".join(run.status.replace("_", " ") for run in reversed(task.runs)),

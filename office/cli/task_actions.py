@@ -35,6 +35,10 @@ def add_actions(verbs: Subcommands) -> None:
     answer.add_argument(
         "replies", metavar="ANSWER", nargs="+", help="an option's label or number, or free text"
     )
+    accept = add(
+        "confirm", "let a verify command and a review from another machine count here", _confirm, "--yes"
+    )
+    accept.add_argument("--without-verify", action="store_true", help="leave its verify command out")
     edit = add("edit", "change a task", _edit, "--priority high")
     edit.add_argument("--title")
     edit.add_argument("--description", metavar="TEXT", help="- reads standard input")
@@ -117,6 +121,20 @@ def _answer(args: Args) -> Report:
     from office.tasks.answers import answer
 
     return task_report(answer(*_named(args), args.replies))
+
+
+def _confirm(args: Args) -> Report:
+    from office.tasks import sharing
+    from office.tasks.lookup import get_task
+
+    office, task = _named(args)
+    if task.unconfirmed_verify:
+        verb = "Leave out" if args.without_verify else "Run at the gate"
+        confirm(args, f"{verb} this verify command from another machine? {task.unconfirmed_verify}")
+    if task.unconfirmed_review:
+        confirm(args, f"Count the review from another machine ({task.unconfirmed_review.verdict})?")
+    sharing.confirm(office, task, not args.without_verify)
+    return task_report(get_task(office, task.id))
 
 
 def _edit(args: Args) -> Report:

@@ -21,24 +21,38 @@ def url_from_environment() -> str | None:
 
 def token_from_environment() -> str | None:
     token = os.environ.get("PAPERCLIP_API_KEY", "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise OfficeError(
-            "unauthorized", "PAPERCLIP_API_KEY holds characters that no token has.", "Copy it again."
-        )
-    return token or None
+    return checked_token(token) if token else None
+
+
+def checked_token(typed: str) -> str:
+    token = typed.strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise OfficeError("unauthorized", "The token is empty or has a stray character.", "Copy it again.")
+    return token
 
 
 def token_for(url: str) -> str | None:
+    """From the environment, else from `office login`, else from the login of Paperclip's own CLI."""
+    from office.config.paperclip_cli import saved_token
+
     given = token_from_environment() if url_from_environment() == url else None
-    return given or (formats.load(_path(), _Tokens) or _Tokens()).by_url.get(url)
+    return given or _stored().by_url.get(url) or saved_token(url)
+
+
+def signed_in_servers() -> list[str]:
+    return list(_stored().by_url)
 
 
 def save_token(url: str, token: str) -> None:
     with locked(_path().with_suffix(".lock"), "saving a token"):
-        tokens = formats.load(_path(), _Tokens) or _Tokens()
+        tokens = _stored()
         if tokens.by_url.get(url) != token:
             tokens.by_url[url] = token
             formats.save(_path(), tokens)
+
+
+def _stored() -> _Tokens:
+    return formats.load(_path(), _Tokens) or _Tokens()
 
 
 def _path() -> Path:

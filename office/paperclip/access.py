@@ -1,6 +1,7 @@
 """Who we are on a server, its companies, and its own settings."""
 
-from office.paperclip.client import Paperclip
+from office.base.errors import OfficeError
+from office.paperclip.client import Paperclip, part
 from office.paperclip.models import Company, Me
 
 # A campaign's throwaway companies start with this. They are nobody's choice for a project.
@@ -28,3 +29,15 @@ def isolation_switch(api: Paperclip) -> bool:
 
 def turn_isolation_on(api: Paperclip) -> None:
     api.patch(_SETTINGS, {"enableIsolatedWorkspaces": True})
+
+
+def sees_folder(api: Paperclip, company_id: str, path: str) -> bool | None:
+    """Whether the server's own process finds this folder. None: this user may not ask. Nothing is run."""
+    route = f"/companies/{part(company_id)}/adapters/process/test-environment"
+    try:
+        checks = api.post(route, {"adapterConfig": {"cwd": path}})["checks"]
+    except OfficeError as error:
+        if error.code == "unreachable":
+            raise
+        return None
+    return any(check["code"] == "process_cwd_valid" for check in checks)

@@ -17,6 +17,7 @@ class Binding(formats.Versioned, kw_only=True):
     session: str
     adopted_at: datetime
     url: str | None = None  # None: the embedded server, whose port may change.
+    elsewhere: str | None = None  # Where the agents work, when that is not this folder.
 
 
 def folder_key(folder: Path) -> str:

@@ -13,7 +13,7 @@ from office.paperclip import issues, runs
 from office.paperclip.models import Agent
 from office.records.tasks import Hold, Note
 from office.tasks import texts
-from office.tasks.assigning import Assignee, find_assignee, hand_over, require_can_start
+from office.tasks.assigning import Assignee, drop_hold, find_assignee, hand_over, require_can_start
 from office.tasks.filing import edit
 from office.tasks.holds import held_for
 from office.tasks.lookup import get_task
@@ -59,7 +59,7 @@ def cancel(office: Office, task: Task) -> Task:
     task = _unmerged(office, task)
     if task.status != "cancelled":
         issues.update_issue(office.api, task.id, {"status": "cancelled"})
-    office.store.delete(Hold, task.id)
+    drop_hold(office, task.id)
     return _stop_runs(office, get_task(office, task.id))
 
 
@@ -128,7 +128,7 @@ def close_as_merged(office: Office, task: Task, note: str) -> None:
         # A comment wakes nobody only when it comes with the closing; on a cancelled task it would reopen it.
         comment = {} if status == "cancelled" else {"comment": note}
         issues.update_issue(office.api, task.id, {"status": "done", **comment})
-    office.store.delete(Hold, task.id)
+    drop_hold(office, task.id)
 
 
 def require_agent_can_run(office: Office, task: Task) -> None:

@@ -11,13 +11,14 @@ from office.base.errors import OfficeError
 from office.context import Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.exact import restore
-from office.records.landing import Receipt
+from office.records.landing import Receipt, Review
 from office.records.runs import RunRecord
+from office.records.sharing import FromElsewhere
 from office.records.tasks import ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, live_run
 from office.tasks.state import Facts, Group, State, work_out
 
-RECORD_KINDS = (Receipt, Hold, Verify, ExactText)
+RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere)
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -60,6 +61,7 @@ class Assembler:
         self._holds = office.store.all(Hold)
         self._verify = office.store.all(Verify)
         self._exact = office.store.all(ExactText)
+        self._shared = {} if office.embedded else office.store.all(FromElsewhere)
         self.holds_until: datetime | None = None
 
     def task(self, issue: Issue) -> Task:
@@ -99,7 +101,39 @@ class Assembler:
             questions=self._server.questions.get(issue.id, ()),
             approvals=self._server.approvals.get(issue.id, ()),
             verify=verify.command if verify else None,
+            elsewhere=self._elsewhere(issue, branch),
+            unconfirmed_verify=self._unconfirmed_verify(issue),
+            unconfirmed_review=self._unconfirmed_review(issue),
         )
+
+    def _elsewhere(self, issue: Issue, branch: str | None) -> str | None:
+        if self._office.embedded or branch in self._branches.tips or issue.id in self._receipts:
+            return None
+        if issue.assignee_user_id and issue.assignee_user_id != self._office.user_id:
+            return "a teammate's clone"
+        return self._office.binding.elsewhere if issue.execution_workspace_id else None
+
+    def _landed_elsewhere(self, issue: Issue, branch: str | None) -> str | None:
+        shared = self._shared.get(issue.id)
+        if not shared or not (receipt := shared.receipt) or receipt.commit == shared.confirmed_commit:
+            return None
+        if self._has_commits(branch) and self._branches.tips[branch or ""] != receipt.tip:
+            return None
+        return (
+            f"merged into {receipt.base} at {receipt.commit[:7]} on {shared.machine}; not in this clone yet"
+        )
+
+    def _unconfirmed_verify(self, issue: Issue) -> str | None:
+        shared, own = self._shared.get(issue.id), self._verify.get(issue.id)
+        settled = (own.command if own else None, shared.declined_verify if shared else None)
+        return shared.verify if shared and shared.verify not in settled else None
+
+    def _unconfirmed_review(self, issue: Issue) -> Review | None:
+        shared = self._shared.get(issue.id)
+        if not shared or not shared.review:
+            return None
+        own = self._office.store.get(Review, issue.id)
+        return shared.review if own is None or own.reviewed_at < shared.review.reviewed_at else None
 
     def _facts(
         self, issue: Issue, runs: tuple[Run, ...], branch: str | None, blockers: Iterable[Blocker]
@@ -126,6 +160,8 @@ class Assembler:
             has_commits=self._has_commits(branch),
             unknown_because=self._branches.problem,
             landed=f"merged into {receipt.base} at {receipt.commit[:7]}" if receipt else None,
+            landed_elsewhere=self._landed_elsewhere(issue, branch),
+            elsewhere=self._elsewhere(issue, branch),
             history=self._is_history(issue),
             waits_for=tuple(blocker.key for blocker in blockers if not blocker.resolved and not blocker.dead),
             dead_blockers=tuple(blocker.key for blocker in blockers if blocker.dead),
@@ -167,13 +203,23 @@ class Assembler:
             status = own.status if own else related.status
             resolved, dead = related.id in self._receipts, status == "cancelled"
             if status == "done" and not resolved:
-                running = own and live_run(self._server.runs.get(own.id, ()))
-                empty = own and not running and self._has_commits(self._checkout(own)[0]) is False
-                resolved = own is None or bool(empty and self._is_history(own))
-                dead = bool(empty)
+                empty = own is not None and self._ended_empty(own)
+                resolved = own is None or (empty and self._is_history(own))
+                dead = empty
             key = related.identifier or related.id
             found.append(Blocker(related.id, key, related.title, resolved, dead and not resolved))
         return tuple(found)
+
+    def _ended_empty(self, issue: Issue) -> bool:
+        branch = self._checkout(issue)[0]
+        away = self._landed_elsewhere(issue, branch) or (
+            not self._is_history(issue) and self._elsewhere(issue, branch)
+        )
+        return (
+            not away
+            and not live_run(self._server.runs.get(issue.id, ()))
+            and self._has_commits(branch) is False
+        )
 
     def _assignee(self, issue: Issue) -> str:
         if issue.assignee_agent_id:

@@ -14,6 +14,7 @@ from office.paperclip import issues
 from office.paperclip.models import Agent
 from office.records.tasks import Hold
 from office.tasks.isolation import require_base, require_isolation
+from office.tasks.mirror import publish, withdraw
 from office.tasks.model import Task
 from office.tasks.provision import provision
 
@@ -50,7 +51,7 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
         issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
     elif any(not blocker.resolved for blocker in task.blockers):
         # Paperclip would start it once the blocker is done, from a base without the blocker's code.
-        office.store.put(task.id, Hold(agent_id=assignee.id if isinstance(assignee, Agent) else None))
+        hold(office, task.id, assignee.id if isinstance(assignee, Agent) else None)
         issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
         return
     elif isinstance(assignee, Agent):
@@ -60,9 +61,20 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
         issues.update_issue(
             office.api, task.id, {**nobody, "assigneeUserId": office.user_id, "status": "in_progress"}
         )
-        office.store.delete(Hold, task.id)
+        drop_hold(office, task.id)
         _set_up(office, path, progress)
-    office.store.delete(Hold, task.id)
+    drop_hold(office, task.id)
+
+
+def hold(office: Office, task_id: str, agent_id: str | None) -> None:
+    office.store.put(task_id, record := Hold(agent_id=agent_id))
+    publish(office, task_id, "Held until its blockers are merged", record)
+
+
+def drop_hold(office: Office, task_id: str) -> None:
+    if office.store.get(Hold, task_id):
+        withdraw(office, task_id, Hold)
+        office.store.delete(Hold, task_id)
 
 
 def open_worktree(office: Office, task: Task) -> Path:

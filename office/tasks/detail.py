@@ -9,6 +9,8 @@ from office.agents.team import team
 from office.context import Office
 from office.paperclip import issues
 from office.records.exact import exact_copies, restore
+from office.records.landing import Receipt, Review
+from office.records.sharing import FromElsewhere
 from office.records.tasks import Note
 from office.tasks.lookup import find_issue, task_of
 from office.tasks.mirror import published
@@ -25,10 +27,14 @@ class Message(msgspec.Struct, frozen=True):
 class Detail(msgspec.Struct, frozen=True):
     task: Task  # With its whole description.
     thread: list[Message]  # Oldest first.
+    # The latest, from this machine or a teammate's. A review may be of an earlier state of the change.
+    review: Review | None = None
+    receipt: Receipt | None = None
 
 
 def load_detail(office: Office, key: str) -> Detail:
     issue = find_issue(office, key)
+    task = task_of(office, issue)
     comments, copies = issues.list_comments(office.api, issue.id), exact_copies(office.store, issue.id)
     by_agents = any(comment.author_agent_id for comment in comments)
     names = {agent.id: agent.name for agent in team(office)} if by_agents else {}
@@ -36,7 +42,7 @@ def load_detail(office: Office, key: str) -> Detail:
     def person(user_id: str | None) -> str:
         return "me" if office.embedded or user_id == office.user_id else "a teammate"
 
-    notes = published(issue.work_products, Note)
+    notes = (copy.record for copy in published(issue.work_products, Note))
     thread = [Message(note.at, "note", person(note.author_id), note.text) for note in notes]
     for comment in comments:
         at, text = comment.created_at, comment.body
@@ -46,4 +52,10 @@ def load_detail(office: Office, key: str) -> Detail:
             thread.append(Message(at, "person", person(comment.author_user_id), restore(text, copies)))
         else:
             thread.append(Message(at, "system", "Paperclip", text))
-    return Detail(task_of(office, issue), sorted(thread, key=lambda message: message.at))
+    shared = office.store.get(FromElsewhere, task.id)
+    return Detail(
+        task,
+        sorted(thread, key=lambda message: message.at),
+        task.unconfirmed_review or office.store.get(Review, task.id),
+        office.store.get(Receipt, task.id) or (shared.receipt if shared else None),
+    )

@@ -11,6 +11,8 @@ from office.context import Office
 from office.paperclip import issues, projects, requests, runs
 from office.paperclip.events import Event
 from office.paperclip.models import Issue, Run
+from office.records.sharing import FromElsewhere
+from office.tasks import sharing
 from office.tasks.assemble import Assembler, Branches, ServerView, board_order, read_branches
 from office.tasks.model import Snapshot
 
@@ -79,6 +81,8 @@ class TaskFeed:
             self._view.agents = {agent.id: agent for agent in team(self.office)}
         if everything or wanted.approvals:
             self._view.approvals = requests.pending_approvals(self.office.api, self.office.company_id)
+        if not self.office.embedded and (changed or everything):
+            sharing.take_in_changed(self.office, self._view.issues.values())
         self._fetch_workspaces()
         self._fetch_questions(changed | wanted.questions, everything)
         self._loaded = True
@@ -129,8 +133,9 @@ class TaskFeed:
         }
 
     def _snapshot(self) -> Snapshot:
-        stamp = (self.office.repo.refs_stamp(), self.office.base)
+        stamp = (self.office.repo.refs_stamp(), self.office.base, self.office.store.stamp(FromElsewhere))
         if self._branches is None or self._branches[0] != stamp or self._branches[1].problem:
+            sharing.confirm_landings(self.office)
             self._branches = (stamp, read_branches(self.office))
         view = self._view
         assembler = Assembler(self.office, view, self._branches[1])

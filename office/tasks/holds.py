@@ -9,7 +9,7 @@ from office.context import Office
 from office.paperclip import issues
 from office.records.landing import Receipt
 from office.records.tasks import Hold
-from office.tasks.assigning import Assignee, hand_over, require_can_start
+from office.tasks.assigning import Assignee, drop_hold, hand_over, hold, require_can_start
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
 
@@ -42,7 +42,12 @@ def release_holds(office: Office, tasks: Sequence[Task] | None = None) -> list[s
 def why_still_held(office: Office, task: Task) -> str | None:
     """Why a held task cannot start although its blockers have landed."""
     try:
-        require_can_start(office, held_for(office, task), task.id)
+        assignee = held_for(office, task)
+        if office.binding.elsewhere and assignee != "me" and task.blockers:
+            return (
+                f"The office in {office.binding.elsewhere} starts it, once the base there has the blockers."
+            )
+        require_can_start(office, assignee, task.id)
     except OfficeError as error:
         if error.code == "unreachable":
             raise
@@ -51,11 +56,11 @@ def why_still_held(office: Office, task: Task) -> str | None:
 
 
 def held_for(office: Office, task: Task) -> Assignee:
-    hold = office.store.get(Hold, task.id)
-    if hold is None or hold.agent_id is None:
-        return "me" if hold else "no"
+    record = office.store.get(Hold, task.id)
+    if record is None or record.agent_id is None:
+        return "me" if record else "no"
     for agent in team(office):
-        if agent.id == hold.agent_id:
+        if agent.id == record.agent_id:
             return agent
     raise OfficeError("no-agent", f"The agent that {task.key} waited for is gone.", "Assign it again.")
 
@@ -75,10 +80,10 @@ def _starts_too_early(task: Task) -> bool:
 
 def _settle(office: Office, task: Task) -> bool:
     if _starts_too_early(task):
-        office.store.put(task.id, Hold(agent_id=task.agent_id))
+        hold(office, task.id, task.agent_id)
         issues.update_issue(office.api, task.id, {"assigneeAgentId": None, "status": "todo"})
     elif task.closed or task.assignee:  # Someone has decided otherwise meanwhile.
-        office.store.delete(Hold, task.id)
+        drop_hold(office, task.id)
     elif (
         task.held and all(blocker.resolved for blocker in task.blockers) and not why_still_held(office, task)
     ):

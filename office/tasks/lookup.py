@@ -7,6 +7,7 @@ from office.base.errors import OfficeError
 from office.context import Office
 from office.paperclip import issues, requests, runs
 from office.paperclip.models import Issue, Run
+from office.tasks import sharing
 from office.tasks.assemble import Assembler, ServerView, read_branches
 from office.tasks.feed import TaskFeed, may_have_question
 from office.tasks.model import Task
@@ -55,6 +56,10 @@ def task_of(office: Office, issue: Issue) -> Task:
     """The task for an issue that was fetched singly."""
     api = office.api
     known = [issue, *_finished_blockers(office, issue)]
+    if not office.embedded:
+        for each in known:
+            sharing.take_in(office, each, each.work_products)
+        sharing.confirm_landings(office)
     workspaces = (each.current_execution_workspace for each in known)
     view = ServerView(
         issues={each.id: each for each in known},

@@ -1,51 +1,68 @@
 """Copies of office's records on the task in Paperclip, for others to see. None of this wakes an agent."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from office.base.environment import machine_name
+from office.base.paths import data_dir
 from office.context import Office
 from office.paperclip import issues
 from office.paperclip.models import WorkProduct
+from office.records.offices import folder_key
 from office.records.store import Record
 
 R = TypeVar("R", bound=Record)
 _PROVIDER = "office"
 
 
+class Copy(NamedTuple, Generic[R]):
+    record: R
+    machine: str
+    own: bool  # Published from this user's data folder on this machine.
+
+
 def publish(office: Office, task_id: str, title: str, record: Record, slot: str = "") -> None:
     """Attach `record` to the task, in place of an earlier one of its kind and `slot`. Repeatable."""
     name = f"{record.KIND}:{slot}"
     # As JSON text, because Postgres refuses a NUL in a JSON value and a check's log may hold one.
-    metadata = {"kind": record.KIND, "record": msgspec.json.encode(record).decode()}
+    metadata = {
+        "record": msgspec.json.encode(record).decode(),
+        "machine": machine_name(),
+        "origin": _origin(),
+    }
     fields = {"title": title.replace("\0", "")[:300], "metadata": metadata}
     if earlier := _ours(issues.list_work_products(office.api, task_id), name):
         issues.update_work_product(office.api, earlier[0].id, fields)
     else:
         body = {"type": "artifact", "provider": _PROVIDER, "externalId": name, **fields}
         issues.add_work_product(office.api, task_id, body)
+    _tell_teammates(office, task_id)
 
 
 def withdraw(office: Office, task_id: str, kind: type[Record]) -> None:
     for product in _ours(issues.list_work_products(office.api, task_id), f"{kind.KIND}:"):
         issues.delete_work_product(office.api, product.id)
+        _tell_teammates(office, task_id)
 
 
-def published(products: Iterable[WorkProduct], kind: type[R]) -> list[R]:
+def published(products: Iterable[WorkProduct], kind: type[R]) -> list[Copy[R]]:
     """The copies of a kind. Anyone on the server may have written them, so the gate never believes one."""
     found = []
     for product in _ours(products, f"{kind.KIND}:", any_slot=True):
+        metadata = product.metadata or {}
         try:
-            record = msgspec.json.decode(str((product.metadata or {}).get("record")), type=kind)
+            record = msgspec.json.decode(str(metadata.get("record")), type=kind)
         except msgspec.DecodeError:
             continue
         if record.version <= kind.NEWEST:
-            found.append(record)
+            found.append(Copy(record, str(metadata.get("machine", "")), metadata.get("origin") == _origin()))
     return found
 
 
 def _ours(products: Iterable[WorkProduct], name: str, any_slot: bool = False) -> list[WorkProduct]:
+    """office's own, without what an agent attached during a run."""
     return [
         product
         for product in products
@@ -53,3 +70,13 @@ def _ours(products: Iterable[WorkProduct], name: str, any_slot: bool = False) ->
         and product.created_by_run_id is None
         and (product.external_id == name or (any_slot and (product.external_id or "").startswith(name)))
     ]
+
+
+def _origin() -> str:
+    return folder_key(data_dir().resolve() / machine_name())
+
+
+def _tell_teammates(office: Office, task_id: str) -> None:
+    """An attachment does not count as a change of its task, so nobody who polls would see it."""
+    if not office.embedded:
+        issues.update_issue(office.api, task_id, {})

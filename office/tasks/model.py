@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from office.paperclip.models import Agent, Approval, Interaction, Run
+from office.records.landing import Review
 from office.tasks.state import Group, State
 
 _STATUS_WORDS = {"cancelled": "gone", "in_progress": "in progress", "in_review": "in review"}
@@ -50,6 +51,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     questions: tuple[Interaction, ...] = ()
     approvals: tuple[Approval, ...] = ()
     verify: str | None = None
+    elsewhere: str | None = None  # Where its branch is, when that is not this repository.
+    # From a teammate's office. They count at the gate once they are confirmed.
+    unconfirmed_verify: str | None = None
+    unconfirmed_review: Review | None = None
 
     @property
     def live_run(self) -> Run | None:
@@ -90,7 +95,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
             "assignee": self.assignee or None,
             "blockers": [blocker.key for blocker in self.blockers],
             "verify": self.verify,
-            "merged": self.merged,
+            "merged": self.merged or self.state is State.MERGED_ELSEWHERE,
             "worktree": str(self.worktree) if self.worktree else None,
             "branch": self.branch,
             "base": self.base,

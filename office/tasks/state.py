@@ -38,11 +38,13 @@ class State(StrEnum):
     RUNNING = "running"
     RETRYING = "retrying"
     BY_HAND = "by hand"
+    ELSEWHERE = "elsewhere"
     QUEUED = "queued"
     WAITING = "waiting"
     PAUSED = "paused"
     TODO = "todo"
     MERGED = "merged"
+    MERGED_ELSEWHERE = "merged elsewhere"
     CLOSED = "closed"
     GONE = "gone"
 
@@ -52,9 +54,9 @@ class State(StrEnum):
 
 
 _GROUPS = {
-    **dict.fromkeys((State.RUNNING, State.RETRYING, State.BY_HAND), Group.IN_PROGRESS),
+    **dict.fromkeys((State.RUNNING, State.RETRYING, State.BY_HAND, State.ELSEWHERE), Group.IN_PROGRESS),
     **dict.fromkeys((State.QUEUED, State.WAITING, State.PAUSED, State.TODO), Group.TODO),
-    **dict.fromkeys((State.MERGED, State.CLOSED, State.GONE), Group.DONE),
+    **dict.fromkeys((State.MERGED, State.MERGED_ELSEWHERE, State.CLOSED, State.GONE), Group.DONE),
 }
 
 
@@ -77,6 +79,8 @@ class Facts:
     has_commits: bool | None = False  # Over the base. None: git could not say.
     unknown_because: str = ""
     landed: str | None = None  # "merged into BASE at SHA"
+    landed_elsewhere: str | None = None  # As a teammate's receipt has it. The base here lacks it.
+    elsewhere: str | None = None  # Where its branch is, when that is not this repository.
     history: bool = False  # Closed before the folder was adopted.
     waits_for: tuple[str, ...] = ()  # Blockers that may still be merged.
     dead_blockers: tuple[str, ...] = ()  # Blockers that will not be.
@@ -93,6 +97,8 @@ def work_out(facts: Facts) -> Verdict:
         return _while_running(facts, facts.live_run)
     if facts.landed:
         return Verdict(State.MERGED, facts.landed)
+    if facts.landed_elsewhere:
+        return Verdict(State.MERGED_ELSEWHERE, facts.landed_elsewhere)
     if facts.status == "cancelled":
         return Verdict(State.GONE, "cancelled; its branch is kept" if facts.has_commits else "cancelled")
     if facts.status == "done":
@@ -111,6 +117,8 @@ def work_out(facts: Facts) -> Verdict:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
         return Verdict(State.READY)
+    if facts.elsewhere and facts.status not in ("backlog", "todo"):
+        return Verdict(State.ELSEWHERE, f"its change is in {facts.elsewhere}")
     if facts.has_person and facts.status not in ("backlog", "todo"):
         return Verdict(State.BY_HAND, "no commits yet")
     return Verdict(State.TODO, "not started" if facts.has_agent or facts.has_person else "not assigned")
@@ -135,6 +143,8 @@ def _when_done(facts: Facts) -> Verdict:
         return Verdict(State.READY)
     if facts.history:
         return Verdict(State.CLOSED, "closed before this folder was adopted")
+    if facts.elsewhere:
+        return Verdict(State.ELSEWHERE, f"done; its change is in {facts.elsewhere}, to be merged there")
     return Verdict(State.NOTHING_COMMITTED, "closed with no commit over the base")
 
 
@@ -163,4 +173,6 @@ def _with_idle_agent(facts: Facts) -> Verdict:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
         return Verdict(State.READY, "the agent committed but did not close the task")
+    if facts.elsewhere:
+        return Verdict(State.STOPPED, f"the agent did not close the task; its change is in {facts.elsewhere}")
     return Verdict(State.STOPPED, "the agent stopped without a commit and did not close the task")

@@ -20,11 +20,13 @@ LOOKS = {
     State.RUNNING: ("●", INFO),
     State.RETRYING: ("↻", WARN),
     State.BY_HAND: ("✎", ACCENT),
+    State.ELSEWHERE: ("⇢", INFO),
     State.QUEUED: ("◔", INFO),
     State.WAITING: ("◌", SPECIAL),
     State.PAUSED: ("‖", WARN),
     State.TODO: ("○", ""),
     State.MERGED: ("✓", SPECIAL),
+    State.MERGED_ELSEWHERE: ("⇥", SPECIAL),
     State.CLOSED: ("·", MUTED),
     State.GONE: ("×", MUTED),
 }
