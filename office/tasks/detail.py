@@ -16,6 +16,8 @@ from office.tasks.lookup import find_issue, task_of
 from office.tasks.mirror import published
 from office.tasks.model import Task
 
+_WORKSPACE_NOTICE = "## Workspace Ready"  # Paperclip posts this under the agent's name.
+
 
 class Message(msgspec.Struct, frozen=True):
     at: datetime
@@ -46,7 +48,9 @@ def load_detail(office: Office, key: str) -> Detail:
     thread = [Message(note.at, "note", person(note.author_id), note.text) for note in notes]
     for comment in comments:
         at, text = comment.created_at, comment.body
-        if comment.author_agent_id:
+        if text.startswith(_WORKSPACE_NOTICE):
+            thread.append(Message(at, "system", "Paperclip", text))
+        elif comment.author_agent_id:
             thread.append(Message(at, "agent", names.get(comment.author_agent_id, "an agent"), text))
         elif comment.author_type == "user":
             thread.append(Message(at, "person", person(comment.author_user_id), restore(text, copies)))

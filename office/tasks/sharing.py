@@ -17,6 +17,7 @@ from office.records.store import Record
 from office.records.tasks import ExactText, Hold, Verify
 from office.tasks.mirror import Copy, published
 from office.tasks.model import Task
+from office.tasks.state import State
 
 R = TypeVar("R", bound=Record)
 
@@ -92,6 +93,15 @@ def confirm_landings(office: Office) -> None:
                 tip = office.repo.resolve(shared.receipt.tip) or shared.receipt.commit
                 store.put(task_id, replace(shared.receipt, tip=tip, worktree=None))
                 store.put(task_id, replace(shared, confirmed_commit=shared.receipt.commit))
+
+
+def require_here(task: Task) -> None:
+    """An empty diff would be untrue of a change that this repository has never seen."""
+    if task.state is State.MERGED_ELSEWHERE:
+        raise OfficeError("elsewhere", f"{task.key} is {task.reason}.", "Bring it here with `office sync`.")
+    if task.elsewhere:
+        message = f"The change of {task.key} is in {task.elsewhere}."
+        raise OfficeError("elsewhere", message, "Read, review and merge it there.")
 
 
 def require_confirmed(task: Task) -> None:
