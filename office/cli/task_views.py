@@ -176,4 +176,4 @@ def _open(args: Args) -> Report:
     argv, environment = commands[args.program or "shell"](), visitor_environment(worktree)
     os.chdir(worktree)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would inherit that.
-    os.execvpe(argv[0], argv, environment)
+    return os.execvpe(argv[0], argv, environment)

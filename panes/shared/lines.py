@@ -157,7 +157,7 @@ class LineView(ScrollView, Generic[R], can_focus=True):
     def _top_for_bottom(self, index: int) -> int:
         """The first line from which all up to `index` fit."""
         room = self.scrollable_content_region.height
-        for top in range(index, -1, -1):
+        for top in range(min(index, len(self.rows) - 1), -1, -1):
             room -= len(self._strips(top))
             if room < 0:
                 return min(top + 1, index)

@@ -1,0 +1,1 @@
+"""Agents: who is at work, every run, and its log."""

@@ -1,0 +1,64 @@
+"""What Agents knows beyond the snapshot. All of it runs off the screen's thread."""
+
+from dataclasses import dataclass, field
+
+from office.agents.bundle import RoleStatus, role_statuses
+from office.agents.failures import explain
+from office.agents.logs import RunLog
+from office.agents.overview import Profile, profile
+from office.agents.team import launched_here
+from office.context import Office
+from office.costs.ledger import all_costs
+from office.costs.total import Cost
+from office.paperclip.models import Agent, Run
+from office.records.runs import RunRecord
+from panes.agents.transcript import activity
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """Each by run id."""
+
+    costs: dict[str, Cost] = field(default_factory=dict)
+    records: dict[str, RunRecord] = field(default_factory=dict)
+    causes: dict[str, str] = field(default_factory=dict)
+    doing: dict[str, str] = field(default_factory=dict)
+
+
+class RunReader:
+    """Reads only what is new each time. Not for two threads at once."""
+
+    def __init__(self, office: Office) -> None:
+        self._office = office
+        self._logs: dict[str, RunLog] = {}
+        self._doing: dict[str, str] = {}
+        self._causes: dict[str, tuple[Run, RunRecord | None, str]] = {}
+
+    def read(self, runs: list[Run]) -> RunFacts:
+        office, running = self._office, [run.id for run in runs if run.status == "running"]
+        self._logs = {run_id: self._logs.get(run_id) or RunLog(office, run_id) for run_id in running}
+        self._doing = {
+            run_id: activity(log.read_all().entries) or self._doing.get(run_id, "starting")
+            for run_id, log in self._logs.items()
+        }
+        records = office.store.all(RunRecord)
+        for run in runs:
+            if self._causes.get(run.id, ())[:2] != (run, records.get(run.id)):
+                self._causes[run.id] = (run, records.get(run.id), explain(office.store, run))
+        causes = {run_id: cause for run_id, (_, _, cause) in self._causes.items() if cause}
+        return RunFacts({cost.id: cost for cost in all_costs(office, runs)}, records, causes, self._doing)
+
+
+@dataclass(frozen=True)
+class TeamFacts:
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    here: set[str] = field(default_factory=set)  # The agents that this machine's launcher starts.
+    roles: list[RoleStatus] = field(default_factory=list)
+
+
+def read_team(office: Office, agents: list[Agent]) -> TeamFacts:
+    return TeamFacts(
+        {agent.id: profile(office, agent) for agent in agents},
+        {agent.id for agent in agents if launched_here(office, agent)},
+        role_statuses(office.folder),
+    )

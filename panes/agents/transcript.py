@@ -1,0 +1,77 @@
+"""A run's log as lines for the screen."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from panes.shared.lines import TextRow, pieces
+from panes.shared.look import ACCENT, BAD, INFO, MUTED, SPECIAL, STRONG, WARN
+
+if TYPE_CHECKING:
+    from office.agents.logs import Piece
+    from office.harnesses.transcript import Entry
+
+_LABEL_WIDTH = 8
+# The label, its style, the text's style, and whether the text is prose.
+_LOOKS = {
+    "prompt": ("prompt", f"bold {SPECIAL}", "", True),
+    "text": ("agent", f"bold {INFO}", "", True),
+    "thinking": ("thinks", MUTED, f"italic {MUTED}", True),
+    "tool-call": ("", f"bold {ACCENT}", STRONG, False),
+    "tokens": ("tokens", MUTED, MUTED, True),
+    "notice": ("note", WARN, "", True),
+    "error": ("error", f"bold {BAD}", BAD, True),
+}
+_STEPS = ("prompt", "text", "tool-call", "error")
+
+
+@dataclass
+class Lines:
+    """A log in both its forms."""
+
+    readable: list[TextRow] = field(default_factory=list)
+    raw: list[TextRow] = field(default_factory=list)
+    steps: list[int] = field(default_factory=list)  # The rows of `readable` at which a step starts.
+
+    @classmethod
+    def of(cls, piece: "Piece") -> "Lines":
+        made = cls(raw=[TextRow(text) for whole in piece.lines for text in pieces(whole)])
+        for entry in piece.entries:
+            made.steps += [len(made.readable)] if entry.kind in _STEPS else []
+            made.readable += entry_rows(entry)
+        return made
+
+    def extend(self, more: "Lines") -> None:
+        self.steps += [len(self.readable) + step for step in more.steps]
+        self.readable += more.readable
+        self.raw += more.raw
+
+
+def entry_rows(entry: "Entry") -> list[TextRow]:
+    words = entry.text.strip("\n")
+    if entry.kind == "tool-result":
+        style = BAD if entry.failed else MUTED
+        first, later = (f"{label:<{_LABEL_WIDTH}}│ " for label in ("failed" if entry.failed else "", ""))
+        return [
+            TextRow(text, style, later if place else first, style)
+            for place, text in enumerate(pieces(words or "no output"))
+        ]
+    label, label_style, style, prose = _LOOKS[entry.kind]
+    if not label:
+        fits = len(entry.tool) < _LABEL_WIDTH
+        label, words = (entry.tool, words) if fits else ("tool", f"{entry.tool} {words}")
+    first, later = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
+    return [
+        TextRow(text, style, later if place else first, label_style, prose)
+        for place, text in enumerate(pieces(words))
+    ]
+
+
+def activity(entries: list["Entry"]) -> str | None:
+    """What a run is doing, from its newest entries. None when they do not tell."""
+    entry = next((entry for entry in reversed(entries) if entry.kind != "tokens"), None)
+    if entry is None:
+        return None
+    said = entry.text.strip().partition("\n")[0][:200]
+    if entry.kind in ("prompt", "tool-result"):
+        return "waiting for the model"
+    return f"{entry.tool}: {said}" if entry.kind == "tool-call" else said

@@ -1,0 +1,1 @@
+"""Work: the change of the chosen task, its review and its merge."""
