@@ -1,6 +1,5 @@
 """An agent as `office agent list` and the Agents pane describe it."""
 
-
 import msgspec
 
 from office.agents.adopting import unmanaged_lacks
