@@ -156,15 +156,18 @@ def _new_session(folder: Path, name: str) -> tuple[Session, str]:
     """A session with one ended pane, since its environment can be set only once it exists."""
     columns, rows = shutil.get_terminal_size()
     size = ["-x", str(max(columns, 20)), "-y", str(max(rows - 1, 5))]
-    place = ["-s", tmux.unformatted(name), "-c", tmux.unformatted(str(folder))]
+    # A command without a target would act on the caller's own session, and the id is not known yet.
+    draft = f"office-{os.urandom(6).hex()}"
+    place, target = ["-s", draft, "-c", tmux.unformatted(str(folder))], ["-t", f"={draft}:"]
+    options = {FOLDER_OPTION: listing.folder_value(folder), **_SESSION_OPTIONS}
     give_board_a_head_start(folder)
     output = tmux.run(
         ["new-session", "-d", *size, *place, "-n", TITLES["shell"], "/bin/sh", "-c", ":"],
-        ["set-option", "-p", "remain-on-exit", "on"],
-        ["set-option", "-p", PANE_OPTION, "shell"],
-        ["set-option", FOLDER_OPTION, listing.folder_value(folder)],
-        *(["set-option", option, value] for option, value in _SESSION_OPTIONS.items()),
-        ["move-window", "-r"],
+        ["set-option", "-p", *target, "remain-on-exit", "on"],
+        ["set-option", "-p", *target, PANE_OPTION, "shell"],
+        *(["set-option", *target, option, value] for option, value in options.items()),
+        ["move-window", "-r", *target],
+        ["rename-session", *target, "--", tmux.unformatted(name)],
         listing.LIST_PANES,
         *_settings_queries(),
     )
