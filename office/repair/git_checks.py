@@ -15,6 +15,8 @@ from office.repair.site import Site
 
 # Editors and shell prompts take git's locks for moments, some of them without any git process.
 _SETTLE_SECONDS = 2.0
+# Only git's own: other programs keep lock files here that are meant to stay.
+_LOCKED_FILES = ("index", "*HEAD", "config", "packed-refs", "shallow")
 _GIT_THAT_LOCKS_NOTHING = {"cat-file", "fsmonitor--daemon", "credential-cache--daemon"}
 
 
@@ -62,7 +64,10 @@ def check_locks(site: Site) -> Iterator[Row]:
 def stale_locks(office: Office) -> list[Path]:
     """Locks that have lain still for a while, and that no git at work in this repository can have taken."""
     shared = office.repo.common_dir
-    patterns = ("*.lock", "worktrees/*/*.lock", "refs/**/*.lock")
+    patterns = (
+        "refs/**/*.lock",
+        *(f"{at}{name}.lock" for at in ("", "worktrees/*/") for name in _LOCKED_FILES),
+    )
     # One that is a link is a merge's own, and says how that merge is to be finished.
     made = _times([lock for pattern in patterns for lock in shared.glob(pattern) if not lock.is_symlink()])
     if not made:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from office.adoption.adopt import adopt
 from office.adoption.files import write_missing
-from office.adoption.project import works_in
+from office.adoption.workspace import works_in
 from office.adoption.request import Request
 from office.base.environment import machine_name
 from office.base.text import counted

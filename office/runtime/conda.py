@@ -4,6 +4,7 @@ It is a program of its own so that the solver's memory and threads end with it.
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -22,3 +23,4 @@ async def install(spec: str, prefix: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
+    os._exit(0)  # rattler's threads can crash an interpreter that shuts down around them.
