@@ -33,8 +33,8 @@ class BoardPane(BoardKeys):
     CSS = """
     #tasks { height: 11fr; }
     #detail { height: 10fr; }
-    .-wide #tasks { width: 4fr; }
-    .-wide #detail { width: 3fr; }
+    .-wide #tasks { width: 4fr; height: 1fr; }
+    .-wide #detail { width: 3fr; height: 1fr; }
     .-opened #tasks { display: none; }
     .-opened.-wide #tasks { display: block; }
     """
@@ -93,7 +93,12 @@ class BoardPane(BoardKeys):
         self.tasks.empty = f"no task mentions “{words}”" if words else _EMPTY
         self.tasks.border_title = line(f"Tasks that mention “{words}”" if words else "Tasks")
         self.tasks.columns = rows.columns(tasks)
-        self.tasks.show(rows.grouped(tasks if ids is None else [task for task in tasks if task.id in ids]))
+        listed = tasks if ids is None else [task for task in tasks if task.id in ids]
+        self.tasks.show(rows.grouped(listed, spaced=self.main_screen.has_class("-wide")))
+
+    def on_resize(self) -> None:
+        if self.snapshot:
+            self.call_after_refresh(self._list_tasks)
 
     def _show_conflicts(self, conflicts: dict[str, list[str]]) -> None:
         if conflicts != self._conflicts:

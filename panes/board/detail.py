@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _PREVIEW_CHARACTERS = 1500
 _PREVIEW_ITEMS = 6
 _LABEL_WIDTH = 10
-_AUTHOR_STYLES = {"person": ACCENT, "agent": INFO, "note": SPECIAL, "system": MUTED}
+_AUTHOR_STYLES = {"person": ACCENT, "agent": SPECIAL, "note": WARN, "system": MUTED}
 _RETRY = [("retry", "retry"), ("tell", "tell it more"), ("retry_all", "retry all that failed")]
 _NEXT_STEPS = {
     State.QUESTION: [("answer", "answer")],
@@ -125,10 +125,11 @@ class Sheet:
 
     def _thread(self) -> Iterator[Cell]:
         thread = self.dossier.thread if self.dossier else []
-        shown = thread if self.whole else thread[-_PREVIEW_ITEMS:]
-        if thread:
+        spoken = [message for message in thread if message.kind != "system"]
+        shown = thread if self.whole else spoken[-_PREVIEW_ITEMS:]
+        if shown:
             yield heading("Thread")
-        if hidden := len(thread) - len(shown):
+        if not self.whole and (hidden := len(spoken) - len(shown)):
             yield line((f"{counted(hidden, 'earlier message')}{self._how_to_open()}", MUTED))
         for message in shown:
             author = f"{message.author} (note)" if message.kind == "note" else message.author

@@ -28,11 +28,12 @@ def columns(tasks: Iterable[Task]) -> list[Column]:
     ]
 
 
-def grouped(tasks: Sequence[Task]) -> list[Task | Heading]:
+def grouped(tasks: Sequence[Task], spaced: bool) -> list[Task | Heading]:
     rows: list[Task | Heading] = []
     for group, members in groupby(tasks, lambda task: task.group):
         found = list(members)
         style = f"bold {_GROUP_STYLES.get(group, '')}"
+        rows += [Heading("")] if spaced and rows else []
         rows += [Heading(line((group.value, style), (f"  {len(found)}", MUTED))), *found]
     return rows
 
@@ -45,7 +46,7 @@ def cells(task: Task, conflicts: bool) -> list[Cell]:
     return [
         line((task.key, MUTED)),
         line(priority, clash, (task.title, MUTED if finished else "")),
-        line((task.status_word, MUTED)),
+        line(("cancelled" if task.state is State.GONE else task.status_word, MUTED)),
         state_cell(task, conflicts),
         task.assignee,
         line((duration((now() - since).total_seconds()), MUTED)),

@@ -32,12 +32,12 @@ _PEOPLE = {"yes": "the default agent", "no": "nobody, for now", "me": "by hand, 
 class NewPane(PaneApp):
     HEADING = "New task"
     CSS_PATH = "new.tcss"
-    AUTO_FOCUS = "TitleField"
+    AUTO_FOCUS = None  # Closing `?` must not put the person back into a field.
     BINDINGS = [
         key("new.next", "enter", "Next", "Go to the next field. In the last, file the task.", priority=True),
+        key("new.leave_fields", "escape", "Leave", "Leave the fields, so that 1 to 8 and ? are keys."),
         key("new.file", "ctrl+s", "File", "File the task, from any field."),
         key("new.choose", "ctrl+l", "List", "Choose the blocker or the assignee from a list."),
-        key("new.leave_fields", "escape", "Leave fields", "Leave the fields, so that 1 to 8 and ? are keys."),
         key("new.edit", "enter,i", "Edit", "Go back into the fields."),
         key("new.discard", "ctrl+n", "Discard", "Throw this draft away.", footer=False),
     ]
@@ -56,20 +56,23 @@ class NewPane(PaneApp):
         self._entries = {name: Entry(name, field) for name, field in fields.items()}
         self._last_entry = self._entries["title"]
         self._others = Table[Task](
-            [Column(width=9), Column(), Column(width=19)],
+            [Column(width=8), Column(), Column(width=19, hide_below=70)],
             key=lambda task: task.id,
             cells=lambda task: (line((task.key, MUTED)), task.title, state_line(task.state)),
             empty="no open tasks",
             title="Open tasks",
             id="others",
         )
-        self._others.can_focus = False
+        self._others.can_focus = self._others.show_cursor = False
         self._draft = SavedDraft()
         self._file: DraftFile | None = None
         self._filing = False
 
     def body(self) -> Iterable[Widget]:
         yield Horizontal(VerticalScroll(*self._entries.values(), id="form", can_focus=False), self._others)
+
+    def on_mount(self) -> None:
+        self.action_edit()
 
     # The draft
 
@@ -143,8 +146,7 @@ class NewPane(PaneApp):
         assign.show_hint(f"Enter files it: {meaning}" if meaning and assign.field.has_focus else "")
 
     def why_not_choose(self) -> str | None:
-        listed = self._last_entry.id in ("blocker", "assign")
-        return self.why_offline() if listed else "Blocker and Assign have lists."
+        return self.why_offline()
 
     def action_choose(self) -> None:
         entry = self._last_entry
@@ -159,7 +161,9 @@ class NewPane(PaneApp):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         in_fields = self.main_screen.focused is not None
-        if action in ("next", "leave_fields", "choose"):
+        if action == "choose":
+            return in_fields and self._last_entry.id in ("blocker", "assign")
+        if action in ("next", "leave_fields"):
             return in_fields and self.screen is self.main_screen
         return not in_fields if action == "edit" else super().check_action(action, parameters)
 
@@ -167,6 +171,7 @@ class NewPane(PaneApp):
         if isinstance(event.widget.parent, Entry):
             self._last_entry = event.widget.parent
             self._show_hints()
+            self.refresh_footer()
 
     def action_next(self) -> None:
         entries, focused = list(self._entries.values()), self.screen.focused

@@ -22,6 +22,7 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None], Generic[T]):
     """A titled box with its own keys below. A subclass gives `body`, and ends with `answer`."""
 
+    AUTO_FOCUS = "*"
     BINDINGS = [key("dialog.back", "escape", "Back", "Close this without doing anything.")]
 
     def __init__(self, title: str, *, danger: bool = False) -> None:

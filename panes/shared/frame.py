@@ -98,15 +98,23 @@ class Frame(App[str]):
 
     def on_load(self) -> None:
         self.jobs.open()
+
+    def on_ready(self) -> None:
+        # Not earlier: there is nothing to save yet, and an app that exits while it mounts fails.
         for number in () if self.is_headless else (signal.SIGHUP, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self.exit)
+        # Textual's own choice may have been a widget in a tab that is not shown.
+        reachable = self.main_screen.focus_chain
+        if reachable and self.main_screen.focused not in reachable:
+            self.main_screen.set_focus(reachable[0])
 
     def on_unmount(self) -> None:
         self.jobs.close(_GRACE_SECONDS)
 
     def _fatal_error(self) -> None:
         # Textual would print a traceback with the values of locals, tokens among them.
-        self.crash = self._exception
+        if not self._exit:  # A half-built dialog may fail while the pane ends; that is no crash.
+            self.crash = self._exception
         self._close_messages_no_wait()
 
     @property

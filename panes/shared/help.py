@@ -29,8 +29,7 @@ class Help(Notice[None]):
 def _explained(active: ActiveKey, width: int) -> Content:
     keys = line((" ".join(active.keys), f"bold {ACCENT}"))
     keys = fitted(keys, max(_KEYS_WIDTH, keys.cell_length + 1))
-    refusal = active.refusal
-    words = line(active.binding.tooltip, (f" Not now: {refusal}", MUTED) if refusal else "")
+    words = line((active.binding.tooltip, MUTED if active.refusal else ""))
     return keys + Content("\n" + " " * _KEYS_WIDTH).join(words.wrap(max(20, width - keys.cell_length)))
 
 

@@ -13,7 +13,7 @@ _NAMES |= {"pageup": "PgUp", "pagedown": "PgDn", "space": "Space", "enter": "Ent
 _NAMES |= {"slash": "/", "backslash": "\\", "minus": "-", "plus": "+", "at": "@", "underscore": "_"}
 _NAMES |= {"backspace": "Backspace", "delete": "Delete"}
 DECLARED: dict[str, int] = {}  # Every key's name, with its place in the source.
-_ORDER = {"move": 1, "pane": 2, "go": 3, "dialog.back": 4}
+_ORDER = {"text": 1, "move": 2, "pane": 3, "go": 4, "dialog.back": 5}
 
 
 def key(

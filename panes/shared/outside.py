@@ -1,8 +1,5 @@
 """Handing the terminal to another program: a shell, an editor, a sign-in."""
 
-import os
-import shlex
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -13,6 +10,7 @@ from typing import Any
 
 from textual.app import App
 
+from office.base.editor import editor_command
 from office.base.environment import without_paperclip
 from office.base.errors import OfficeError, from_os_error
 from office.base.files import read_typed_text
@@ -51,21 +49,12 @@ def terminal_lent(app: App[Any]) -> Iterator[None]:
         suspension.__exit__(None, None, None)  # Textual would not resume after an exception.
 
 
-def editor_command() -> list[str]:
-    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
-    found = chosen or next(filter(shutil.which, ("editor", "nano", "vim", "vi")), "")
-    if not found:
-        raise OfficeError("no-editor", "No editor was found.", "Set $EDITOR, then run office rebuild.")
-    # As in git, the variable is a piece of shell, and the file follows as an argument.
-    return ["sh", "-c", f'{found} "$@"', shlex.quote(found)]
-
-
 def edit_text(app: App[Any], text: str, suffix: str = ".md") -> str | None:
     """The text as the user's editor left it, or None when the editor was left with an error."""
     with tempfile.TemporaryDirectory(prefix="office-") as folder:
         path = Path(folder) / f"text{suffix}"
         path.write_text(text + "\n" if text else "", encoding="utf-8")
-        status = run_program(app, [*editor_command(), path])
+        status = run_program(app, editor_command(path))
         if status in (126, 127):
             raise OfficeError("no-editor", "The editor could not be started.", "Check $VISUAL and $EDITOR.")
         return None if status else read_typed_text(path).removesuffix("\n")

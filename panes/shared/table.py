@@ -75,6 +75,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         self.empty = empty
         self.border_title = line(title) if title else None
         self.filter_text = ""
+        self.show_cursor = True
         self._key_of, self._cells_of = key, cells
         self._search = search or (lambda item: " ".join(map(str, cells(item))))
         self._all: list[T | Heading] | None = None
@@ -254,8 +255,9 @@ class Table(ScrollView, Generic[T], can_focus=True):
         elif isinstance(row := self._rows[index], Heading):
             content = line(" ", row.label)
         else:
-            content = self._lay_out(self._cells_of(row), width, index == self._cursor)
-            if index == self._cursor:
+            marked = self.show_cursor and index == self._cursor
+            content = self._lay_out(self._cells_of(row), width, marked)
+            if marked:
                 style = self.get_visual_style("table--cursor")
         strips = Visual.to_strips(self, fitted(content, width), width, 1, style, apply_selection=False)
         return strips[0] if strips else Strip.blank(width, style.rich_style)

@@ -37,6 +37,12 @@ class TextBox(TextArea):
             event.stop()
             self.post_message(self.Submitted(self.text))
 
+    def on_paste(self, event: events.Paste) -> None:
+        # TextArea would also take the focus, later, from wherever the next keys have moved it.
+        event.prevent_default()
+        event.stop()
+        self.replace(event.text, *self.selection, maintain_selection_offset=False)
+
     def render_line(self, y: int) -> Strip:
         # The text keeps a pasted control character; the terminal must not get it.
         strip = super().render_line(y)

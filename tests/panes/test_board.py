@@ -17,7 +17,7 @@ def unassigned(office, title, **draft):
 
 
 def row(task, *words):
-    return re.compile(".*".join(map(re.escape, (f"{task.key} ", *words))))
+    return re.compile("[^│\n]*".join(map(re.escape, (f"{task.key} ", *words))))
 
 
 async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office):
@@ -55,11 +55,15 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
             "true",
         )
 
-        await pane.press("N", *"remember", "enter")
+        await pane.press("N")
+        await pane.type("remember")
+        await pane.press("enter")
         await pane.see("me (note)", "remember")
         await pane.press("p", "up", "enter")
         await pane.see(row(task, "▲ Fix"), "high priority")
-        await pane.press("s", *"Another", "enter")
+        await pane.press("s")
+        await pane.type("Another")
+        await pane.press("enter")
         await pane.see("1 task found", f"▌{other.key}")
         await pane.press("escape")
         await pane.see(row(task, "Fix"))
@@ -119,12 +123,16 @@ async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model,
         await pane.see(row(task, "question"), "Which colour?", "1 needs you")
 
         model.script(*finish({"colour.txt": "blue\n"}))
-        await pane.press("a", *"blu", "enter")
+        await pane.press("a")
+        await pane.type("blu")
+        await pane.press("enter")
         await pane.see(row(task, "done", "ready to merge"), "colour.txt", "succeeded", "$0.0")
         assert "blue" in model.requests[-1].prompt
 
         model.script(again := hang())
-        await pane.press("t", *"darker", "enter")
+        await pane.press("t")
+        await pane.type("darker")
+        await pane.press("enter")
         await pane.until(again.reached.is_set)
         assert "darker" in model.requests[-1].prompt
         await pane.see(row(task, "running"))

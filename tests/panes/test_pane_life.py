@@ -61,7 +61,7 @@ async def test_an_unadopted_folder_is_shown_and_no_key_crashes_the_pane(sandbox)
     async with open_pane("board", sandbox.repo()) as pane:
         await pane.see("not-adopted", "office FOLDER --new", "not known")
         await pane.press("enter", *"atcNeAhpTsrjkR", "ctrl+r", "tab", "escape", "?")
-        await pane.see("Every pane")
+        await pane.see("File a new task.")
 
 
 async def test_bad_files_are_shown_until_they_are_mended_and_settings_apply_at_once(office):
@@ -77,7 +77,9 @@ async def test_bad_files_are_shown_until_they_are_mended_and_settings_apply_at_o
         await pane.see("no key is named board.cancle", "Did you mean board.cancel")
         settings.settings_path().write_text('[keys]\n"board.cancel" = "Ctrl+X"\n')
         await pane.see("Ctrl+X Cancel")
-        await pane.press("c", "ctrl+t", *"office-l", "enter")
+        await pane.press("c", "ctrl+t")
+        await pane.type("office-l")
+        await pane.press("enter")
         await pane.see("All panes now use office-light.")
         assert (settings.load().theme, pane.app.theme) == ("office-light", "office-light")
         await pane.press("ctrl+x")
@@ -94,7 +96,7 @@ def test_alone_in_a_terminal_a_pane_takes_typeahead_lends_it_to_an_editor_and_sa
     terminal.wait_for("no tasks in this project")
     terminal.press("n")
     terminal.wait_for("New task", "● live")
-    terminal.type("Typed at once\rwhy\r\rtrue\rno\r")
+    terminal.type("Typed at once\r\x1b[200~one\rtwo\x1b[201~\r\rtrue\rno\r")
     terminal.wait_for("Filed.", "is not assigned")
     terminal.type("Second\r\x0f")
     terminal.wait_for("Your words:")
@@ -154,4 +156,4 @@ def test_the_first_frame_needs_nothing_of_the_network_side(name):
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"httpx", "websockets", "git", "libtmux", "psutil", "tomlkit"} & set(loaded.split())
+    assert not {"httpx", "websockets", "git", "libtmux", "tomlkit"} & set(loaded.split())

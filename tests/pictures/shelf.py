@@ -1,0 +1,83 @@
+"""The small project in the pictures, and the changes that its tasks make."""
+
+BOOKS = '''"""The books on the shelf."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Book:
+    title: str
+    author: str
+    year: int
+
+
+def load(path: Path) -> list[Book]:
+    return [Book(**entry) for entry in json.loads(path.read_text())]
+
+
+def search(books: list[Book], words: str) -> list[Book]:
+    """The books whose title has these words."""
+    return [book for book in books if words in book.title]
+'''
+
+TESTS = """import unittest
+
+from shelf.books import Book, search
+
+EMMA = Book("Emma", "Jane Austen", 1815)
+NANA = Book("Nana", "Émile Zola", 1880)
+
+
+class Search(unittest.TestCase):
+    def test_title(self):
+        self.assertEqual(search([EMMA, NANA], "Emma"), [EMMA])
+"""
+
+FILES = {
+    "README.md": "# shelf\n\nKeeps a list of your books.\n",
+    ".gitignore": "__pycache__/\n",
+    "Makefile": "test:\n\tpython3 -m unittest -q\n",
+    "shelf/__init__.py": "",
+    "shelf/books.py": BOOKS,
+    "test_books.py": TESTS,
+}
+
+SEARCH_DESCRIPTION = (
+    'A search for "emile zola" finds nothing. Match the author too, whatever the case and accents.'
+)
+
+SEARCH = {
+    "shelf/books.py": BOOKS.replace("import json\n", "import json\nimport unicodedata\n")
+    .replace("whose title has", "whose title or author has")
+    .replace(
+        "    return [book for book in books if words in book.title]\n",
+        """    wanted = _plain(words)
+    return [book for book in books if wanted in _plain(f"{book.title} {book.author}")]
+
+
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+""",
+    ),
+    "test_books.py": TESTS
+    + """
+    def test_author_without_accents(self):
+        self.assertEqual(search([EMMA, NANA], "emile zola"), [NANA])
+""",
+}
+
+EXPORT = {
+    "shelf/export.py": """import csv
+from dataclasses import astuple
+
+
+def write_csv(books, file):
+    csv.writer(file).writerows(map(astuple, books))
+"""
+}
+
+INSTALLING = {"README.md": FILES["README.md"] + "\nInstall it with `pipx install .`\n"}
