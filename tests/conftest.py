@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-PLUGINS = ["sandbox", "server", "model", "claude", "terminal", "panes"]
+PLUGINS = ["sandbox", "server", "model", "claude", "terminal", "panes", "landing"]
+pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{name}" for name in PLUGINS]
 
 settings.register_profile(

@@ -61,6 +61,10 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
+        if created and config:
+            notes.append(
+                f'harness.toml names another project. For clones to join this one: project_id = "{project.id}"'
+            )
         if elsewhere:
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
         else:
