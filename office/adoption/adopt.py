@@ -63,7 +63,7 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
         if created and config:
             notes.append(
-                f'harness.toml names another project. For clones to join this one: project_id = "{project.id}"'
+                f'harness.toml names another project. Clones join this one with project_id = "{project.id}"'
             )
         if elsewhere:
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")

@@ -1,5 +1,7 @@
 """Child processes: knowing one again later, and ending all that it started."""
 
+from __future__ import annotations
+
 import codecs
 import os
 import selectors
@@ -11,10 +13,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
-import psutil
+
+if TYPE_CHECKING:  # Imported where it is used: records hold a ProcessId, and most commands only read them.
+    import psutil
 
 _TREE_VARIABLE = "OFFICE_PROCESS_TREE"
 
@@ -26,13 +30,17 @@ class ProcessId(msgspec.Struct, frozen=True):
     started: float
 
     @classmethod
-    def of(cls, pid: int) -> "ProcessId | None":
+    def of(cls, pid: int) -> ProcessId | None:
+        import psutil
+
         try:
             return cls(pid, _started(psutil.Process(pid)))
         except psutil.Error:
             return None
 
     def process(self) -> psutil.Process | None:
+        import psutil
+
         try:
             found = psutil.Process(self.pid)
             same = abs(_started(found) - self.started) < 0.005
@@ -45,6 +53,8 @@ class ProcessId(msgspec.Struct, frozen=True):
 
 
 def _started(process: psutil.Process) -> float:
+    import psutil
+
     # Counted from boot, because the wall clock moves when a laptop wakes.
     return round(process.create_time() - psutil.boot_time(), 2) if psutil.LINUX else process.create_time()
 
@@ -66,6 +76,8 @@ def end_tree(root: ProcessId | None, tree: Mapping[str, str] | None = None, grac
 
 
 def _members(root: ProcessId | None, tree: Mapping[str, str] | None) -> set[psutil.Process]:
+    import psutil
+
     members: set[psutil.Process] = set()
     if root and (process := root.process()):
         with suppress(psutil.Error):
@@ -78,6 +90,8 @@ def _members(root: ProcessId | None, tree: Mapping[str, str] | None) -> set[psut
 
 
 def _signal_all(members: set[psutil.Process], number: int) -> bool:
+    import psutil
+
     reached = False
     for member in members:
         with suppress(psutil.Error):
@@ -87,6 +101,8 @@ def _signal_all(members: set[psutil.Process], number: int) -> bool:
 
 
 def _running(process: psutil.Process) -> bool:
+    import psutil
+
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
