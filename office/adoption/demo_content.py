@@ -63,7 +63,7 @@ CHANGES = (
     Prepared(
         "Prepared: shorten the greeting",
         "fails its check",
-        f"{_LABEL}\n\nIt fails its check, because test.sh expects the old words. Try to merge it in Work (5).",
+        f"{_LABEL}\n\nIt fails its check: test.sh expects the old words. Try to merge it in Work (5).",
         {"greet.sh": _GREET.replace("Hello", "Hi")},
     ),
     Prepared(

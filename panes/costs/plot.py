@@ -37,7 +37,7 @@ class Plot(Widget):
 
 
 def bars(days: dict[date, "Total"], width: int, height: int) -> list[Content]:
-    """The newest days that fit. A day with any money gets a bar, and `?` stands under one with unknown money."""
+    """The newest days that fit. Any money gets a bar, and `?` marks a day with unknown money."""
     from office.costs.money import dollars
 
     margin = max(len(dollars(total.priced_usd)) for total in days.values()) + 2

@@ -36,12 +36,10 @@ def finds(model, *findings):
 
 def reply(request, findings=()):
     if is_role(request):
-        placed = [(each, _added_at(request.prompt, each)) for each in findings]
         found = [
             {"path": each["path"], "start_line": line, "end_line": line}
             | {"severity": each["severity"], "text": each["content"]}
-            for each, line in placed
-            if line
+            for each, line, _ in _placed(request.prompts[0], findings)
         ]
         return Reply(text=json.dumps({"findings": found}))
     if "approve_all_comments" in request.tools:
@@ -49,22 +47,23 @@ def reply(request, findings=()):
     if "code_comment" not in request.tools:  # Grouping the files, or planning.
         indices = [int(index) for index in re.findall(r"(?m)^\[(\d+)\] ", request.prompt)]
         return Reply(text=json.dumps([{"label": "all", "files": indices}]))
-    found = [each for each in findings if _added_at(request.prompts[0], each)]
+    found = [each | {"existing_code": code} for each, _, code in _placed(request.prompts[0], findings)]
     if found and not request.results:
         return Reply(calls=[("code_comment", {"comments": found})])
     return Reply(calls=[("task_done", {"state": "DONE"})])
 
 
-def _added_at(diff, wanted):
-    """The number of the added line that the finding is about, or 0."""
-    path, number = "", 0
+def _placed(diff, findings):
+    """Each finding with the number and text of the first added line that it is about."""
+    path, number, left = "", 0, list(findings)
     for line in diff.split("\n"):
         if line.startswith("+++ "):
             path = line.removeprefix("+++ b/").rstrip("\t")
         elif start := re.match(r"@@ -\S+ \+(\d+)", line):
             number = int(start[1])
         elif line.startswith(("+", " ")):
-            if line[0] == "+" and path == wanted["path"] and wanted["existing_code"] in line:
-                return number
+            for each in list(left):
+                if line[0] == "+" and path == each["path"] and each["existing_code"] in line:
+                    left.remove(each)
+                    yield each, number, line[1:]
             number += 1
-    return 0
