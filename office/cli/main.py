@@ -22,6 +22,7 @@ COMMANDS = {
     "task": ("task", "file, read and steer tasks"),
     "review": ("merge", "review a task's change and record the result"),
     "merge": ("merge", "gate changes and land them on the base"),
+    "sync": ("sync", "bring the base up to its upstream"),
     "undo": ("merge", "take a landing back"),
     "costs": ("costs", "show tokens and money"),
     "budget": ("costs", "show or set what may be spent"),

@@ -1,6 +1,7 @@
 """`office merge`, `office review` and `office undo`."""
 
 import argparse
+import re
 import signal
 import sys
 import threading
@@ -31,6 +32,7 @@ def add_merge(parser: argparse.ArgumentParser) -> None:
     add("--squash", action=argparse.BooleanOptionalAction, help="land one commit (default: gate.squash)")
     add("-m", "--message", help="of the squashed commit, or for the agent with --send-back; - reads stdin")
     add("--override-review", metavar="REASON", help="land in spite of the review, and record why")
+    add("--pr", action=argparse.BooleanOptionalAction, help="push and open a pull request (default: landing)")
     add("--commit-leftovers", action="store_true", help="first commit the task's uncommitted files")
     instead = parser.add_argument_group("instead of merging").add_mutually_exclusive_group()
     for flag, handler, summary in (
@@ -75,6 +77,7 @@ def _merge(args: Args) -> Report:
         squash=True if args.message is not None else args.squash,
         message=None if args.message is None else text_or_stdin(args.message),
         override_review=args.override_review,
+        pull_request=args.pr,
         commit_leftovers=args.commit_leftovers,
     )
     office = office_of(args)
@@ -101,7 +104,7 @@ def _plan(args: Args) -> Report:
     from office.tasks.lookup import get_task
 
     office = office_of(args)
-    plan = plan_merge(office, get_task(office, args.keys[0]))
+    plan = plan_merge(office, get_task(office, args.keys[0]), pull_request=args.pr)
     refusal = plan.refusal
     verdict = [f"cannot merge: {refusal.message}", refusal.fix] if refusal else ["ready for the gate"]
     return Report(plan.to_json(), plan.lines() + verdict)
@@ -145,13 +148,13 @@ def _review(args: Args) -> Report:
     from office.landing import review, send_back
     from office.tasks.lookup import get_task
 
+    place = re.fullmatch(r"(?s)(.+):(-?)([0-9]{1,9})", args.comment[0]) if args.comment else None
+    if args.comment and not place:
+        raise usage_error(f"{args.comment[0]!r} is not PATH:LINE.", "Write it like src/app.py:12.")
     office = office_of(args)
     task = get_task(office, args.key)
-    if args.comment:
-        path, _, line = args.comment[0].rpartition(":")
-        if not path or not (line.removeprefix("-").isdecimal() and len(line) < 10):
-            raise usage_error(f"{args.comment[0]!r} is not PATH:LINE.", "Write it like src/app.py:12.")
-        send_back.set_comment(office, task, path, abs(int(line)), args.comment[1], line.startswith("-"))
+    if place:
+        send_back.set_comment(office, task, place[1], int(place[3]), args.comment[1], bool(place[2]))
     elif args.override is not None:
         review.override(office, task, args.override)
     elif not args.show:
@@ -182,9 +185,18 @@ def _show(event: "Event") -> None:
 
 
 def _outcome_json(outcome: "Outcome") -> dict[str, Any]:
-    receipt: Receipt | OfficeError = outcome.result
-    if isinstance(receipt, OfficeError):
-        return {"key": outcome.key, **receipt.to_json()}
+    from office.records.remotes import PullRequest
+
+    result = outcome.result
+    if isinstance(result, OfficeError):
+        return {"key": outcome.key, **result.to_json()}
+    if isinstance(result, PullRequest):
+        pull = {"number": result.number, "url": result.url, "state": result.state, "checks": result.checks}
+        return {**_receipt_json(result.gated), "merged": False, "pull_request": pull}
+    return {**_receipt_json(result), "merged": True}
+
+
+def _receipt_json(receipt: "Receipt") -> dict[str, Any]:
     return {
         "key": receipt.key,
         "base": receipt.base,
@@ -199,12 +211,10 @@ def _outcome_json(outcome: "Outcome") -> dict[str, Any]:
 
 
 def _outcome_lines(outcome: "Outcome") -> list[str]:
-    from office.landing.receipt import summary_lines
+    from office.landing.queue import outcome_lines
 
-    if isinstance(outcome.result, OfficeError):
-        return [f"{outcome.key} not merged: {outcome.result.message}", f"  {outcome.result.fix}"]
-    first, *rest = summary_lines(outcome.result)
-    return [f"{outcome.result.key} {first}", *(f"  {line}" for line in rest)]
+    first, *rest = outcome_lines(outcome)
+    return [first, *(f"  {line}" for line in rest)]
 
 
 @contextmanager

@@ -16,6 +16,12 @@ def commits_between(repo: Repo, old: str, new: str) -> list[str]:
     return repo.run("rev-list", new, f"^{old}", "--").split()
 
 
+def branches_with(repo: Repo, commit: str) -> list[str]:
+    return repo.run(
+        "for-each-ref", "--format=%(refname:lstrip=2)", f"--contains={commit}", "refs/heads"
+    ).split()
+
+
 def entry_point(repo: Repo, base: str, tip: str) -> str:
     """The commit with which `base` took in its ancestor `tip`: a merge commit, or `tip` itself."""
     line = repo.run("rev-list", "--first-parent", base, f"^{tip}", "--").split()

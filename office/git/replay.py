@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from office.base.errors import OfficeError
 from office.git import changes
-from office.git.changes import Merged
+from office.git.changes import Commit, Merged
 from office.git.repo import OWN_IDENTITY, Repo
 
 SIGNING_SECONDS = 120.0
+# So that asking the same question again writes no new object.
+_FIXED_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
 _AUTHOR = re.compile(rb"^author (.*?) ?<(.*)> (\d+ [-+]\d+)$", re.MULTILINE)
 _ENCODING = re.compile(rb"^encoding (.+)$", re.MULTILINE)
 
@@ -25,13 +27,13 @@ def signs_commits(repo: Repo) -> bool:
     return repo.setting("commit.gpgSign", "bool") == "true"
 
 
-def rebase(repo: Repo, onto: str, tip: str, tree: str, sign: bool, since: str | None = None) -> str | None:
-    """Put the commits `since`..`tip` on `onto` in a straight line that ends in `tree`.
+def rebase(repo: Repo, onto: str, commits: list[Commit], tree: str, sign: bool) -> str | None:
+    """Put the commits on `onto` in a straight line that ends in `tree`.
 
     None when they cannot get there one by one, as when a merge commit holds edits of its own.
     """
     head, head_tree = onto, repo.tree(onto)
-    for commit in changes.commits(repo, since or onto, tip):
+    for commit in commits:
         if len(commit.parents) != 1:
             continue
         parent, original = commit.parents[0], _read(repo, commit.sha)
@@ -56,7 +58,7 @@ def squash(repo: Repo, onto: str, tree: str, message: str, sign: bool, author_of
 def apply(repo: Repo, onto: str, old: str, new: str) -> Merged:
     """What `onto` becomes with the difference from `old` to `new`."""
     # Git finds the merge base by itself, so both sides get a stand-in whose parent is `old`.
-    stand_ins = repo.with_env(OWN_IDENTITY)
+    stand_ins = repo.with_env(OWN_IDENTITY | _FIXED_DATES)
     ours, theirs = (
         stand_ins.run("commit-tree", "--no-gpg-sign", "-p", old, "-m", side, f"{commit}^{{tree}}")
         for side, commit in (("ours", onto), ("theirs", new))

@@ -187,9 +187,9 @@ class Repo:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.call("merge-base", "--is-ancestor", older, newer, ok=(0, 1)).status == 0
 
-    def fork_point(self, base: str, tip: str) -> str:
-        """The newest commit that both have."""
-        if found := self.run("merge-base", "--end-of-options", base, tip, ok=(0, 1)):
+    def fork_point(self, base: str, tip: str, *other_bases: str) -> str:
+        """The newest commit of `tip` that a base has too."""
+        if found := self.run("merge-base", "--end-of-options", tip, base, *other_bases, ok=(0, 1)):
             return found
         raise OfficeError(
             "git",

@@ -1,4 +1,4 @@
-"""What the user did with plain git: a task's branch merged, or a landing dropped from the base."""
+"""What happened outside office: a task merged with plain git or on GitHub, or dropped from the base."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,6 +14,7 @@ from office.landing import journal
 from office.landing.change import branch_of, worktree_of
 from office.landing.receipt import merged_words
 from office.records.landing import BaseSeen, Journal, Receipt, Seen, Undone
+from office.records.remotes import PullRequest
 from office.tasks.model import Task
 
 
@@ -22,18 +23,21 @@ def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
     tips, store = office.repo.branch_tips(), office.store
     if (base := tips.get(office.base)) is None:
         return []
-    receipts, seen, told = store.all(Receipt), store.all(Seen), []
+    settled, told = store.all(Receipt).keys() | store.all(Journal).keys(), []
+    seen, pulls = store.all(Seen), store.all(PullRequest)
     for task in tasks:
-        branch, earlier = branch_of(office, task), seen.get(task.id)
+        branch, earlier, pull = branch_of(office, task), seen.get(task.id), pulls.get(task.id)
         tip = tips.get(branch) or (earlier.tip if earlier else None)
-        if not tip or task.id in receipts or task.live_run or branch == office.base:
-            continue
-        if earlier and (earlier.tip, earlier.base_tip) == (tip, base):
+        if task.id in settled or task.live_run or branch == office.base:
             continue
         # One branch that git cannot read must not stop the rest. Loading its change shows the error.
         with suppress(OfficeError):
-            if receipt := _look(office, task, base, tip, earlier, exists=branch in tips):
-                told += [f"{task.key} was {merged_words(receipt)} outside office"]
+            receipt = _through_github(office.repo, pull, base) if pull else None
+            if tip and not receipt and not (earlier and (earlier.tip, earlier.base_tip) == (tip, base)):
+                receipt = _look(office, task, base, tip, earlier, exists=branch in tips)
+            if receipt:
+                way = f"by {receipt.pull_request}" if receipt.pull_request else "outside office"
+                told += [f"{task.key} was {merged_words(receipt)} {way}"]
                 told += journal.record_outside(office, task.id, receipt)
     return told
 
@@ -48,7 +52,7 @@ def notice_rewrite(office: Office) -> list[str]:
         set(history.commits_between(repo, tip, earlier.tip)) if earlier and repo.resolve(earlier.tip) else ()
     )
     for task_id, receipt in store.all(Receipt).items() if dropped else ():
-        if receipt.commit not in dropped or receipt.how == "pull-request" or store.get(Journal, task_id):
+        if receipt.commit not in dropped or store.get(Journal, task_id):
             continue
         if span := _rewritten(repo, receipt, tip):
             note = f"The base was rewritten afterwards; it had landed at {receipt.commit[:12]}."
@@ -64,6 +68,28 @@ def notice_rewrite(office: Office) -> list[str]:
         told += journal.record_outside(office, task_id, receipt, undone)
     store.put(office.base, BaseSeen(tip=tip))
     return told
+
+
+def _through_github(repo: Repo, pull: PullRequest, base: str) -> Receipt | None:
+    """The receipt, once the base holds what was pushed, or the commit that GitHub names as its merge."""
+    gated, named = pull.gated, pull.merge_commit
+    if repo.is_ancestor(gated.commit, base):
+        commit = history.entry_point(repo, base, gated.commit)
+        span = (gated.before if commit == gated.commit else history.first_parent(repo, commit), commit)
+    elif found := history.absorbed_at(repo, gated.before, base, gated.before, gated.commit):
+        span = found
+    elif named and repo.resolve(named) and repo.is_ancestor(named, base):
+        span = (history.first_parent(repo, named), named)
+    else:
+        return None
+    landed = replace(
+        gated, how="pull-request", pull_request=pull.url, before=span[0], commit=span[1], landed_at=now()
+    )
+    if repo.tree(landed.commit) == repo.tree(gated.commit):
+        return landed
+    # What landed is not what was checked, so the receipt must not say that it passed.
+    note = f"The gate saw {gated.commit[:12]}. What GitHub merged has other content too."
+    return replace(landed, check=None, manifest=[], notes=[*gated.notes, note])
 
 
 def _look(

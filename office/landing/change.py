@@ -6,13 +6,14 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.config.harness import FOLDER
 from office.context import Office
-from office.git import changes, worktrees
-from office.git.changes import Commit, FileChange, FileDiff
+from office.git import changes, replay, worktrees
+from office.git.changes import Commit, FileChange, FileDiff, Merged
+from office.git.remotes import Upstream
 from office.git.repo import Repo
 from office.git.worktrees import Uncommitted
-from office.landing.conflicts import conflicts_between
 from office.records.landing import Receipt
 from office.tasks.model import Task
+from office.tasks.sharing import require_here
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,31 +63,47 @@ def base_tip(office: Office) -> str:
     )
 
 
-def load_change(office: Office, task: Task, onto: str | None = None) -> Change:
-    """`onto` compares it with that commit instead of the local base."""
-    repo, branch, onto = office.repo, branch_of(office, task), onto or base_tip(office)
+def load_change(office: Office, task: Task, onto: Upstream | None = None) -> Change:
+    """With `onto`, it is set against the upstream. The base's unpushed commits are no part of it."""
+    repo, branch, local = office.repo, branch_of(office, task), base_tip(office)
     tip, receipt = repo.tip(branch), office.store.get(Receipt, task.id)
-    if receipt and tip not in (None, receipt.tip) and not repo.is_ancestor(str(tip), onto):
+    if not receipt:
+        require_here(task)
+    elif tip and tip != receipt.tip and not repo.is_ancestor(tip, local):
         receipt = None  # Work went on after the landing, and that is the change now.
+    target = (repo.resolve(onto.tracking) if onto else None) or local
     if receipt:
-        fork, tip = receipt.before, receipt.commit
+        fork, tip, commits = (
+            receipt.before,
+            receipt.commit,
+            changes.commits(repo, receipt.before, receipt.commit),
+        )
     elif tip:
-        fork = repo.fork_point(onto, tip)
+        fork, commits = repo.fork_point(local, tip, target), changes.commits(repo, local, tip, target)
     else:
-        fork = tip = onto
+        fork, tip, commits = local, local, []
     worktree = worktree_of(office, task)
     return Change(
         branch=branch,
-        base=office.base,
-        base_tip=onto,
+        base=onto.name if onto else office.base,
+        base_tip=target,
         fork=fork,
         tip=tip,
         worktree=worktree,
-        commits=changes.commits(repo, fork if receipt else onto, tip) if tip != fork else [],
-        files=changes.diffstat(repo, fork, tip) if tip != fork else [],
+        commits=commits,
+        files=changes.diffstat(repo, fork, tip) if commits else [],
         uncommitted=worktrees.uncommitted(worktree) if worktree else [],
-        conflicts=[] if receipt or fork in (onto, tip) else list(conflicts_between(repo.path, onto, tip)),
+        conflicts=[] if receipt or fork in (target, tip) else combined(repo, target, fork, tip).conflicts,
         receipt=receipt,
+    )
+
+
+def combined(repo: Repo, onto: str, fork: str, tip: str) -> Merged:
+    """What `onto` becomes with the change."""
+    return (
+        changes.merged(repo, onto, tip)
+        if repo.is_ancestor(fork, onto)
+        else replay.apply(repo, onto, fork, tip)
     )
 
 

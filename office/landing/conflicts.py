@@ -20,12 +20,12 @@ def open_conflicts(office: Office, tasks: Iterable[Task]) -> dict[str, list[str]
         if not base or not tip or task.merged or task.status == "cancelled":
             continue
         try:
-            found[task.id] = list(conflicts_between(office.folder, base, tip))
+            found[task.id] = list(_conflicts(office.folder, base, tip))
         except OfficeError:
             continue  # It is no conflict. Loading that task's change shows git's own words.
     return {task_id: paths for task_id, paths in found.items() if paths}
 
 
 @lru_cache(maxsize=1024)
-def conflicts_between(folder: Path, base: str, tip: str) -> tuple[str, ...]:
+def _conflicts(folder: Path, base: str, tip: str) -> tuple[str, ...]:
     return tuple(changes.conflicts(Repo(folder), base, tip))

@@ -11,7 +11,7 @@ from office.config.check import NO_CHECK
 from office.context import Office
 from office.git import changes, replay
 from office.landing import check, manifest, plan, review
-from office.landing.change import Change, require_idle
+from office.landing.change import Change, combined, commit_leftovers, load_change, require_idle
 from office.landing.events import Watch
 from office.records.landing import GATE_LOCK, CheckResult, FailedCheck, Receipt, Review
 from office.records.runs import runs_of_task
@@ -23,6 +23,7 @@ class Options:
     squash: bool | None = None  # None: as harness.toml says.
     message: str | None = None  # For the squashed commit.
     override_review: str | None = None  # The reason.
+    pull_request: bool | None = None  # None: as harness.toml says.
     commit_leftovers: bool = False
     tip: str | None = None  # The commit that the user was shown. A branch that has moved on is refused.
 
@@ -51,12 +52,16 @@ def gate_lock(office: Office, watch: Watch) -> Iterator[None]:
         yield
 
 
+def take_in_leftovers(office: Office, task: Task, options: Options, watch: Watch) -> None:
+    if options.commit_leftovers and load_change(office, task).uncommitted:
+        watch.say("rebase", f"committed the uncommitted files as {commit_leftovers(office, task)[:12]}")
+
+
 def gate(office: Office, task: Task, change: Change, options: Options, watch: Watch) -> Receipt:
-    """Gate the change onto `change.base_tip`, or raise. The caller holds `gate_lock`.
+    """Gate the change onto its `base_tip`. The caller holds `gate_lock` and has asked `require_gateable`.
 
     The receipt names the one commit that may land. It is not stored: nothing has landed yet.
     """
-    plan.require_gateable(office, task, change)
     if options.tip not in (None, change.tip):
         raise moved_on(task)
     status = review.review_status(office, task, change)
@@ -111,11 +116,11 @@ def _candidate(
 ) -> tuple[str, bool]:
     """The commit to check, and whether it is a squash."""
     repo, onto, sign = office.repo, change.base_tip, plan.wants_signature(office)
-    tree = changes.merged(repo, onto, change.tip).tree
+    tree = combined(repo, onto, change.fork, change.tip).tree
     if tree == repo.tree(onto):
         raise plan.nothing_to_merge(task, change)
     if not (office.config.gate.squash if options.squash is None else options.squash):
-        if commit := replay.rebase(repo, onto, change.tip, tree, sign):
+        if commit := replay.rebase(repo, onto, change.commits, tree, sign):
             return commit, False
         notes.append("Its commits do not apply one by one, so they landed as a single commit.")
     message = options.message or plan.squash_message(task, change)

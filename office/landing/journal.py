@@ -21,6 +21,7 @@ from office.landing.manifest import storable
 from office.landing.receipt import merged_words
 from office.records.landing import BaseSeen, Comments, Journal, Receipt, Seen, Undone
 from office.records.offices import folder_key
+from office.records.remotes import PullRequest
 from office.tasks import actions
 from office.tasks.lookup import get_task
 from office.tasks.mirror import publish, withdraw
@@ -36,41 +37,41 @@ def landed_ref(key: str) -> str:
     return f"refs/office/landed/{key}"
 
 
-def move_base(office: Office, task_id: str, journal: Journal) -> list[str] | None:
+def move_base(office: Office, key: str, journal: Journal) -> list[str] | None:
     """Move the base as the journal says, then finish. The caller holds `base_lock`.
 
     Returns what the user should know. None: the base was no longer at `journal.before`, and nothing changed.
     """
-    office.store.put(task_id, journal)
-    reason = f"office: {'undo' if journal.undone else 'merge'} {journal.outcome.key}"
+    office.store.put(key, journal)
+    reason = f"office: {journal.what}"
     try:
         moved = branch_move.move(_marked(office), journal.base, journal.before, journal.commit, reason)
-    except BaseException:
-        _resume(office, task_id, journal)  # A refusal, an error or Ctrl-C: the base may have moved or not.
-        raise
+    except BaseException as error:  # A refusal, an error or Ctrl-C: the base may have moved or not.
+        notes = _resume(office, key, journal)
+        if notes is None or not isinstance(error, OfficeError):
+            raise
+        return notes
     if not moved:
-        office.store.delete(Journal, task_id)
+        office.store.delete(Journal, key)
         return None
-    return _finish(office, task_id, journal)
+    return _finish(office, key, journal)
 
 
 def recover(office: Office) -> list[str]:
-    """Finish or clear up each interrupted landing and undo, and say which. The caller holds `base_lock`."""
+    """Finish or clear up each interrupted move of the base, and say which. The caller holds `base_lock`."""
     told = []
-    for task_id, journal in office.store.all(Journal).items():
+    for key, journal in office.store.all(Journal).items():
         if journal.step != "recorded":
             end_tree(None, _marked(office).env)
-            refs = (
-                branch_ref(journal.base),
-                branch_ref(journal.outcome.branch),
-                landed_ref(journal.outcome.key),
-            )
-            branch_move.clear_ref_locks(office.repo, (*refs, history.NOTES_REF), journal.at.timestamp() - 1)
-        what = f"the interrupted {'undo' if journal.undone else 'merge'} of {journal.outcome.key}"
-        notes = _resume(office, task_id, journal)
-        told += (
-            [f"cleared up {what}; the base had not moved"] if notes is None else notes or [f"finished {what}"]
-        )
+            refs = [branch_ref(journal.base), history.NOTES_REF]
+            if journal.outcome:
+                refs += [branch_ref(journal.outcome.branch), landed_ref(journal.outcome.key)]
+            branch_move.clear_ref_locks(office.repo, refs, journal.at.timestamp() - 1)
+        notes = _resume(office, key, journal)
+        if notes is None:
+            told.append(f"cleared up the interrupted {journal.what}; the base had not moved")
+        elif not notes:
+            told.append(f"finished the interrupted {journal.what}")
     return told
 
 
@@ -94,39 +95,47 @@ def _marked(office: Office) -> Repo:
     return office.repo.with_env({f"OFFICE_LANDING_{folder_key(office.store.root).upper()}": "1"})
 
 
-def _resume(office: Office, task_id: str, journal: Journal) -> list[str] | None:
-    if journal.step == "moving" and not branch_move.finish_move(
-        _marked(office), journal.base, journal.before, journal.commit
-    ):
-        office.store.delete(Journal, task_id)
-        return None
-    return _finish(office, task_id, journal)
+def _resume(office: Office, key: str, journal: Journal) -> list[str] | None:
+    if journal.step == "moving":
+        try:
+            moved = branch_move.finish_move(_marked(office), journal.base, journal.before, journal.commit)
+        except OfficeError as error:
+            office.store.put(key, replace(journal, problem=storable(error.message)))
+            raise OfficeError(
+                "unfinished",
+                f"The {journal.what} has yet to reach the checkout. {error.message}",
+                "Mend that, then run `office repair --fix`. Do not commit there before.",
+            ) from error
+        if not moved:
+            office.store.delete(Journal, key)
+            return None
+    return _finish(office, key, journal)
 
 
-def _finish(office: Office, task_id: str, journal: Journal) -> list[str]:
+def _finish(office: Office, key: str, journal: Journal) -> list[str]:
     """The base has moved, so from here on a failure is no refusal: it is told, and tried again later."""
-    notes: list[str] = []
     try:
-        if journal.step != "recorded":
-            office.store.put(task_id, replace(journal, step="moved"))
+        if journal.outcome and journal.step != "recorded":
+            receipt = journal.outcome
+            office.store.put(key, journal := replace(journal, step="moved"))
             if journal.undone:
-                _record_undo(office, task_id, journal.undone)
+                _record_undo(office, key, journal.undone)
             else:
-                journal = replace(journal, outcome=_record_landing(office, task_id, journal.outcome))
-            office.store.put(task_id, replace(journal, step="recorded"))
-        _tell_paperclip(office, task_id, journal)
-        office.store.delete(Journal, task_id)
+                receipt = _record_landing(office, key, receipt)
+            office.store.put(key, journal := replace(journal, step="recorded", outcome=receipt))
+        if journal.outcome:
+            _tell_paperclip(office, key, journal.outcome, journal.undone)
     except OfficeError as error:
-        notes.append(
-            f"{journal.outcome.key}: the base has moved; the rest is finished later: {error.message}"
-        )
-    return notes
+        office.store.put(key, replace(journal, problem=storable(error.message)))
+        return [f"The base has moved; the rest of the {journal.what} is finished later: {error.message}"]
+    office.store.delete(Journal, key)
+    return []
 
 
 def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
     repo = _marked(office)
     office.store.put(task_id, receipt)
-    for kind in (Seen, Undone, Comments):
+    for kind in (Seen, Undone, Comments, PullRequest):
         office.store.delete(kind, task_id)
     if receipt.how == "gate":
         office.store.put(receipt.base, BaseSeen(tip=receipt.commit))
@@ -149,17 +158,16 @@ def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
         history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
 
 
-def _tell_paperclip(office: Office, task_id: str, journal: Journal) -> None:
-    receipt = journal.outcome
+def _tell_paperclip(office: Office, task_id: str, receipt: Receipt, undone: Undone | None) -> None:
     try:
-        if journal.undone:
+        if undone:
             withdraw(office, task_id, Receipt)
-            publish(
-                office, task_id, f"landing undone: {receipt.base} is at {journal.commit[:12]}", journal.undone
-            )
+            publish(office, task_id, f"landing undone: {receipt.base} is at {undone.commit[:12]}", undone)
         else:
             publish(office, task_id, merged_words(receipt), receipt)
             actions.close_as_merged(office, get_task(office, task_id), merged_words(receipt))
+            if receipt.pull_request:
+                withdraw(office, task_id, PullRequest)
     except OfficeError as error:
         if error.code not in ("not-found", "no-such-task"):  # A deleted task has nowhere to show it.
             raise

@@ -7,17 +7,16 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
-from office.git import branch_move, hooks
-from office.landing import by_hand, journal, plan
-from office.landing.change import commit_leftovers, load_change
+from office.git import hooks
+from office.landing import by_hand, journal, plan, upstream
+from office.landing.change import load_change
 from office.landing.events import OnEvent, Watch, ignore
-from office.landing.gate import Options, gate, gate_lock, require_unchanged
+from office.landing.gate import Options, gate, gate_lock, require_unchanged, take_in_leftovers
 from office.landing.receipt import merged_words
 from office.records.landing import Journal, Receipt
 from office.tasks.holds import release_holds
 from office.tasks.lookup import get_task
-
-__all__ = ["Options", "land", "merge"]
+from office.tasks.model import Task
 
 MOST_ATTEMPTS = 5
 
@@ -30,41 +29,47 @@ def merge(
     cancel: threading.Event | None = None,
 ) -> Receipt:
     """Land one task's change, or raise with the base where it was."""
-    options = options or Options()
     with gate_lock(office, Watch(key, on_event, cancel)):
         task = get_task(office, key)
         watch = Watch(task.key, on_event, cancel)
-        with journal.base_lock(office):
-            unfinished = office.store.get(Journal, task.id)
-            for told in journal.recover(office):
-                watch.say("land", told)
-            receipt = office.store.get(Receipt, task.id) if unfinished and not unfinished.undone else None
-            by_hand.notice_rewrite(office)
-            by_hand.recognise(office, [task])
-        if options.commit_leftovers and not receipt and load_change(office, task).uncommitted:
-            watch.say("rebase", f"committed the uncommitted files as {commit_leftovers(office, task)[:12]}")
-        for _ in range(MOST_ATTEMPTS):
-            if receipt:
-                break
-            change = load_change(office, task)
-            plan.require_gateable(office, task, change)
-            plan.require_landable(office, change)
-            gated = gate(office, task, change, options, watch)
-            task = get_task(office, key)
-            require_unchanged(office, task, gated)
-            receipt = land(office, task.id, gated, watch)
-        if not receipt:
-            raise OfficeError(
-                "base-moving",
-                f"{office.base} moved during each of {MOST_ATTEMPTS} checks of {task.key}; nothing landed.",
-                "Merge again when it is quieter.",
-            )
+        receipt = _catch_up(office, task, watch) or _gate_and_land(office, task, options or Options(), watch)
     receipt = replace(receipt, notes=receipt.notes + _release_dependents(office))
     watch.say("done", merged_words(receipt))
     return receipt
 
 
-def land(office: Office, task_id: str, gated: Receipt, watch: Watch) -> Receipt | None:
+def _catch_up(office: Office, task: Task, watch: Watch) -> Receipt | None:
+    """Take in what happened before. Returns a receipt if that finished an interrupted merge of this task."""
+    with journal.base_lock(office):
+        unfinished = office.store.get(Journal, task.id)
+        for told in journal.recover(office):
+            watch.say("land", told)
+        by_hand.notice_rewrite(office)
+        receipt = office.store.get(Receipt, task.id) if unfinished and not unfinished.undone else None
+        by_hand.recognise(office, [task])
+    return receipt
+
+
+def _gate_and_land(office: Office, task: Task, options: Options, watch: Watch) -> Receipt:
+    take_in_leftovers(office, task, options, watch)
+    remarks = upstream.look_before_gate(office)
+    for _ in range(MOST_ATTEMPTS):
+        change = load_change(office, task)
+        plan.require_gateable(office, task, change)
+        plan.require_landable(office, change)
+        gated = gate(office, task, change, options, watch)
+        task = get_task(office, task.id)
+        require_unchanged(office, task, gated)
+        if receipt := _land(office, task.id, gated, watch):
+            return replace(receipt, notes=receipt.notes + remarks)
+    raise OfficeError(
+        "base-moving",
+        f"{office.base} moved during each of {MOST_ATTEMPTS} checks of {task.key}; nothing landed.",
+        "Merge again when it is quieter.",
+    )
+
+
+def _land(office: Office, task_id: str, gated: Receipt, watch: Watch) -> Receipt | None:
     """Move the local base to a gated commit. None when the base is no longer where it was gated."""
     watch.say("land", f"moving {gated.base} to {gated.commit[:12]}")
     gated = replace(gated, landed_at=now())
@@ -77,8 +82,7 @@ def land(office: Office, task_id: str, gated: Receipt, watch: Watch) -> Receipt 
     if notes is None:
         watch.say("land", f"{gated.base} has moved meanwhile; gating again")
         return None
-    for checkout in branch_move.checkouts_of(office.repo, gated.base):
-        notes += hooks.after_merge(checkout)
+    notes += hooks.after_merge(office.repo, gated.base)
     return replace(receipt, notes=receipt.notes + notes)
 
 

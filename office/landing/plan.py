@@ -11,8 +11,10 @@ from office.git.changes import listed
 from office.landing.change import Change, load_change, require_idle, require_settled
 from office.landing.check import Checks
 from office.landing.review import ReviewStatus, blocked, review_status
+from office.landing.upstream import require_upstream
 from office.records.landing import CheckResult, FailedCheck
 from office.tasks.model import Task
+from office.tasks.sharing import require_confirmed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,7 @@ class Plan:
     check: list[str]  # The commands of check.sh. Empty: no check configured.
     verify: str | None
     review: ReviewStatus
+    pull_request: bool  # The gated commit is pushed for a pull request, and the base stays.
     squash: bool  # What harness.toml asks for.
     sign: bool
     message: str  # For a squash, until the user edits it.
@@ -33,7 +36,7 @@ class Plan:
         change = self.change
         lines = [
             f"branch: {change.branch}",
-            f"base:   {change.base}",
+            f"base:   {change.base}{' (pushes, and opens a pull request)' * self.pull_request}",
             f"check:  {'; '.join(self.check) or NO_CHECK}",
             *([f"verify: {self.verify}"] if self.verify else []),
             f"review: {self.review.text}",
@@ -53,6 +56,7 @@ class Plan:
             "harness_paths": change.harness_paths,
             "conflicts": change.conflicts,
             "uncommitted": [file.path for file in change.uncommitted],
+            "pull_request": self.pull_request,
             "squash": self.squash,
             "sign": self.sign,
             "message": self.message,
@@ -60,13 +64,19 @@ class Plan:
         }
 
 
-def plan_merge(office: Office, task: Task, change: Change | None = None) -> Plan:
+def plan_merge(
+    office: Office, task: Task, change: Change | None = None, pull_request: bool | None = None
+) -> Plan:
+    pull_request = by_pull_request(office, pull_request)
     change = change or load_change(office, task)
     checks, status = Checks.of(office, task.id), review_status(office, task, change)
     refusal = None
     try:
-        require_gateable(office, task, change)
-        require_landable(office, change)
+        if pull_request:
+            require_gateable(office, task, load_change(office, task, onto=require_upstream(office)))
+        else:
+            require_gateable(office, task, change)
+            require_landable(office, change)
         if status.current and status.blocks and not status.wants_reading:
             raise blocked(task, status.current)
     except OfficeError as error:
@@ -77,6 +87,7 @@ def plan_merge(office: Office, task: Task, change: Change | None = None) -> Plan
         check=check_commands(checks.script or ""),
         verify=checks.verify,
         review=status,
+        pull_request=pull_request,
         squash=office.config.gate.squash,
         sign=wants_signature(office),
         message=squash_message(task, change),
@@ -95,6 +106,7 @@ def require_gateable(office: Office, task: Task, change: Change) -> None:
             "There is nothing left to do.",
         )
     require_idle(task)
+    require_confirmed(task)
     if task.status == "cancelled":
         raise OfficeError(
             "nothing-to-merge", f"{key} is cancelled.", f"Bring it back with `office task take {key}` first."
@@ -110,10 +122,11 @@ def require_gateable(office: Office, task: Task, change: Change) -> None:
     if not change.files:
         raise nothing_to_merge(task, change)
     if change.conflicts:
+        first = "Send" if change.base == office.base else "Run `office sync`, then send"
         raise OfficeError(
             "conflict",
             f"{key} conflicts with {change.base} in: {listed(change.conflicts)}.",
-            f"Send it back with `office merge {key} --send-back`, or rebase {change.branch} yourself.",
+            f"{first} it back with `office merge {key} --send-back`, or rebase it yourself.",
             files=change.conflicts,
         )
 
@@ -134,6 +147,10 @@ def nothing_to_merge(task: Task, change: Change) -> OfficeError:
 
 def harness_warning(change: Change) -> str:
     return f"This change touches the gate's own files: {listed(change.harness_paths)}"
+
+
+def by_pull_request(office: Office, asked: bool | None) -> bool:
+    return office.config.landing == "pr" if asked is None else asked
 
 
 def wants_signature(office: Office) -> bool:

@@ -22,20 +22,25 @@ def merged_words(receipt: Receipt) -> str:
 
 
 def summary_lines(receipt: Receipt) -> list[str]:
-    lines = [merged_words(receipt)]
+    through = [f"pull request: {receipt.pull_request}"] if receipt.pull_request else []
+    return [merged_words(receipt), *through, *verdict_lines(receipt), *receipt.notes]
+
+
+def verdict_lines(receipt: Receipt) -> list[str]:
     if receipt.check:
-        lines.append(f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}")
+        lines = [f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}"]
     else:
-        lines.append("check: not run, for it was merged outside office")
-    if receipt.review:
-        lines.append(f"review: {summary(receipt.review)}")
-    return lines + receipt.notes
+        lines = ["check: not run on this commit, which was made outside office"]
+    return lines + ([f"review: {summary(receipt.review)}"] if receipt.review else [])
 
 
 def receipt_lines(receipt: Receipt) -> list[str]:
+    landed = f"landed: {local_time(receipt.landed_at)}{', as one commit' if receipt.squashed else ''}"
+    return [*summary_lines(receipt), landed, *evidence_lines(receipt)]
+
+
+def evidence_lines(receipt: Receipt) -> list[str]:
     lines = [
-        *summary_lines(receipt),
-        f"landed: {local_time(receipt.landed_at)}{', as one commit' if receipt.squashed else ''}",
         f"before: {receipt.before}",
         f"commit: {receipt.commit}",
         f"patch-id: {receipt.patch_id}",

@@ -8,6 +8,7 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
 from office.records.landing import GATE_LOCK, Journal, Receipt, leftover_checkouts
+from office.records.remotes import PullRequest
 from office.tasks.holds import release_holds
 from office.tasks.model import Task
 
@@ -23,14 +24,16 @@ def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
     told: list[str] = []
     unfinished = interrupted(office)
     idle = frozenset((task.id, task.branch) for task in tasks if not task.live_run)
-    state = (office.base, office.repo.refs_stamp(), office.store.stamp(Receipt), idle)
+    state = (office.base, office.repo.refs_stamp(), office.store.stamp(Receipt, PullRequest), idle)
     if unfinished or _looked_at.get(office.store.root) != state:
         from office.landing import by_hand, journal
 
         if unfinished:
             _clear_gate(office)
         with journal.base_lock(office):
-            told = journal.recover(office) + by_hand.notice_rewrite(office) + by_hand.recognise(office, tasks)
+            with suppress(OfficeError):  # It must not stop a list of tasks. `interrupted` says what is wrong.
+                told += journal.recover(office)
+            told += by_hand.notice_rewrite(office) + by_hand.recognise(office, tasks)
         _looked_at[office.store.root] = state
     release_holds(office, tasks)
     return told
@@ -40,7 +43,7 @@ def interrupted(office: Office) -> list[str]:
     """What a merge or an undo has left unfinished. One that is still running does not count."""
     store = office.store
     found = [
-        f"the {'undo' if entry.undone else 'merge'} of {entry.outcome.key} is not finished"
+        f"the {entry.what} is not finished" + (f": {entry.problem}" if entry.problem else "")
         for entry in store.all(Journal).values()
     ]
     found += (f"a check's checkout is left in {path}" for path in leftover_checkouts(store))

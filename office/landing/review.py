@@ -10,7 +10,7 @@ from office.base.errors import OfficeError, usage_error
 from office.base.progress import Progress, quiet
 from office.base.text import counted, one_line
 from office.context import Office
-from office.git import changes
+from office.git import changes, replay
 from office.landing.change import Change, load_change
 from office.records.landing import Finding, Override, Review
 from office.tasks.mirror import publish
@@ -167,12 +167,13 @@ def blocked(task: Task, found: Review) -> OfficeError:
 def _same_change(office: Office, found: Review, change: Change) -> bool:
     if (found.fork, found.commit) == (change.fork, change.tip):
         return True
-    if found.patch_id != changes.patch_id(office.repo, change.fork, change.tip):
+    repo = office.repo
+    if found.patch_id != changes.patch_id(repo, change.fork, change.tip):
         return False
+    if not repo.resolve(found.commit):  # Git has collected it since the rebase.
+        return True
     # A patch-id has no line numbers, so it misses an edit that only moves between lines that look alike.
-    if found.fork == change.fork and office.repo.resolve(found.commit):
-        return office.repo.tree(found.commit) == office.repo.tree(change.tip)
-    return True
+    return replay.apply(repo, change.fork, found.fork, found.commit).tree == repo.tree(change.tip)
 
 
 def _keeping(earlier: Review, made: Review) -> Review:

@@ -80,20 +80,20 @@ def _compose(office: Office, task: Task, change: Change, words: str, notes: list
         parts.append(f"These files are not committed: {listed(paths, 50)}. Commit them or remove them.")
     if failed := failed_check(office, task, change):
         tail = "\n".join(failed.log.splitlines()[-_LOG_LINES:])
-        parts.append(explain(failed, change.base) + (f" Its output ends:\n{_fenced(tail)}" if tail else ""))
+        parts.append(explain(failed, change.base) + (f" Its output ends:\n{fenced(tail)}" if tail else ""))
     review = review_status(office, task, change).current
     if review and review.findings:
         parts.append("The review found:\n" + "\n".join(f"- {located(each)}" for each in review.findings))
     for note in notes:
         side = " (a removed line)" if note.old_side else ""
-        parts.append(f"On {note.path}:{note.line}{side}:\n{_fenced(note.quote)}\n{note.text}")
+        parts.append(f"On {note.path}:{note.line}{side}:\n{fenced(note.quote)}\n{note.text}")
     if not parts:
         return ""
     closing = f"Go on in the same worktree, commit on {change.branch}, and close the task again."
     return storable("\n\n".join(["This change is sent back.", *parts, closing]))
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
     return f"{fence}\n{text}\n{fence}"
 

@@ -55,6 +55,9 @@ def undo(office: Office, key: str, progress: Progress = quiet) -> Undone:
         notes = journal.move_base(office, task.id, entry)
     if notes is None:
         raise OfficeError("base-moving", f"{receipt.base} moved meanwhile; nothing was undone.", "Try again.")
+    holders = history.branches_with(office.repo, receipt.commit) if undone.how == "moved" else []
+    if others := [branch for branch in holders if branch != receipt.branch]:
+        notes.append(f"Started after that landing, and still holding its commits: {listed(others)}")
     for note in notes:
         progress(note)
     return undone
@@ -99,7 +102,7 @@ def _prepare(office: Office, receipt: Receipt) -> Undone:
     )
     # The old commits stay in the base's history, so merging them again would bring nothing. These are new.
     tree = repo.tree(current)
-    again = replay.rebase(repo, revert, receipt.commit, tree, sign, since=receipt.before) or replay.squash(
+    again = replay.rebase(repo, revert, landed, tree, sign) or replay.squash(
         repo, revert, tree, f"Bring back {receipt.key}\n\n{subjects}", sign, author_of=landed[0].sha
     )
     return Undone(receipt=receipt, how="reverted", before=current, commit=revert, tip=again, undone_at=now())

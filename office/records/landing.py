@@ -112,6 +112,7 @@ class Receipt(Record, kw_only=True):
     how: Literal["gate", "by-hand", "pull-request"] = "gate"
     branch: str = ""
     worktree: str | None = None
+    pull_request: str | None = None  # Its address.
     squashed: bool = False
     patch_id: str = ""
     manifest: list[ManifestEntry] = []
@@ -135,7 +136,7 @@ class Undone(Record, kw_only=True):
 
 
 class Journal(Record, kw_only=True):
-    """A landing or an undo that is under way. Written before the base moves, deleted when all is done."""
+    """A move of the base that is under way. Written before it moves, deleted when all is done."""
 
     KIND: ClassVar[str] = "journal"
 
@@ -144,8 +145,15 @@ class Journal(Record, kw_only=True):
     base: str
     before: str
     commit: str
-    outcome: Receipt
+    outcome: Receipt | None = None  # None: the base is only catching up with its upstream.
     undone: Undone | None = None  # Set when `outcome` is being taken back.
+    problem: str = ""  # Why the last try at finishing failed.
+
+    @property
+    def what(self) -> str:
+        if self.outcome is None:
+            return f"sync of {self.base}"
+        return f"{'undo' if self.undone else 'merge'} of {self.outcome.key}"
 
 
 class Seen(Record, kw_only=True):

@@ -16,7 +16,13 @@ from tests.support.repositories import (
 
 def rebased(folder, tip, sign=False):
     repo = Repo(folder)
-    return replay.rebase(repo, repo.tip("main"), tip, changes.merged(repo, "main", tip).tree, sign)
+    return replay.rebase(
+        repo,
+        repo.tip("main"),
+        changes.commits(repo, "main", tip),
+        changes.merged(repo, "main", tip).tree,
+        sign,
+    )
 
 
 def test_a_rebase_keeps_authors_and_messages_and_touches_no_checkout(sandbox):

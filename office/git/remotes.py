@@ -1,0 +1,90 @@
+"""A branch's upstream: fetching it and pushing beside it, with no prompt and no surprise from settings."""
+
+import re
+from typing import NamedTuple
+
+from office.base.errors import OfficeError
+from office.git.repo import Repo, branch_ref
+
+FETCH_SECONDS = 60.0
+_HOSTED = re.compile(
+    r"(?:\w+://)?(?:[^/]*@)?([\w-]+(?:\.[\w-]+)+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
+
+
+class Upstream(NamedTuple):
+    remote: str
+    branch: str  # Its name on the remote.
+    tracking: str  # The ref here that mirrors it.
+
+    @property
+    def name(self) -> str:
+        return self.tracking.removeprefix("refs/remotes/")
+
+
+def upstream_of(repo: Repo, branch: str) -> Upstream | None:
+    """The branch that it tracks, else origin's branch of the same name."""
+    twin = f"refs/remotes/origin/{branch}"
+    shape = "--format=%(refname) %(upstream:remotename) %(upstream:remoteref) %(upstream)"
+    rows = [
+        line.split(" ") for line in repo.run("for-each-ref", shape, branch_ref(branch), twin).splitlines()
+    ]
+    for ref, remote, theirs, tracking in (row for row in rows if len(row) == 4):
+        if ref == branch_ref(branch) and tracking.startswith("refs/remotes/"):
+            return Upstream(remote, theirs.removeprefix("refs/heads/"), tracking)
+        if ref == twin:
+            return Upstream("origin", branch, twin)
+    return None
+
+
+def fetch(repo: Repo, upstream: Upstream, timeout: float = FETCH_SECONDS) -> None:
+    """Bring the one tracking ref up to date, and touch nothing else."""
+    only = ("--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
+    spec = f"+{branch_ref(upstream.branch)}:{upstream.tracking}"
+    _over_network(
+        repo, "offline", upstream.remote, "fetch", "-q", *only, "--", upstream.remote, spec, timeout=timeout
+    )
+
+
+def ahead_behind(repo: Repo, ours: str, theirs: str) -> tuple[int, int]:
+    ahead, behind = repo.run("rev-list", "--count", "--left-right", f"{ours}...{theirs}", "--").split()
+    return int(ahead), int(behind)
+
+
+def remote_tip(repo: Repo, remote: str, branch: str) -> str | None:
+    ref = branch_ref(branch)
+    lines = _over_network(repo, "offline", remote, "ls-remote", "--", remote, ref, timeout=FETCH_SECONDS)
+    return next((line.split()[0] for line in lines.splitlines() if line.split()[1] == ref), None)
+
+
+def push(repo: Repo, remote: str, commit: str, branch: str, expected: str | None) -> None:
+    """Set one branch of the remote, only while it is still at `expected`."""
+    ref = branch_ref(branch)
+    only = ("--no-follow-tags", "--recurse-submodules=check", f"--force-with-lease={ref}:{expected or ''}")
+    args = ("-c", f"remote.{remote}.mirror=false", "push", "-q", *only, "--", remote, f"{commit}:{ref}")
+    _over_network(repo, "push-refused", remote, *args, timeout=10 * FETCH_SECONDS)
+
+
+def hosted_name(url: str) -> str | None:
+    """HOST/OWNER/REPO, without any credentials. None for a path or an ssh alias."""
+    found = _HOSTED.fullmatch(url.strip())
+    return f"{found[1]}/{found[2]}" if found else None
+
+
+def has_github_remote(repo: Repo) -> bool:
+    lines = repo.run("config", "--get-regexp", r"^remote\..*\.url$", ok=(0, 1)).splitlines()
+    names = (hosted_name(line.partition(" ")[2]) or "" for line in lines)
+    return any("github" in name.partition("/")[0].casefold() for name in names)
+
+
+def _over_network(repo: Repo, code: str, remote: str, *args: str, timeout: float) -> str:
+    try:
+        return repo.run(*args, timeout=timeout)
+    except OfficeError as error:
+        cause = _CREDENTIALS.sub("", error.message.partition(f"{repo.path}: ")[2] or error.message)
+        raise OfficeError(
+            code,
+            f"{remote} {'cannot be reached' if code == 'offline' else 'did not take the push'}: {cause}",
+            "Check the network and your credential helper or ssh agent: office never asks for a password.",
+        ) from None

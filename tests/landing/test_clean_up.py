@@ -1,0 +1,59 @@
+import pytest
+
+from office.base.errors import OfficeError
+from office.landing.clean_up import clean_up, losses
+from office.tasks import actions
+from tests.support.landing import once
+
+
+def test_a_file_that_appears_during_the_landing_keeps_the_worktree(desk):
+    task = desk.task({"a": "a"})
+
+    receipt = desk.merge(task, on=once("land", lambda: (task.worktree / "late").write_text("precious")))
+
+    assert "uncommitted files: late" in receipt.notes[0]
+    assert (task.worktree / "late").exists()
+
+
+def test_a_commit_that_appears_during_the_landing_is_kept_and_can_land_too(desk, sandbox):
+    task = desk.task({"a": "a"})
+    desk.commit({"b": "b"})
+
+    receipt = desk.merge(task, on=once("land", lambda: sandbox.commit(task.worktree, {"late": "l"}, "Late")))
+
+    assert "unmerged commits:" in receipt.notes[0]
+    assert receipt.notes[0].endswith(" Late.")
+    desk.record_review(task)
+    assert [entry.path for entry in desk.merge(task).manifest] == ["late"]
+    assert not task.worktree.exists()
+
+
+def test_only_what_was_named_and_confirmed_is_deleted(desk):
+    task = desk.task({"a": "a"})
+    shown = losses(desk.office, task)
+    (task.worktree / "new").write_text("not shown")
+
+    for confirmed in (None, shown):
+        with pytest.raises(OfficeError, match=r"A task, part 1; uncommitted files: new"):
+            clean_up(desk.office, task, confirmed)
+    clean_up(desk.office, task, losses(desk.office, task))
+
+    assert (task.worktree.exists(), desk.office.repo.tip(task.branch)) == (False, None)
+
+
+def test_a_cancelled_tasks_branch_stays(desk):
+    task = actions.cancel(desk.office, desk.task({"a": "a"}))
+
+    clean_up(desk.office, task)
+
+    assert not desk.office.worktree_path(task.key).exists()
+    assert desk.git("show", f"{task.branch}:a") == "a"
+
+
+def test_a_branch_that_the_user_has_checked_out_stays(desk):
+    task = desk.task({"a": "a"})
+    desk.git("worktree", "remove", task.worktree)
+    desk.git("checkout", "-q", task.branch)
+
+    assert "is checked out in" in desk.merge(task).notes[0]
+    assert desk.git("rev-parse", "HEAD") == desk.base
