@@ -58,8 +58,7 @@ def test_an_existing_repository_joins_its_project_beside_another_office(
     ]
     assert pane_pids("test-alpha") == alpha_panes
 
-    terminal.resize(200, 50)
-    terminal.office("attach", "test-beta")
+    terminal.office("attach", "test-beta", size=(200, 50))
     terminal.wait_for("no tasks in this project")
     go_to(terminal, "project")
     terminal.wait_for(str(beta))
