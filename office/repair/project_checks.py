@@ -7,8 +7,8 @@ from pathlib import Path
 
 from office.adoption.adopt import adopt
 from office.adoption.files import write_missing
-from office.adoption.workspace import works_in
 from office.adoption.request import Request
+from office.adoption.workspace import works_in
 from office.base.environment import machine_name
 from office.base.text import counted
 from office.config import check, harness, notes
@@ -16,7 +16,9 @@ from office.paperclip import access, projects
 from office.repair.rows import Health, Row
 from office.repair.site import Site
 from office.session import build
+from office.session.listing import find_session
 from office.tasks import isolation
+from office.tasks.sharing import FROM_HERE
 
 
 def check_folder(site: Site) -> Iterator[Row]:
@@ -73,11 +75,10 @@ def check_project(site: Site) -> Iterator[Row]:
 
 def check_workspace(site: Site) -> Iterator[Row]:
     project = site.project
-    if works_in(project, site.folder, site.office.embedded):
+    if elsewhere := site.office.binding.elsewhere:
+        yield Row("workspace", "warn", f"Agents work in {elsewhere}.", FROM_HERE)
+    elif works_in(project, site.folder, site.office.embedded):
         yield Row("workspace", "ok", "agents work from this folder")
-    elif _is_someone_elses(site):
-        detail = f"Agents work from {project.folder} on {project.machine or 'the machine of the server'}."
-        yield Row("workspace", "warn", detail, "Review and merge their changes there.")
     else:
         detail = f"Paperclip would start agents from {project.folder or 'no folder'}, not from {site.folder}."
         point = partial(projects.set_folder, site.office.api, project, str(site.folder), machine_name())
@@ -88,7 +89,7 @@ def check_policy(site: Site) -> Iterator[Row]:
     problem = isolation.policy_problem(site.office, site.project)
     if problem is None:
         yield Row("worktree policy", "ok", f"a worktree for each task, from {site.office.base}")
-    elif _is_someone_elses(site):
+    elif site.office.binding.elsewhere:
         yield Row("worktree policy", "fail", problem, "Run `office repair --fix` where the project works.")
     else:
         restore = partial(isolation.restore_policy, site.office, site.project)
@@ -109,14 +110,6 @@ def check_switch(site: Site) -> Iterator[Row]:
         yield Row("isolation switch", "fail", isolation.SWITCH_OFF, fix)
 
 
-def _is_someone_elses(site: Site) -> bool:
-    """On a shared server, the workspace may rightly be on another machine or in another clone."""
-    project = site.project
-    if site.office.embedded or project.folder is None or works_in(project, site.folder, embedded=False):
-        return False
-    return project.machine != machine_name() or os.path.exists(Path(project.folder, ".git"))  # noqa: PTH110
-
-
 def _missing(site: Site, path: Path, state: Health) -> Row:
     write = partial(write_missing, site.folder, lambda: site.office.config)
     return Row(path.name, state, f"{path} is missing.", "Write it again, as adoption would.", write)
@@ -130,7 +123,7 @@ def _write_config(site: Site) -> None:
 
 
 def _follow_move(site: Site, old: Path) -> None:
-    had_session = not build.users_work(old) and build.close(old)
-    adopt(Request(folder=site.folder, url=site.office.binding.url), progress=site.progress)
+    had_session = find_session(old) is not None
+    adopt(Request(folder=site.folder), progress=site.progress)
     if had_session:
         build.reopen(site.folder)

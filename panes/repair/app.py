@@ -46,7 +46,7 @@ class RepairPane(PaneApp):
         self._rows: list[Row] = []
         self._trials: list[Row] = []
         self._glanced: object = None
-        self._checked_at = 0.0
+        self._checked_at = self._fixed_at = 0.0
         self._fixing = self._steered = False
         yield Split(self.checks, self.detail)
 
@@ -80,9 +80,10 @@ class RepairPane(PaneApp):
             return run_checks(self.folder)
 
         def looked(found: "list[Row] | None") -> None:
-            if found is not None and not self._fixing:
+            if found is not None and not self._fixing and asked_at > self._fixed_at:
                 self._show(found)
 
+        asked_at = time.monotonic()
         if not older_than:
             self._glanced = None  # So that this look is not lost in a burst of lighter ones.
         if not self._fixing:
@@ -141,6 +142,7 @@ class RepairPane(PaneApp):
     def _fix(self, doing: str, work: "Callable[[], list[Row]]") -> None:
         def done(found: "list[Row]") -> None:
             self._fixing = self._steered = False
+            self._fixed_at = time.monotonic()
             self._show(found)
             fixed = ", ".join(row.check for row in found if row.fixed)
             self.say(f"Fixed {fixed}." if fixed else "Checked again after the fix.", GOOD if fixed else MUTED)
