@@ -186,6 +186,7 @@ def _keeps_worktrees_here(project: Project, office: Office) -> bool:
 def _first_config(
     office: Office, request: Request, base: str, prompts: Prompts, notes: list[str]
 ) -> HarnessConfig:
+    from office.git.remotes import has_github_remote
     from office.tasks.provision import detect_setup, ignored_to_offer
 
     ignored = tuple(ignored_to_offer(office.folder))
@@ -196,12 +197,17 @@ def _first_config(
         ignored = ()
     if base != office.repo.current_branch():
         notes.append(f"Work lands on {base}. To change that: office config set base BRANCH")
+    question = "Land changes as GitHub pull requests, instead of moving the base here?"
+    by_pull_request = (
+        prompts.attended and not prompts.yes and has_github_remote(office.repo) and prompts.offer(question)
+    )
     return HarnessConfig(
         version=1,
         project=office.binding.project_name,
         project_id=office.project_id,
         session=office.binding.session,
         base=base,
+        landing="pr" if by_pull_request else "merge",
         layout="desk" if request.layout == "desk" else "windows",
         gate=GateConfig(setup=detect_setup(office.folder), copy=ignored),
     )

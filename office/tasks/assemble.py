@@ -12,13 +12,14 @@ from office.context import Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.exact import restore
 from office.records.landing import Receipt, Review
+from office.records.remotes import PullRequest
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, live_run
 from office.tasks.state import Facts, Group, State, work_out
 
-RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere)
+RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest)
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -61,6 +62,7 @@ class Assembler:
         self._holds = office.store.all(Hold)
         self._verify = office.store.all(Verify)
         self._exact = office.store.all(ExactText)
+        self._pull_requests = office.store.all(PullRequest)
         self._shared = {} if office.embedded else office.store.all(FromElsewhere)
         self.holds_until: datetime | None = None
 
@@ -162,10 +164,16 @@ class Assembler:
             landed=f"merged into {receipt.base} at {receipt.commit[:7]}" if receipt else None,
             landed_elsewhere=self._landed_elsewhere(issue, branch),
             elsewhere=self._elsewhere(issue, branch),
+            pull_request=self._pull_request(issue, branch),
             history=self._is_history(issue),
             waits_for=tuple(blocker.key for blocker in blockers if not blocker.resolved and not blocker.dead),
             dead_blockers=tuple(blocker.key for blocker in blockers if blocker.dead),
         )
+
+    def _pull_request(self, issue: Issue, branch: str | None) -> PullRequest | None:
+        found = self._pull_requests.get(issue.id)
+        current = found and found.state == "open" and found.tip == self._branches.tips.get(branch or "")
+        return found if found and (current or found.state == "merged") else None
 
     def _failure(self, run: Run) -> tuple[str | None, bool]:
         record = self._office.store.get(RunRecord, run.id)

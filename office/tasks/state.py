@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from office.base.clock import local_time
 from office.paperclip.models import Run
+from office.records.remotes import PullRequest
 
 # A live run that has printed nothing for this long needs a look.
 SILENCE = timedelta(minutes=10)
@@ -31,6 +32,7 @@ class State(StrEnum):
     SILENT = "silent"
     OVER_BUDGET = "over budget"
     READY = "ready to merge"
+    PULL_REQUEST_DUE = "pr needs you"
     NOTHING_COMMITTED = "nothing committed"
     BLOCKER_GONE = "blocker gone"
     STOPPED = "stopped"
@@ -38,6 +40,7 @@ class State(StrEnum):
     RUNNING = "running"
     RETRYING = "retrying"
     BY_HAND = "by hand"
+    PULL_REQUEST = "pull request"
     ELSEWHERE = "elsewhere"
     QUEUED = "queued"
     WAITING = "waiting"
@@ -54,7 +57,9 @@ class State(StrEnum):
 
 
 _GROUPS = {
-    **dict.fromkeys((State.RUNNING, State.RETRYING, State.BY_HAND, State.ELSEWHERE), Group.IN_PROGRESS),
+    **dict.fromkeys(
+        (State.RUNNING, State.RETRYING, State.BY_HAND, State.PULL_REQUEST, State.ELSEWHERE), Group.IN_PROGRESS
+    ),
     **dict.fromkeys((State.QUEUED, State.WAITING, State.PAUSED, State.TODO), Group.TODO),
     **dict.fromkeys((State.MERGED, State.MERGED_ELSEWHERE, State.CLOSED, State.GONE), Group.DONE),
 }
@@ -81,6 +86,7 @@ class Facts:
     landed: str | None = None  # "merged into BASE at SHA"
     landed_elsewhere: str | None = None  # As a teammate's receipt has it. The base here lacks it.
     elsewhere: str | None = None  # Where its branch is, when that is not this repository.
+    pull_request: PullRequest | None = None  # One that is merged, or open with the change as it is now.
     history: bool = False  # Closed before the folder was adopted.
     waits_for: tuple[str, ...] = ()  # Blockers that may still be merged.
     dead_blockers: tuple[str, ...] = ()  # Blockers that will not be.
@@ -101,6 +107,9 @@ def work_out(facts: Facts) -> Verdict:
         return Verdict(State.MERGED_ELSEWHERE, facts.landed_elsewhere)
     if facts.status == "cancelled":
         return Verdict(State.GONE, "cancelled; its branch is kept" if facts.has_commits else "cancelled")
+    if request := facts.pull_request:
+        due = request.state == "merged" or request.checks == "failing"
+        return Verdict(State.PULL_REQUEST_DUE if due else State.PULL_REQUEST, request.text)
     if facts.status == "done":
         return _when_done(facts)
     if facts.question:

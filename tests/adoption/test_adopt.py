@@ -126,3 +126,31 @@ def test_ignored_files_are_copied_only_when_the_user_agrees(company, sandbox):
         config = adoption.office.config
         assert (config.gate.copy, config.gate.setup, config.base) == (copied, "npm ci", "main")
         assert any("gate.copy .env" in note for note in adoption.notes) is not yes
+
+
+class Agreeing(Prompts):
+    attended = True
+
+    def offer(self, question):
+        return True
+
+
+def test_pull_requests_are_offered_for_a_github_remote(company, sandbox):
+    folder = sandbox.repo()
+    sandbox.git(folder, "remote", "add", "origin", "git@github.com:example/app.git")
+    assert adopt(Request(folder=folder, new=""), Agreeing()).office.config.landing == "pr"
+
+
+def test_another_tools_file_is_converted_with_a_backup_when_the_user_agrees(company, api, sandbox):
+    folder = sandbox.repo()
+    made = api.post(f"/companies/{company.id}/projects", {"name": "Shop"})
+    theirs = (
+        f'[paperclip]\nurl = "http://127.0.0.1:1"\nproject_id = "{made["id"]}"\n[tmux]\nsession = "till"\n'
+    )
+    (folder / ".harness").mkdir()
+    (folder / ".harness" / "harness.toml").write_text(theirs)
+    with pytest.raises(OfficeError, match="Convert it"):
+        adopt(Request(folder=folder))
+    office = adopt(Request(folder=folder), Prompts(yes=True)).office
+    assert (office.embedded, office.config.project_id, office.config.session) == (True, made["id"], "till")
+    assert (folder / ".harness" / "harness.toml.bak").read_text() == theirs
