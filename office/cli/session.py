@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser
 from collections.abc import Sized
-from pathlib import Path
 
 from office.cli.report import Args, Report, command, confirm, folder_of, office_of, progress, table
 from office.session import listing, navigate
@@ -24,11 +23,6 @@ def add_rebuild(parser: ArgumentParser) -> None:
 
 def add_close(parser: ArgumentParser) -> None:
     command(parser, _close, "office close", "office -C ~/code/app close --yes")
-
-
-def attach_here(folder: Path) -> None:
-    """Show the folder's office on this terminal. Outside tmux, this does not return."""
-    navigate.attach(folder)
 
 
 def _attach(args: Args) -> Report:

@@ -27,10 +27,14 @@ def go_to(folder: Path, pane: str) -> None:
     tmux.run(*select_commands(found.id))
 
 
-def in_session(folder: Path) -> bool:
-    """Whether this process runs in a pane of the folder's session."""
-    session = listing.find_session(folder) if os.environ.get("TMUX") else None
-    return session is not None and inside_tmux([session])
+def is_shown() -> bool:
+    """Whether a terminal shows the calling pane's window. True when there is no telling."""
+    if not (os.environ.get("TMUX") and (pane := os.environ.get("TMUX_PANE"))):
+        return True
+    try:
+        return tmux.run(["display-message", "-p", "-t", pane, "#{window_active_clients}"]).strip() != "0"
+    except OfficeError:
+        return True
 
 
 def inside_tmux(sessions: list[Session] | None = None) -> bool:

@@ -13,11 +13,14 @@ _BAR = "fg=colour250,bg=colour236"
 _CURRENT = "#[fg=colour231]#[bg=colour25]#[bold]"
 _ATTENTION = "#[fg=colour214]#[bold]"
 _ENDED = "#[fg=colour203]#[bold]"
+# tmux can miss a pane's exit status, and then says nothing in the pane until another of its children ends.
+_NUDGE = "#{?#{!=:#{pane_dead_status}#{pane_dead_signal},},,#{?#(true),,}}"
 _SHORT_COST_COLUMNS = 9
 
 
 def status_commands(session_id: str) -> list[Command]:
-    options = {"status": "on", "status-style": _BAR, "status-format[0]": _format()}
+    # A pane that ends does not redraw the line, so the timer must.
+    options = {"status": "on", "status-interval": "2", "status-style": _BAR, "status-format[0]": _format()}
     return [["set-option", "-t", session_id, name, value] for name, value in options.items()]
 
 
@@ -58,7 +61,7 @@ def _format() -> str:
     pane = (
         _choose("pane_at_left", "", " ")
         + _choose("#{&&:#{window_active},#{pane_active}}", _CURRENT, "")
-        + _choose("pane_dead", _ENDED, "")
+        + _choose("pane_dead", _ENDED + _NUDGE, "")
         + _choose(wide, " #{@office_label} ", "#{@office_short_label}")
         + "#[default]"
     )
@@ -69,8 +72,8 @@ def _format() -> str:
     summary = _choose(wide, "#{@office_summary} ", "#{@office_short_summary}")
     return (
         "#[list=on align=left]#[list=left-marker]<#[list=right-marker]>#[list=on]"
-        f"#{{W:#[range=window|#I]{window}#[norange] ,"
-        f"#[range=window|#I list=focus]{window}#[norange list=on] }}"
+        f"#{{W:#[range=window|#{{window_index}}]{window}#[norange] ,"
+        f"#[range=window|#{{window_index}} list=focus]{window}#[norange list=on] }}"
         f"#[nolist align=right]{_choose(f'#{{W:#{{P:{reporter}}}}}', summary, '')}"
     )
 

@@ -1,4 +1,4 @@
-"""The Project pane: three tabs that each load when they are shown."""
+"""The Project pane: tabs that each load when they are shown."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from office.base.errors import OfficeError
 from office.tasks.overview import Overview, other_projects
+from panes.project.campaigns import CampaignsTab
 from panes.project.facts import ProjectTab
 from panes.project.places import Places
 from panes.project.spending import CostsTab
@@ -25,7 +26,7 @@ class ProjectPane(PaneApp):
         self._project = ProjectTab()
         self._places = Places(self.folder, more=self._other_projects, id="projects")
         # A tab is a widget whose id is its name, with a `load` method.
-        self._parts = (self._project, self._places, CostsTab())
+        self._parts = (self._project, self._places, CostsTab(), CampaignsTab())
         self._tabs = Tabs(*self._parts)
         self._others: list[Overview] = []
         yield self._tabs

@@ -9,6 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
+from office.base.editor import editor_command
 from office.base.environment import machine_name
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
@@ -21,8 +22,8 @@ from panes.shared.containers import Page, Split
 from panes.shared.dialogs import Choice
 from panes.shared.jobs import Failed
 from panes.shared.keys import key
-from panes.shared.look import BAD, MUTED, STRONG, Cell, line, lines
-from panes.shared.outside import editor_command, run_program
+from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines
+from panes.shared.outside import run_program
 from panes.shared.table import Column, Table
 
 if TYPE_CHECKING:
@@ -96,6 +97,10 @@ class ProjectTab(Vertical):
             "server": binding.url or "embedded",
             "tasks": _task_counts(pane.snapshot),
         }
+        if binding.elsewhere:
+            from office.tasks.sharing import FROM_HERE
+
+            facts["agents"] = line((f"work in {binding.elsewhere}. ", WARN), FROM_HERE)
         self._facts.update(lines(line((f"{label:<9}", MUTED), value) for label, value in facts.items()))
 
     def _show_session(self, name: str) -> None:
@@ -164,7 +169,7 @@ class ProjectTab(Vertical):
         option, folder = self._options.current, self._pane.office.folder
         files: dict[str, Path] = {"check": check_path(folder), "notes": notes_path(folder)}
         path = files.get(option.key if option else "", config_path(folder))
-        if run_program(self.app, [*editor_command(), path], folder) in (126, 127):
+        if run_program(self.app, editor_command(str(path)), folder) in (126, 127):
             raise OfficeError("no-editor", "The editor could not be started.", "Check $VISUAL and $EDITOR.")
         self.load()
 

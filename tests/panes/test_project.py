@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from office.agents.team import add_agent
 from office.config import harness
@@ -12,7 +13,9 @@ from office.config.check import check_path, read_check, set_check
 from office.config.notes import read_notes, set_notes
 from office.costs.ledger import record_review
 from office.paperclip.projects import create_project, get_project
+from office.records.offices import save_binding
 from office.records.runs import Usage
+from office.tasks.sharing import FROM_HERE
 from panes.project.places import path_end
 from panes.switcher import Switcher
 from tests.support.panes import both_sizes, drive, open_pane, unreachable
@@ -30,7 +33,7 @@ async def every_tab(pane):
     for _ in ("projects", "costs"):
         await pane.press(")")
         pictures.append(await pane.picture())
-    await pane.press(")", "S")
+    await pane.press("(", "(", "S")
     await pane.see("Switcher")
     return "\n\n".join([*pictures, await pane.picture()])
 
@@ -132,6 +135,12 @@ async def test_a_broken_file_shows_no_old_values_and_can_be_mended(office):
         os.environ["EDITOR"] = "cp good"
         await pane.press("e")
         await pane.see("base branch")
+
+
+async def test_a_teammates_clone_says_where_the_agents_work(office):
+    save_binding(replace(office.binding, elsewhere="/srv/app on build-server"))
+    async with open_pane("project", office) as pane:
+        await pane.see("agents work in /srv/app on build-server.", FROM_HERE)
 
 
 async def test_a_project_that_cannot_be_entered_says_why(sandbox, office):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from office.session import build, listing
+from office.session.tmux import program
 from tests.support.sandbox import OFFICE
 from tests.support.sessions import offline_office, pane, pids, wait_for_shell
 from tests.support.tasks import change
@@ -32,6 +33,16 @@ def test_attach_takes_whole_names_and_moves_only_its_own_terminal(sandbox, termi
     terminal.type(f"{shlex.join(OFFICE)} attach TEST.js\r")
     terminal.wait_until(lambda: terminal.session() == "test", "the switch")
     assert watcher.session() == "test-alpha"
+
+
+def test_inside_another_tmux_the_keys_reach_the_office(sandbox, terminal):
+    build.reopen(offline_office(sandbox))
+    # As over ssh from a pane: the outer server's variables do not arrive.
+    inner = ["env", "-u", "TMUX", "-u", "TMUX_PANE", *OFFICE, "attach", "app"]
+    terminal.run(program(), "-u", "-L", "outer", "new-session", "-s", "outer", *inner)
+    terminal.wait_for("8 Repair", "[outer]")
+    terminal.press("M-1")
+    terminal.wait_for("project: app")
 
 
 def test_attach_imports_nothing_heavy(sandbox, terminal):

@@ -155,12 +155,19 @@ def test_racing_commands_open_one_session_whose_server_holds_no_token(sandbox):
 def test_a_session_restored_as_bare_shells_is_recognised(sandbox):
     folder = offline_office(sandbox)
     # What tmux-resurrect restores: names and working directories, but no option and no program.
-    tmux("new-session", "-d", "-s", "app", "-n", "Shell", "-c", folder)
+    tmux("new-session", "-d", "-s", "app", "-n", "Shell", "-c", folder, "sh", "-i")
     for _, title in PANES[1:]:
-        tmux("new-window", "-t", "=app:", "-n", title, "-c", folder, *(["cat", "-"] * (title == "Costs")))
+        tmux(
+            "new-window",
+            "-t",
+            "=app:",
+            "-n",
+            title,
+            "-c",
+            folder,
+            *(["cat", "-"] if title == "Costs" else ["sh", "-i"]),
+        )
     busy = tmux("display", "-p", "-t", "=app:Costs", "#{pane_pid}")
-    (restored,) = listing.sessions()
-    wait_for(lambda: sum(bool(liveness.running_in(restored, p)) for p in restored.panes) == 1, "idle shells")
 
     assert build.reopen(folder) == ("app", False, outcomes("replaced", shell="adopted", costs="created"))
     assert states(folder) == outcomes("live")

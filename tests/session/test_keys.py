@@ -9,8 +9,8 @@ import pytest
 from office.base.environment import machine_name
 from office.config import settings
 from office.session import build, listing, navigate, notify, status_line
+from tests.support.conda import conda_program
 from tests.support.sessions import NAMES, offline_office, outcomes, pane, pids, wait_for_shell, windows
-from tests.support.shells import shell_program
 from tests.support.terminal import tmux
 
 USERS_CONFIG = """
@@ -21,7 +21,12 @@ set -g renumber-windows on
 set -g allow-rename on
 set -g status-left '#S mine '
 bind -n M-2 set -g @pressed M-2
-bind -n M-h set -g @pressed M-h \\; set -g @second "a 'b' ;"
+bind -n M-h set -g @pressed M-h \\; set -g @second "a 'b'; c"
+bind -n 'M-;' if "ps -t '#{pane_tty}' | grep -qE '^\\S+ (g?vim?)$'" 'send-keys C-h' { select-pane -L }
+bind -n 'M-"' display '~ $HOME %% #{pid}'
+bind -n 'M-\\' display "two\\nlines"
+bind -n -r -N 'a note' 'M-#' display é
+bind -n 'M-{' display '{}'
 """
 
 
@@ -33,17 +38,33 @@ def pressed(terminal, key):
 def everyones_settings():
     tables = [["list-keys", "-T", table] for table in ("root", "prefix", "copy-mode")]
     options = [["show", flags] for flags in ("-s", "-g", "-gw")]
-    return [tmux(*query) for query in (*tables, *options, ["show-hooks", "-g"], ["show", "-t", "=mine:"])]
+    own = [["show", "-t", "=mine:"], ["show", "-p", "-t", "=mine:"], ["display", "-p", "-t", "=mine:", "#I"]]
+    return [tmux(*query) for query in (*tables, *options, ["show-hooks", "-g"], *own)]
 
 
+@pytest.fixture(params=["the machine's tmux", "the tmux that office installs"])
+def each_tmux(request, sandbox):
+    if "installs" in request.param:
+        (sandbox.bin / "tmux").symlink_to(conda_program("tmux"))
+
+
+@pytest.mark.usefixtures("each_tmux")
 def test_keys_and_clicks_reach_every_pane_under_a_users_own_config(sandbox, terminal):
     (sandbox.home / ".tmux.conf").write_text(USERS_CONFIG)
     folder = offline_office(sandbox)
     tmux("new-session", "-d", "-s", "mine", "cat", "-")
     before = everyones_settings()
-    build.reopen(folder)
+    own_pane = {"TMUX": tmux("display", "-p", "#{socket_path},#{pid},0").strip(), "TMUX_PANE": "%0"}
+    sandbox.run("rebuild", cwd=folder, env=own_pane)
     assert everyones_settings() == before
 
+    def keys(table):
+        rows = (
+            row.replace(f"-T {table}", "", 1).split() for row in tmux("list-keys", "-T", table).splitlines()
+        )
+        return [row for row in rows if not re.fullmatch(r"M-\d|Enter", row[1])]
+
+    assert keys("office") == keys("root")
     terminal.attach("app").wait_for("1 Shell 2 Board 3 New 4 Agents 5 Work 6 Costs 7 Project 8 Repair")
     assert terminal.pane() == "board"
     for number, name in enumerate(NAMES, 1):
@@ -54,7 +75,7 @@ def test_keys_and_clicks_reach_every_pane_under_a_users_own_config(sandbox, term
     terminal.click_on("5 Work", row=-1)
     terminal.wait_for_pane("work")
     pressed(terminal, "M-h")
-    assert tmux("show", "-gv", "@second") == "a 'b' ;\n"
+    assert tmux("show", "-gv", "@second") == "a 'b'; c\n"
 
     tmux("kill-pane", "-t", pane(folder, "new").id)
     tmux("rename-window", "-t", pane(folder, "costs").id, "money")
@@ -66,15 +87,24 @@ def test_keys_and_clicks_reach_every_pane_under_a_users_own_config(sandbox, term
     navigate.go_to(folder, "new")
     terminal.wait_for_pane("new")
 
+    with pytest.MonkeyPatch.context() as inside:
+        panes = {name: pane(folder, name).id for name in ("new", "work")}
+        inside.setenv("TMUX", own_pane["TMUX"])
+        for name, pane_id in panes.items():
+            inside.setenv("TMUX_PANE", pane_id)
+            assert navigate.is_shown() == (name == "new")
+
     other = terminal.another().attach("mine")
     other.wait_for("mine mine")
     pressed(other, "M-2")
     assert terminal.pane() == "new"
 
 
+@pytest.mark.usefixtures("each_tmux")
 def test_the_status_line_and_a_pane_that_ends(sandbox, terminal):
     folder = offline_office(sandbox)
     build.reopen(folder)
+    tmux("set", "-g", "status-interval", "0")
     # A Board that publishes nothing, so that the figures on the line are this test's.
     tmux("respawn-pane", "-k", "-t", pane(folder, "board").id, "sh", "-c", "echo; echo the cause; exec cat")
     terminal.attach("app").wait_for("the cause")
@@ -114,6 +144,7 @@ def test_an_alert_rings_only_terminals_that_show_an_office(sandbox, terminal):
     assert not other.rang()
 
 
+@pytest.mark.usefixtures("each_tmux")
 def test_the_desk_has_three_panes_side_by_side_where_they_fit(sandbox, terminal):
     folder = offline_office(sandbox, layout="desk")
     build.reopen(folder)
@@ -146,7 +177,10 @@ def test_shell_is_the_users_own_under_a_box(sandbox, terminal, shell):
     if shell == "default-command":
         config, question = "set -g default-command 'KIND=chosen sh -i'", "echo it is $KIND"
     else:
-        config, question = f"set -g default-shell {shell_program(shell)}", "echo it is $ZSH_NAME$FISH_VERSION"
+        config, question = (
+            f"set -g default-shell {conda_program(shell)}",
+            'echo "it is $ZSH_NAME$FISH_VERSION"',
+        )
     (sandbox.home / ".tmux.conf").write_text(config + "\n")
     (sandbox.home / ".zshrc").touch()
     folder = offline_office(sandbox)

@@ -94,6 +94,12 @@ def test_the_callers_environment_wins_and_holds_no_token(tmp_path, monkeypatch):
     assert not removed & {"PLUGIN_PATH", "HOME", "OFFICE_HOME"}
 
 
+def test_a_rebuild_from_a_pane_keeps_the_ssh_agent_of_the_latest_attach():
+    caller = {"TMUX": "/tmp/socket,99,1", "SSH_AUTH_SOCK": "/old"}
+    assert not any("SSH_AUTH_SOCK" in command for command in environment_commands("$1", "", caller))
+    assert any("/old" in command for command in environment_commands("$2", "", caller))
+
+
 def test_a_cost_that_does_not_fit_is_marked_as_cut_and_never_shows_other_digits():
     assert summaries(0, 0, "~$0.0042+")[1].endswith(" ~$0.0042+")
     assert summaries(0, 0, "$12,345,678.90")[1].endswith(" $…")

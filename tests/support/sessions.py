@@ -5,6 +5,7 @@ import uuid
 
 import psutil
 
+from office.base.clock import now
 from office.records.offices import Binding, save_binding
 from office.session import build, listing, liveness
 from office.session.layout import PANES
@@ -27,6 +28,7 @@ def offline_office(sandbox, path="app", session=None, layout="windows"):
             project_id=project_id,
             project_name=folder.name,
             company_id="c",
+            adopted_at=now(),
             session=session,
         )
     )
@@ -51,14 +53,11 @@ def pane_text(folder, name):
 
 
 def wait_for_shell(folder):
-    """Wait until Shell has drawn its box and has become the user's shell."""
-    wait_for(
-        lambda: (
-            "machine:" in pane_text(folder, "shell") and "panes" not in process(folder, "shell").cmdline()
-        ),
-        lambda: f"the shell:\n{pane_text(folder, 'shell')}",
-        every=0.05,
-    )
+    """Wait until Shell has become the user's shell, and that is through its start-up files."""
+    word = uuid.uuid4().hex[:8]
+    wait_for(lambda: "machine:" in pane_text(folder, "shell"), "Shell's box", every=0.05)
+    tmux("send-keys", "-t", pane(folder, "shell").id, f"echo ready''{word}", "Enter")
+    wait_for(lambda: f"ready{word}" in pane_text(folder, "shell"), "the shell's answer", every=0.05)
 
 
 def windows(folder):

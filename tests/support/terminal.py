@@ -147,8 +147,12 @@ class Terminal:
 
     def wait_for_exit(self):
         """The exit status of the program that `run` or `office` started."""
-        self.wait_until(lambda: self._describe("#{pane_dead_status}"), "the program to end")
-        return int(self._describe("#{pane_dead_status}"))
+
+        def status():
+            self._emulator("run-shell", "-b", "true")  # tmux can miss an exit until another child ends.
+            return self._describe("#{pane_dead_status}")
+
+        return int(self.wait_until(status, "the program to end"))
 
     def wait_until(self, condition, what, timeout=DEADLINE):
         """Wait until `condition()` is true, and return its value. A failure shows the screen."""
@@ -214,7 +218,7 @@ def _end_server(pid):
         except psutil.NoSuchProcess:
             continue
     known = [identity for member in members if (identity := ProcessId.of(member.pid))]
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + 2
     while any(identity.alive() for identity in known) and time.monotonic() < deadline:
         time.sleep(0.02)
     for identity in known:
