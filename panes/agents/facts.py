@@ -6,7 +6,9 @@ from office.agents.bundle import RoleStatus, role_statuses
 from office.agents.failures import explain
 from office.agents.logs import RunLog
 from office.agents.overview import Profile, profile
-from office.agents.team import launched_here
+from office.agents.shim import shim_is_current
+from office.agents.team import launched_here, require_membership
+from office.base.errors import OfficeError
 from office.context import Office
 from office.costs.ledger import all_costs
 from office.costs.total import Cost
@@ -54,11 +56,22 @@ class TeamFacts:
     profiles: dict[str, Profile] = field(default_factory=dict)
     here: set[str] = field(default_factory=set)  # The agents that this machine's launcher starts.
     roles: list[RoleStatus] = field(default_factory=list)
+    stamp: object = None
 
 
-def read_team(office: Office, agents: list[Agent]) -> TeamFacts:
-    return TeamFacts(
-        {agent.id: profile(office, agent) for agent in agents},
-        {agent.id for agent in agents if launched_here(office, agent)},
-        role_statuses(office.folder),
-    )
+def read_team(office: Office, agents: list[Agent], before: TeamFacts | None) -> TeamFacts:
+    """`before` while nothing has changed, because a profile starts a harness that lacks the agent's model."""
+    roles, here = role_statuses(office.folder), {agent.id for agent in agents if launched_here(office, agent)}
+    set_up = [(agent.id, agent.adapter_type, agent.adapter_config, agent.metadata) for agent in agents]
+    models = {agent.id: _models(agent) for agent in agents if agent.id in here}
+    stamp = (roles, set_up, models, shim_is_current(office))
+    if before and before.stamp == stamp:
+        return before
+    return TeamFacts({agent.id: profile(office, agent) for agent in agents}, here, roles, stamp)
+
+
+def _models(agent: Agent) -> list[str] | None:
+    try:
+        return require_membership(agent)[1].models()
+    except OfficeError:  # The agent's profile says what is wrong.
+        return None

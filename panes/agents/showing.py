@@ -58,7 +58,7 @@ class Showing(PaneApp):
         self._open_log: RunLog | None = None
         self._reader: RunReader | None = None
         self._followed_task: str | None = None
-        self._set_up: object = None
+        self._team: TeamFacts | None = None
         self._ticker: Timer | None = None
 
     def body(self) -> Iterable[Widget]:
@@ -120,12 +120,7 @@ class Showing(PaneApp):
         self._follow_choice()
         self._show_details()
         self._read_runs()
-        set_up = [
-            (agent.id, agent.adapter_type, agent.adapter_config, agent.metadata) for agent in snapshot.agents
-        ]
-        if set_up != self._set_up:
-            self._set_up = set_up
-            self.read_team()
+        self.read_team()
 
     def show_chosen(self, task: "Task | None") -> None:
         self._follow_choice()
@@ -149,6 +144,7 @@ class Showing(PaneApp):
                 detail.show([], empty=text("not known: see above", BAD))
 
     def reload(self) -> None:
+        self._team = None
         self._read_runs()
         self.read_team()
 
@@ -172,11 +168,15 @@ class Showing(PaneApp):
         if self.snapshot:
             from panes.agents.facts import read_team
 
-            self.fetch("team", partial(read_team, self.office, self.snapshot.agents), self._team_read)
+            self.fetch(
+                "team", partial(read_team, self.office, self.snapshot.agents, self._team), self._team_read
+            )
 
     def _team_read(self, facts: "TeamFacts") -> None:
         assert self.sheet
-        self.sheet.team = facts
+        if facts is self._team:
+            return
+        self.sheet.team = self._team = facts
         refused = self.sheet.refused_roles()
         self.refusals.update(refused)
         self.refusals.display = bool(refused)

@@ -11,7 +11,7 @@ from rich.cells import chop_cells
 from textual import events
 from textual.cache import LRUCache
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
@@ -88,7 +88,7 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         self._unmatched = False
         self._empty: Cell = "loading…"
         self._cache: LRUCache[tuple[int, bool], list[Strip]] = LRUCache(_CACHED_LINES)
-        self._cached_width = self._count = 0
+        self._room, self._count = Size(0, 0), 0
         self._page: tuple[int, list[tuple[int, Strip]]] | None = None  # From this line on: what is in sight.
 
     def draw(self, index: int) -> Drawn:
@@ -122,7 +122,7 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         for chosen in (False, True):
             self._cache.discard((self._count - 1, chosen))
         self._count, self._page = len(self.rows), None
-        height = self.scrollable_content_region.height
+        height = self._measure()
         if self.following:
             self.cursor = max(0, len(self.rows) - 1)
         if height > 0:
@@ -138,10 +138,11 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         """Put the cursor on a line. `above` asks for so many lines to be in sight above it."""
         self.cursor = max(0, min(index, len(self.rows) - 1))
         self.following = self._can_follow and self.cursor >= len(self.rows) - 1
-        if self.scrollable_content_region.height > 0:
+        if height := self._measure():
             wanted = self.scroll_offset.y if above is None else self.cursor - above
             top = max(min(wanted, self.cursor), self._top_for_bottom(self.cursor))
-            self._scroll(min(top, self.virtual_size.height - self.scrollable_content_region.height))
+            self._scroll(min(top, self.virtual_size.height - height))
+            self.call_after_refresh(self._draw_ahead)
         self._page = None
         self.refresh()
         self.moved()
@@ -152,11 +153,16 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         if top != self.scroll_offset.y:
             self.set_scroll(None, top)
             self.set_reactive(ScrollView.scroll_target_y, top)
-            self.vertical_scrollbar.position = top
+            bar = self.vertical_scrollbar
+            # Its thumb moves by eighths of a cell, and drawing it costs as much as a screen of lines.
+            if top in (0, self.max_scroll_y) or abs(top - bar.position) * 8 * self._room.height >= len(
+                self.rows
+            ):
+                bar.position = top
 
     def _top_for_bottom(self, index: int) -> int:
         """The first line from which all up to `index` fit."""
-        room = self.scrollable_content_region.height
+        room = self._room.height
         for top in range(min(index, len(self.rows) - 1), -1, -1):
             room -= len(self._strips(top))
             if room < 0:
@@ -242,23 +248,45 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         super().notify_style_update()
         self._redraw()
 
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self._page = None
+        self.refresh()
+
     def _redraw(self) -> None:
         self._cache.clear()
         self._page = None
         self.refresh()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._measure()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        lines, width = self._in_sight(), self.scrollable_content_region.width
-        if y < len(lines):
-            return lines[y][1]
-        return Strip.blank(width, self.visual_style.rich_style)
+        lines = self._in_sight()
+        return lines[y][1] if y < len(lines) else Strip.blank(self._room.width, self.visual_style.rich_style)
+
+    def _measure(self) -> int:
+        """Returns the height. Asking Textual for the size is too slow to do for each line."""
+        before, self._room = self._room, self.scrollable_content_region.size
+        if before != self._room:
+            self._cache.clear()
+            self._page = None
+        return self._room.height
+
+    def _draw_ahead(self) -> None:
+        """Between keys, so that the next one finds its lines ready."""
+        top, height = self.scroll_offset.y, self._room.height
+        for index in range(max(0, top - height), min(len(self.rows), top + 2 * height)):
+            self._strips(index)
 
     def _in_sight(self) -> list[tuple[int, Strip]]:
-        top, (width, height) = self.scroll_offset.y, self.scrollable_content_region.size
-        if self._page is None or self._page[0] != top or width != self._cached_width:
+        top, (width, height) = self.scroll_offset.y, self._room
+        if self._page is None or self._page[0] != top:
             lines = [] if self.rows else [(0, strip) for strip in self._placeholder(width)]
+            cursor = self.cursor if self.has_focus or self.filter_text else None
             for index in range(top, len(self.rows)):
-                lines += ((index, strip) for strip in self._strips(index, index == self.cursor))
+                lines += ((index, strip) for strip in self._strips(index, index == cursor))
                 if len(lines) >= height:
                     break
             self._page = (top, lines[:height])
@@ -270,10 +298,7 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         return [self._strip(line("  ", part), width, "") for part in wrapped]
 
     def _strips(self, index: int, chosen: bool = False) -> list[Strip]:
-        width = self.scrollable_content_region.width
-        if width != self._cached_width:
-            self._cache.clear()
-            self._cached_width = width
+        width = self._room.width
         if (strips := self._cache.get((index, chosen))) is None:
             gutter, body, tint, prose, later = self.draw(index)
             marker, later = line(("▌", INFO) if chosen else " "), later or Content(" " * gutter.cell_length)

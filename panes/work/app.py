@@ -1,24 +1,23 @@
 """The Work pane: its keys, and the tab on which each applies."""
 
 from panes.shared.keys import key
+from panes.shared.table import Table
 from panes.work.merging import Merging
 from panes.work.reading import Reading
 
-_ONLY_ON = {"comment": "change", "hunk": "change", "file": "change", "part": "change", "place": "review"}
+_ONLY_ON = {"comment": "change", "hunk": "change", "file": "change", "part": "change"}
 
 
 class WorkPane(Reading, Merging):
     HEADING = "Work"
     CSS_PATH = "work.tcss"
-    HORIZONTAL_BREAKPOINTS = [*(Merging.HORIZONTAL_BREAKPOINTS or []), (180, "-widest")]
     BINDINGS = [
         key("work.cancel", "x", "Cancel", "Cancel the merge or the review that is running."),
         key("work.review", "v", "Review", "Review the change."),
         key("work.merge", "m", "Merge", "Rebase, check, review and land the change."),
-        key("work.undo", "u", "Undo", "Take the landing back."),
         key("work.send_back", "b", "Send back", "Send conflicts, findings and comments to the agent."),
         key("work.comment", "c", "Comment", "Comment on this line, or edit your comment."),
-        key("work.place", "enter", "Show", "Show this finding in the diff."),
+        key("work.open", "enter", "Show", "Show this finding, file, commit or task in the diff."),
         key("work.task", "t", "Task", "Choose another task."),
         key("work.queue", "M", "Queue", "Merge several changes, one after the other."),
         key("work.next_hunk", "right_square_bracket", "Hunk", "Go to the next hunk.", action="hunk(1)"),
@@ -66,6 +65,14 @@ class WorkPane(Reading, Merging):
             "Let it land in spite of its review, with a reason.",
             footer=False,
         ),
+        key("work.undo", "u", "Undo", "Take the landing back."),
+        key(
+            "work.accept",
+            "A",
+            "Accept",
+            "Accept a verify command or a review from another machine.",
+            footer=False,
+        ),
         key("work.shell", "s", "Shell", "Open a shell in the worktree."),
         key("work.editor", "e", "Editor", "Open this line in your editor."),
         key("work.lazygit", "L", "lazygit", "Open lazygit in the worktree.", footer=False),
@@ -75,6 +82,8 @@ class WorkPane(Reading, Merging):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in _ONLY_ON:
             return self.tabs.active == _ONLY_ON[action]
+        if action == "open":
+            return self.tabs.active == "review" or isinstance(self.main_screen.focused, Table)
         if action == "cancel":
             return self.merging or bool(self.reviewing)
         return super().check_action(action, parameters)

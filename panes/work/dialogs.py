@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, cast
 
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Static
 
 from office.landing.gate import Options
 from office.landing.plan import Plan
@@ -33,6 +32,12 @@ def _hanging(rows: Sequence[TextRow], width: int) -> Content:
     )
 
 
+def _request(plan: Plan, squash_message: str | None) -> Request:
+    """Just what the dialog showed, whatever harness.toml says by now."""
+    squash, tip = squash_message is not None, plan.change.tip
+    return plan.key, Options(squash=squash, message=squash_message, pull_request=plan.pull_request, tip=tip)
+
+
 class MergeDialog(Dialog[list[Request]]):
     """It merges the very commit that it shows."""
 
@@ -44,7 +49,9 @@ class MergeDialog(Dialog[list[Request]]):
     ]
 
     def __init__(self, plan: Plan) -> None:
-        super().__init__(f"Merge {plan.change.branch} into {plan.change.base}?")
+        branch, base = plan.change.branch, plan.change.base
+        pushing = f"Push {branch} for a pull request into {base}?"
+        super().__init__(pushing if plan.pull_request else f"Merge {branch} into {base}?")
         self._plan, self._squash, self._message = plan, plan.squash, plan.message
         self._page = Page()
 
@@ -59,10 +66,7 @@ class MergeDialog(Dialog[list[Request]]):
         self._page.show(_hanging(rows, min(_WIDTH, self.app.size.width) - 7))
 
     def action_yes(self) -> None:
-        message = self._message if self._squash else None
-        self.answer(
-            [(self._plan.key, Options(squash=self._squash, message=message, tip=self._plan.change.tip))]
-        )
+        self.answer([_request(self._plan, self._message if self._squash else None)])
 
     def action_squash(self) -> None:
         self._squash = not self._squash
@@ -92,7 +96,7 @@ class QueueDialog(Dialog[list[Request]]):
         super().__init__(f"Merge several into {plans[0].change.base}?")
         self._plans, self._titles = list(plans), titles
         self._marked = {plan.key for plan in plans if not plan.refusal}
-        self._detail = Static(markup=False, classes="queue-detail")
+        self._detail = Page(id="queue-detail")
         self._list = Table[Plan](
             [Column(width=1), Column(width=9), Column(), Column(width=17, right=True)],
             key=lambda plan: plan.key,
@@ -117,7 +121,9 @@ class QueueDialog(Dialog[list[Request]]):
         event.stop()
         if plan := self._list.current:
             rows = labelled("not now", plan.refusal.message, BAD) if plan.refusal else []
-            self._detail.update(_hanging(rows + plan_rows(plan), min(_WIDTH, self.app.size.width) - 7))
+            self._detail.show(
+                _hanging(rows + plan_rows(plan), min(_WIDTH, self.app.size.width) - 7), plan.key
+            )
 
     def action_mark(self) -> None:
         if plan := self._list.current:
@@ -136,4 +142,5 @@ class QueueDialog(Dialog[list[Request]]):
         return None if self._marked else "No change is marked."
 
     def action_yes(self) -> None:
-        self.answer([(it.key, Options(tip=it.change.tip)) for it in self._plans if it.key in self._marked])
+        marked = (plan for plan in self._plans if plan.key in self._marked)
+        self.answer([_request(plan, plan.message if plan.squash else None) for plan in marked])

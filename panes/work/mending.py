@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from office.base.text import counted
+from panes.shared.dialogs import Choice
 from panes.shared.look import BAD, GOOD, MUTED, WARN, lines, text
 from panes.work.showing import Showing
 
@@ -31,7 +32,7 @@ class Mending(Showing):
         task = self.chosen_task
         if task and task.key in self.reviewing:
             return f"{task.key} is being reviewed."
-        return self.why_no_task() or (self.why_not_open() if self.subject else None)
+        return self.why_no_task() or (self.why_no_open_change() if self.subject else None)
 
     def action_review(self) -> None:
         task, cancel = self.chosen_task, threading.Event()
@@ -59,7 +60,7 @@ class Mending(Showing):
         self.say(f"Review of {task.key}: {summary(review)}", style)
 
     def why_not_override(self) -> str | None:
-        reason = self.why_offline() or self.why_not_open()
+        reason = self.why_offline() or self.why_no_open_change()
         return reason or (None if self.shown.plan.review.blocks else "No review blocks this change.")
 
     def action_override(self) -> None:
@@ -74,6 +75,31 @@ class Mending(Showing):
 
         why = f"{subject.plan.review.text}\nWhy may it land as it is? The reason goes on the receipt."
         self.ask(f"Override the review of {task.key}", record, message=why)
+
+    def why_not_accept(self) -> str | None:
+        task = self.chosen_task
+        waiting = task and (task.unconfirmed_verify or task.unconfirmed_review)
+        return self.why_no_task() or (
+            None if waiting else "Nothing from another machine waits for your word."
+        )
+
+    def action_accept(self) -> None:
+        from office.landing.review import summary
+        from office.tasks.sharing import confirm
+
+        task = self.chosen_task
+        assert task
+        said, choices = [], [Choice(True, "accept", "let it count on this machine")]
+        if task.unconfirmed_review:
+            said.append(f"review: {summary(task.unconfirmed_review)}")
+        if task.unconfirmed_verify:
+            said.append(f"verify command, which the gate would run here:\n{task.unconfirmed_verify}")
+            choices.append(Choice(False, "without verify", "leave the command out"))
+
+        def accept(with_verify: bool) -> None:
+            self.perform("Recording", partial(confirm, self.office, task, with_verify), "Recorded.")
+
+        self.pick(f"From another machine, for {task.key}", choices, accept, message="\n".join(said))
 
     def why_not_commit(self) -> str | None:
         if reason := self.why_no_change():
@@ -96,7 +122,7 @@ class Mending(Showing):
         self.ask(title, commit, message=listed(paths), value=f"Commit what was left of {task.key}")
 
     def why_not_send_back(self) -> str | None:
-        if reason := self.why_offline() or self.why_not_open():
+        if reason := self.why_offline() or self.why_no_open_change():
             return reason
         task = self.shown.task
         return None if task.agent_id else f"{task.key} has no agent to send it to. Assign one in Board."

@@ -33,7 +33,9 @@ class Merging(Mending):
         return running if self.merging else self.why_offline()
 
     def why_not_merge(self) -> str | None:
-        return self._why_not_now() or self.why_no_task() or (self.why_not_open() if self.subject else None)
+        return (
+            self._why_not_now() or self.why_no_task() or (self.why_no_open_change() if self.subject else None)
+        )
 
     def action_merge(self) -> None:
         if self.subject and not self.subject.plan.refusal:
@@ -99,27 +101,33 @@ class Merging(Mending):
             self.show_output()
 
     def _ended(self, log: GateLog, outcomes: list["Outcome"]) -> None:
-        from office.landing.receipt import merged_words
+        from office.landing.queue import outcome_lines
+        from office.records.remotes import PullRequest
         from panes.work.wording import with_keys
 
         log.catch_up()
         refused = [key for key, result in outcomes if isinstance(result, OfficeError)]
+        pushed = any(isinstance(result, PullRequest) for _, result in outcomes)
         for key, result in outcomes:
-            for words in (
-                [with_keys(result, self.key_of).fix] if isinstance(result, OfficeError) else result.notes
-            ):
+            if isinstance(result, OfficeError):
+                afterwords = [with_keys(result, self.key_of).fix]
+            else:
+                afterwords = (
+                    [result.url, *result.gated.notes] if isinstance(result, PullRequest) else result.notes
+                )
+            for words in afterwords:
                 log.say(f"{key}: {words}", "→", WARN)
         self.show_output()
         key, first = outcomes[0]
         if len(outcomes) > 1:
             rest = f"; not merged: {', '.join(refused)}" if refused else ""
-            said = f"{len(outcomes) - len(refused)} of {len(outcomes)} merged{rest}."
-        else:
             said = (
-                f"{key} is not merged ({first.code})."
-                if isinstance(first, OfficeError)
-                else f"{key} {merged_words(first)}."
+                f"{len(outcomes) - len(refused)} of {len(outcomes)} {'pushed' if pushed else 'merged'}{rest}."
             )
+        elif isinstance(first, OfficeError):
+            said = f"{key} is not merged ({first.code})."
+        else:
+            said = outcome_lines(outcomes[0])[0]
         self.say(said, BAD if refused else GOOD)
 
     def show_output(self) -> None:

@@ -2,19 +2,31 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
+
+from textual import events
 
 from office.base.text import counted
 from panes.shared.dialogs import Choice
 from panes.shared.look import MUTED, WARN, line
 from panes.shared.table import Heading, Table
-from panes.work.diff_rows import CODE
+from panes.work.diff_rows import CODE, Remark
 from panes.work.showing import Showing
+
+if TYPE_CHECKING:
+    from panes.work.subject import Subject
 
 
 class Reading(Showing):
     _noted: tuple[str, str] | None = None
+    _wanted_remark: Remark | None = None
 
-    def on_key(self) -> None:
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown):
+            self._note_look()
+        await super().on_event(event)
+
+    def _note_look(self) -> None:
         # The pane also follows the chosen task while nobody sees it. A key shows that somebody does.
         subject = self.subject
         if subject and subject.change.commits and self.tabs.active == "change":
@@ -46,32 +58,39 @@ class Reading(Showing):
 
     why_not_file = why_not_remark = why_not_hunk
 
-    def why_not_place(self) -> str | None:
+    def why_not_open(self) -> str | None:
+        focused = self.main_screen.focused
+        if isinstance(focused, Table):
+            return None if focused.current else "This list is empty."
         return None if self.review_tab.cursor in self.review_tab.remarks else "This line is of no finding."
 
-    def action_place(self) -> None:
+    def action_open(self) -> None:
         from office.landing.views import Scope
 
-        remark = self.review_tab.remarks[self.review_tab.cursor]
-        if self.shown.scope != Scope():
+        focused, commit = self.main_screen.focused, self.change_tab.commits.current
+        if focused is self.task_list and self.task_list.current:
+            self.choose(self.task_list.current.id)
+        elif focused is self.change_tab.commits and commit:
+            self.set_scope(Scope("commit", commit.sha))
+        elif focused is self.review_tab:
+            self._wanted_remark = self.review_tab.remarks[self.review_tab.cursor]
             self.set_scope(Scope())
-        else:
-            self.tabs.show("change")
-            self.call_after_refresh(self.change_tab.go_to_remark, remark)
+            self._show_wanted_remark()
+        self.tabs.show("change")
+        self.main_screen.set_focus(self.change_tab.view)
+
+    def show_subject(self, subject: "Subject") -> None:
+        super().show_subject(subject)
+        self._show_wanted_remark()
+
+    def _show_wanted_remark(self) -> None:
+        if self._wanted_remark and self.shown.scope.kind == "whole":
+            self.change_tab.go_to_remark(self._wanted_remark)
+            self._wanted_remark = None
 
     def on_table_moved(self, event: Table.Moved) -> None:
         if event.table is self.task_list and event.by_user and event.item:
             self.choose(event.item.id)
-
-    def on_table_selected(self, event: Table.Selected) -> None:
-        from office.landing.views import Scope
-
-        if event.table is self.change_tab.commits:
-            self.set_scope(Scope("commit", event.item.sha))
-        elif event.table is self.task_list:
-            self.choose(event.item.id)
-        if self.tabs.active == "change":
-            self.change_tab.view.focus()
 
     # Parts of the change
 
@@ -99,7 +118,7 @@ class Reading(Showing):
         unseen = (
             None if self.subject and self.subject.looked_before else "You looked at no earlier state of it."
         )
-        return self.why_not_open() or unseen
+        return self.why_no_open_change() or unseen
 
     def action_since(self) -> None:
         from office.landing.views import Scope
@@ -125,7 +144,7 @@ class Reading(Showing):
     # Comments
 
     def why_not_comment(self) -> str | None:
-        if reason := self.why_not_open():
+        if reason := self.why_no_open_change():
             return reason
         return None if self.shown.scope.kind == "whole" else "Comments go on the whole change. Press Esc."
 

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual.containers import Horizontal
 from textual.widget import Widget
 
 from office.base.errors import OfficeError
@@ -13,7 +12,7 @@ from panes.shared.app import PaneApp
 from panes.shared.containers import Tabs
 from panes.shared.dialogs import Choice
 from panes.shared.hints import key_of
-from panes.shared.look import BAD, MUTED, STRONG, Cell, line, lines, text
+from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.shared.table import Column, Table
 from panes.work.tabs import ChangeTab, MergeTab, ReviewTab
 
@@ -37,8 +36,6 @@ class Showing(PaneApp):
         self.key_of = partial(key_of, self)
 
     def body(self) -> Iterable[Widget]:
-        self.change_tab, self.review_tab, self.merge_tab = ChangeTab(), ReviewTab(), MergeTab()
-        self.tabs = Tabs(self.change_tab, self.review_tab, self.merge_tab)
         self.task_list = Table["Task"](
             [Column(width=8), Column(), Column(width=16)],
             key=lambda task: task.id,
@@ -47,7 +44,9 @@ class Showing(PaneApp):
             title="Changes",
             id="tasks",
         )
-        yield Horizontal(self.task_list, self.tabs, id="columns")
+        self.change_tab, self.review_tab, self.merge_tab = ChangeTab(self.task_list), ReviewTab(), MergeTab()
+        self.tabs = Tabs(self.change_tab, self.review_tab, self.merge_tab)
+        yield self.tabs
 
     def on_mount(self) -> None:
         self.screen.set_focus(self.change_tab.view)
@@ -171,7 +170,12 @@ class Showing(PaneApp):
     def _failed(self, task: "Task", error: OfficeError) -> None:
         if self.chosen_task and self.chosen_task.id == task.id:
             self.subject, self._unloadable = None, error
-            self._show_nothing(lines([text(error.message, BAD), text(error.fix, MUTED)]))
+            style = WARN if error.code == "elsewhere" else BAD
+            self._show_nothing(lines([text(error.message, style), text(error.fix, MUTED)]))
+            if task.unconfirmed_review:
+                from panes.work.wording import foreign_review_rows
+
+                self.review_tab.show(foreign_review_rows(task, self.key_of))
 
     def show_subject(self, subject: "Subject") -> None:
         from panes.work import wording
@@ -202,7 +206,7 @@ class Showing(PaneApp):
             return None
         return self._unloadable.message if self._unloadable else self.why_no_task() or "Still loading."
 
-    def why_not_open(self) -> str | None:
+    def why_no_open_change(self) -> str | None:
         """For an action on a change that has not landed."""
         if self.subject and self.subject.change.receipt:
             return f"{self.subject.task.key} is merged already."

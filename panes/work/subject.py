@@ -15,6 +15,7 @@ from office.landing.send_back import comments
 from office.landing.views import Scope, diff_of, looked_before
 from office.records.landing import Comments, FailedCheck, Finding, LineComment, Receipt, Review, Undone
 from office.records.looked import Looked
+from office.records.remotes import PullRequest
 from office.tasks.model import Task
 from panes.shared.look import BAD, SPECIAL, WARN
 from panes.work.colouring import lexer_for
@@ -28,6 +29,7 @@ class Subject:
     comments: list[LineComment]
     remarks: list[Remark]  # Findings of a review that still counts, and comments.
     undone: Undone | None
+    pull_request: PullRequest | None
     looked_before: str | None
     unseen: bool  # The user has looked at an earlier state of the change, and not yet at this one.
     stamp: object
@@ -55,6 +57,7 @@ def load_subject(office: Office, task: Task, scope: Scope, before: Subject | Non
         comments=own,
         remarks=[*_findings(office, plan), *map(_comment, own)],
         undone=None if change.receipt else office.store.get(Undone, task.id),
+        pull_request=None if change.receipt else office.store.get(PullRequest, task.id),
         looked_before=earlier,
         unseen=bool(earlier and looked and looked.tip == earlier),
         stamp=stamp,
@@ -90,8 +93,9 @@ def _stamp(office: Office, task: Task) -> object:
         files += [worktree / ".git", *(worktree / file.path for file in worktrees.uncommitted(worktree))]
     return (
         (task.status, task.title, task.branch, task.verify, bool(task.live_run)),
+        (task.state, task.unconfirmed_verify),
         office.repo.refs_stamp(),
-        office.store.stamp(Comments, FailedCheck, Receipt, Review, Undone),
+        office.store.stamp(Comments, FailedCheck, PullRequest, Receipt, Review, Undone),
         [(path, change_stamp(path)) for path in files],
     )
 

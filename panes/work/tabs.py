@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from textual.containers import Container, Vertical
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Static
 
 from panes.shared.lines import TextRow, TextView
@@ -26,13 +27,13 @@ _LETTERS = {
 
 
 class ChangeTab(Vertical):
-    def __init__(self) -> None:
+    def __init__(self, task_list: Widget) -> None:
         self.summary = Static(markup=False, id="summary")
         self.files = Table["FileChange"](
             [Column(width=1), Column(), Column(width=11, right=True)],
             key=lambda file: file.path,
             cells=self._file_cells,
-            empty="no files",
+            empty="",
             title="Files",
             id="files",
         )
@@ -40,18 +41,20 @@ class ChangeTab(Vertical):
             [Column(width=7), Column()],
             key=lambda commit: commit.sha,
             cells=lambda commit: (line((commit.sha[:7], WARN)), commit.subject),
-            empty="no commits",
+            empty="",
             title="Commits",
             id="commits",
         )
         self.view = DiffView()
         self._shown: Subject | None = None
-        lists = Vertical(self.files, self.commits, id="lists")
+        lists = Vertical(task_list, self.files, self.commits, id="lists")
         super().__init__(self.summary, Container(lists, self.view, id="reading"), id="change")
 
     def show_nothing(self, why: Cell) -> None:
         self._shown = None
-        self.add_class("-nothing")
+        self.add_class("-nothing", "-no-files")
+        self.files.show([])
+        self.commits.show([])
         self.view.border_title = line("Diff")
         self.view.show_diff(Diff(), why)
 
@@ -62,7 +65,6 @@ class ChangeTab(Vertical):
         self.view.border_title = line(title)
         self.commits.show(subject.change.commits)
         self.files.show(subject.diff.files)
-        self.files.border_subtitle = line(f"{len(subject.diff.files):,}")
         self.set_class(not subject.diff.files, "-no-files")
         if before is None or before.diff is not subject.diff:
             same = before is not None and (before.task.id, before.scope) == (subject.task.id, subject.scope)

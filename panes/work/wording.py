@@ -13,8 +13,9 @@ from office.git.changes import listed
 from office.landing.check import explain
 from office.landing.plan import Plan, harness_warning
 from office.landing.receipt import merged_words
-from office.landing.review import ReviewStatus, summary
+from office.landing.review import ReviewStatus, details, summary
 from office.records.landing import CheckResult, Receipt
+from office.tasks.model import Task
 from panes.shared.lines import TextRow, labelled
 from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, line, lines
 from panes.work.diff_rows import Remark
@@ -29,6 +30,7 @@ _NEXT_STEPS = {
     "check-failed": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
     "conflict": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
     "dirty": "Press {commit} to commit them, or {send_back} to send the task back.",
+    "unconfirmed": "Press {accept} to accept it, or to leave it out.",
     "review-blocked": "Press {send_back} to send it back, or {override} to override with a reason.",
 }
 
@@ -38,7 +40,7 @@ def with_keys(error: OfficeError, key_of: KeyOf) -> OfficeError:
     step = _NEXT_STEPS.get(error.code)
     if not step or (error.code == "dirty" and "--commit-leftovers" not in error.fix):
         return error
-    keys = {name: key_of(f"work.{name}") for name in ("send_back", "shell", "commit", "override")}
+    keys = {name: key_of(f"work.{name}") for name in ("send_back", "shell", "commit", "override", "accept")}
     return OfficeError(error.code, error.message, step.format(**keys))
 
 
@@ -85,6 +87,8 @@ def _alerts(subject: "Subject", key_of: KeyOf) -> Iterator[Content]:
 
     if change.receipt:
         yield alert("✓", GOOD, merged_words(change.receipt))
+    if subject.pull_request:
+        yield alert("↑", INFO, subject.pull_request.text)
     if subject.task.live_run:
         yield alert("●", INFO, "a run is live or queued, so this may still change")
     if change.conflicts:
@@ -98,6 +102,9 @@ def _alerts(subject: "Subject", key_of: KeyOf) -> Iterator[Content]:
         yield alert("!", WARN, words, uncommitted="shows", commit="commits", send_back="sends back")
     if change.touches_harness:
         yield alert("!", WARN, f"touches the gate's own files: {listed(change.harness_paths, 2)}")
+    if subject.task.unconfirmed_verify or subject.task.unconfirmed_review:
+        what = "verify command" if subject.task.unconfirmed_verify else "review"
+        yield alert("!", WARN, f"has a {what} from another machine", accept="shows it")
     if subject.unseen:
         yield alert("+", SPECIAL, "changed since you last looked", since="shows how")
 
@@ -138,7 +145,20 @@ def review_rows(subject: "Subject", key_of: KeyOf) -> tuple[list[TextRow], dict[
     if review and review.skipped:
         rows += [BLANK, TextRow("Skipped files", f"bold {INFO}")]
         rows += (row for path, why in review.skipped for row in labelled("skipped", f"{path}: {why}"))
-    return rows, places
+    foreign = foreign_review_rows(subject.task, key_of)
+    return rows + ([BLANK, *foreign] if foreign else []), places
+
+
+def foreign_review_rows(task: Task, key_of: KeyOf) -> list[TextRow]:
+    if not (review := task.unconfirmed_review):
+        return []
+    return [
+        TextRow(
+            f"From another machine; it counts only once {key_of('work.accept')} accepts it", f"bold {WARN}"
+        ),
+        *labelled("review", summary(review)),
+        *(row for detail in details(review) for row in labelled("", detail)),
+    ]
 
 
 def _consequence(status: ReviewStatus, key_of: KeyOf) -> str:
@@ -159,6 +179,11 @@ def plan_rows(plan: Plan) -> list[TextRow]:
         *labelled("check", "\n".join(plan.check) or NO_CHECK, "" if plan.check else WARN),
         *(labelled("verify", plan.verify) if plan.verify else []),
         *labelled("review", plan.review.text + afterwards, review_style(plan.review)),
+        *(
+            labelled("pushes", "the gated commit, for a pull request; the base here stays", WARN)
+            if plan.pull_request
+            else []
+        ),
         *(labelled("sign", "the commits are signed") if plan.sign else []),
         *(labelled("warning", harness_warning(change), WARN) if change.touches_harness else []),
     ]
@@ -167,7 +192,7 @@ def plan_rows(plan: Plan) -> list[TextRow]:
 def merge_rows(subject: "Subject", key_of: KeyOf) -> list[TextRow]:
     plan = subject.plan
     if plan.change.receipt:
-        return _receipt_rows(plan.change.receipt)
+        return _receipt_rows(plan.change.receipt, key_of)
     if plan.refusal:
         refusal = with_keys(plan.refusal, key_of)
         style = MUTED if refusal.code in ("nothing-to-merge", "run-live") else BAD
@@ -179,19 +204,21 @@ def merge_rows(subject: "Subject", key_of: KeyOf) -> list[TextRow]:
         )
     else:
         rows = labelled("next", f"Press {key_of('work.merge')} to rebase, check, review and land it.", GOOD)
+    if proposal := subject.pull_request:
+        rows += labelled("pushed", f"{proposal.text}\n{proposal.url}", INFO)
     if undone := subject.undone:
         how = "moving the base back" if undone.how == "moved" else f"the revert {undone.commit[:12]}"
         rows += labelled("undone", f"an earlier landing was taken back by {how}", WARN)
     return rows + plan_rows(plan)
 
 
-def _receipt_rows(receipt: Receipt) -> list[TextRow]:
+def _receipt_rows(receipt: Receipt, key_of: KeyOf) -> list[TextRow]:
     how = {"gate": "through the gate", "by-hand": "outside office", "pull-request": "by a pull request"}
     landed = f"{local_time(receipt.landed_at)}, {how[receipt.how]}{', squashed' if receipt.squashed else ''}"
     rows = [
         *labelled("receipt", merged_words(receipt), f"bold {GOOD}"),
         *labelled("landed", landed),
-        *labelled("before", receipt.before[:12]),
+        *labelled("before", f"{receipt.before[:12]}; {key_of('work.undo')} takes the landing back"),
         *labelled("check", *_check_words(receipt.check)),
         *labelled("review", summary(receipt.review) if receipt.review else "none"),
         *(labelled("patch-id", receipt.patch_id) if receipt.patch_id else []),

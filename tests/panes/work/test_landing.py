@@ -136,5 +136,8 @@ async def test_a_queue_goes_on_after_a_failure_and_leaves_out_a_conflict(office,
         landed = sandbox.git(office.folder, "log", "-2", "--format=%s").split("\n")
         assert landed == [good.title, last.title]
         assert office.store.get(Receipt, spare.id) is None
+        await pane.press("escape")
         await pane.click_on("Write bad.txt")
+        await pane.see("its last check failed")
+        await pane.press("(")
         await pane.see("The base passes", "bad.txt must go")

@@ -102,7 +102,8 @@ async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
         await pane.press("escape", "D")
         await pane.see("lost for good", "later.txt")
         await pane.press("y")
-        await pane.see("is removed", "nothing committed yet")
+        await pane.see("is removed")
+        await pane.see("nothing committed yet")
         assert not task.worktree.exists() and office.repo.tip(task.branch) is None
 
 

@@ -1,0 +1,34 @@
+from office.base.clock import now
+from office.config.harness import set_value
+from office.records.landing import Review
+from office.records.sharing import FromElsewhere
+from office.tasks.chosen import choose
+from tests.support.panes import WIDE, open_pane
+from tests.support.remote import Remote
+from tests.support.tasks import change
+
+
+async def test_records_from_elsewhere_are_accepted_and_a_pull_request_is_not_called_merged(office, sandbox):
+    remote = Remote(sandbox, office.folder)
+    set_value(office.folder, "landing", "pr")
+    task, base = change(office, "Add notes", {"notes.txt": "one\n"}), office.repo.tip("main")
+    theirs = Review(verdict="clean", commit=task.tip, fork=base, patch_id="", reviewed_at=now())
+    office.store.put(task.id, FromElsewhere(as_of=now(), verify="echo their command", review=theirs))
+    choose(office, task.id)
+    async with open_pane("work", office, WIDE) as pane:
+        await pane.see("has a verify command from another machine", "no review recorded yet")
+        await pane.press(")")
+        await pane.see("From another machine; it counts only once A accepts it")
+        await pane.press("m")
+        await pane.see("unconfirmed", "Press A to accept it")
+        await pane.press("escape", "A")
+        await pane.see("review: clean", "echo their command")
+        await pane.press("enter")
+        await pane.gone("rom another machine")
+        await pane.settled()
+        await pane.press("m")
+        await pane.see(f"Push {task.branch} for a pull request into main?", "echo their command")
+        await pane.press("y")
+        await pane.see("The last merge", "pushed   pull request #1 open")
+        assert not pane.shows("merged into")
+        assert (remote.tips()[task.branch], office.repo.tip("main")) == (task.tip, base)
