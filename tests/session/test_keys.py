@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 
 import pytest
 
@@ -200,3 +201,17 @@ def test_shell_is_the_users_own_under_a_box(sandbox, terminal, shell):
     terminal.wait_for("Shell has ended")
     terminal.press("Enter")
     terminal.wait_until(lambda: not listing.require_session(folder).pane("shell").dead, "a new shell")
+
+
+def test_a_pane_whose_exit_tmux_misses_still_says_that_it_ended(sandbox, terminal):
+    folder = offline_office(sandbox)
+    build.reopen(folder)
+    terminal.attach("app")
+    # tmux 3.3 mostly loses the exit of a program that closes its terminal just before.
+    quitter = [sys.executable, "-c", "import os; input('waiting'); os.closerange(0, 3); os._exit(1)"]
+    for _ in range(2):
+        tmux("respawn-pane", "-k", "-t", pane(folder, "board").id, *quitter)
+        terminal.wait_gone("has ended")
+        terminal.wait_for("waiting")
+        terminal.press("Enter")
+        terminal.wait_for("Board has ended")
