@@ -1,7 +1,8 @@
 """Tokens as money, and money as text."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from functools import cache
 from typing import Literal
@@ -13,7 +14,7 @@ from office.config import settings
 from office.config.settings import Price
 from office.records.runs import Usage
 
-Source = Literal["reported", "own price", "genai-prices", "no tokens", "unpriced"]
+Source = Literal["reported", "own price", "genai-prices", "older model", "no tokens", "unpriced"]
 
 _MILLION = 1_000_000
 # These serve open models on the user's own hardware, under names that vendors also sell.
@@ -27,7 +28,7 @@ class Money(msgspec.Struct, frozen=True):
 
     @property
     def estimated(self) -> bool:
-        return self.source in ("own price", "genai-prices")
+        return self.source in ("own price", "genai-prices", "older model")
 
 
 def price(usage: Usage | None, own: Mapping[str, Price] | None = None, day: date | None = None) -> Money:
@@ -40,8 +41,12 @@ def price(usage: Usage | None, own: Mapping[str, Price] | None = None, day: date
         return Money(0.0, "no tokens")
     if rates := _own_price(usage, settings.load().prices if own is None else own):
         return Money(at_rates(usage, rates), "own price", usage.subscription)
-    if rates := _listed_price(usage.provider, usage.model, day or now().date()):
+    day = day or now().date()
+    if rates := _listed_price(usage.provider, usage.model, day):
         return Money(at_rates(usage, rates), "genai-prices", usage.subscription)
+    for older in _older_claudes(usage.model):
+        if rates := _listed_price(usage.provider, older, day):
+            return Money(at_rates(usage, rates), "older model", usage.subscription)
     return Money(None, "unpriced", usage.subscription)
 
 
@@ -84,6 +89,16 @@ def short_count(tokens: int) -> str:
 def _own_price(usage: Usage, own: Mapping[str, Price]) -> Price | None:
     folded = {name.casefold(): rates for name, rates in own.items()}
     return folded.get(model_name(usage).casefold()) or folded.get(usage.model.casefold())
+
+
+def _older_claudes(model: str) -> Iterator[str]:
+    """The same family and generation, newest first.
+
+    Claude Code moves to a new model before the table has it, and names its price only when a run ends.
+    """
+    if found := re.match(r"(claude-[a-z]+-\d+)-(\d{1,2})(?!\d)", model):
+        yield from (f"{found[1]}-{minor}" for minor in range(int(found[2]), 0, -1))
+        yield found[1]
 
 
 @cache

@@ -54,7 +54,7 @@ class CostsPane(PaneApp):
         key("costs.runs", "enter", "Runs", "Show this row's runs and reviews."),
     ]
     CSS = """
-    #summary { height: 6; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
+    #summary { height: 7; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
     #below { height: 8; }
     #below > * { width: 1fr; height: 1fr; }
     Plot { padding: 0 1; text-wrap: nowrap; }
@@ -84,7 +84,7 @@ class CostsPane(PaneApp):
                 *(Column("WHEN", 16, hide_below=70), Column("TASK", 9), Column("BY")),
                 Column("MODEL", share=2, hide_below=100),
                 *_tokens(100),
-                *(Column("PRICE", 12, hide_below=70), Column("COST", 10, right=True)),
+                *(Column("PRICE", 12, hide_below=100), _COST),
             ],
             key=lambda cost: cost.id,
             cells=lambda cost: self.view.cost_cells(cost) if self.view else (),
@@ -159,7 +159,7 @@ class CostsPane(PaneApp):
     def _show_failure(self, error: OfficeError) -> None:
         why = line((f"{error.message} {error.fix}", BAD))
         self.summary.update(line(("Not up to date. " if self.view else "Not known. ", BAD), why))
-        for table in (*self.tables.values(), self.runs):
+        for table in self.main_screen.query(Table):
             table.show_unknown(line(("not known: see above", BAD)))
 
     def _show_runs(self) -> None:

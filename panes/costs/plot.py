@@ -66,7 +66,7 @@ def bars(days: dict[date, "Total"], width: int, height: int) -> list[Content]:
         for mark in unknown
     )
     first = str(next(iter(shown)))
-    legend = "? has unpriced" if any(unknown) else ""
+    legend = "? some unpriced" if any(unknown) else ""
     room = step * len(shown) - len(first) - len("today")
     middle = (legend if len(legend) < room - 1 else "").center(room)
     under = line(" " * margin, (first, MUTED), (middle, WARN), ("today", MUTED))

@@ -73,15 +73,11 @@ def load_view(office: Office, snapshot: Snapshot) -> View:
 def _summary(office: Office, spending: Spending, today: Total) -> Content:
     total, outcomes = spending.total, spending.outcomes()
     month, each = limits.month_standing(office, spending.costs), office.config.budget.task_usd
-    style = BAD if month.reached else ""
     facts: dict[str, Cell] = {
         "In all": line((total.text, STRONG), (f"   today {today.amount}" if spending.costs else "", MUTED)),
         "Tokens": total.tokens_text if spending.costs else "none",
-        "This month": line(
-            _gauge(month),
-            (month.text, style),
-            (f"   each task {dollars(each)}" if each is not None else "", MUTED),
-        ),
+        "This month": line(_gauge(month), (month.text, BAD if month.reached else "")),
+        "Each task": "no budget" if each is None else f"at most {dollars(each)}",
         "Merged": outcomes.merged_text,
         "Cancelled": outcomes.cancelled_text,
     }

@@ -12,10 +12,9 @@ from office.costs.typed import parse_price
 from office.landing.merge import merge
 from office.tasks.actions import cancel
 from office.tasks.filing import Draft, file_task
-from tests.support.spending import midday, record_run, used
+from tests.support.spending import record_run, used
 from tests.support.tasks import change
 
-__all__ = ["midday"]
 pytestmark = pytest.mark.usefixtures("midday")
 
 

@@ -43,6 +43,8 @@ def cost(usage, kind="run", live=False):
         (used(model="gpt-5", provider="openai"), "own price", "~$0.00"),
         (used(model="claude-sonnet-4-5", provider="anthropic"), "genai-prices", "~$0.0045"),
         (used(model="anthropic/claude-sonnet-4-5", provider="my-router"), "genai-prices", "~$0.0045"),
+        (used(model="claude-haiku-4-99", provider="anthropic"), "older model", "~$0.0015"),
+        (used(model="claude-haiku-99-1", provider="anthropic"), "unpriced", "unpriced"),
         (used(1.5, subscription=True), "reported", "$1.50 (subscription)"),
         (used(model="mystery"), "unpriced", "unpriced"),
         (used(0.0, model="mystery"), "unpriced", "unpriced"),

@@ -55,7 +55,7 @@ def choose(office: Office) -> OcrModel | RoleModel:
         )
     model = registry.require_model(harness, name, extensions)
     if by_ocr and (endpoint := harness.endpoint(model)):
-        return OcrModel(model.name, _variables(endpoint), provider=model.provider)
+        return OcrModel(model.name, _variables(endpoint), provider=model.provider, price=model.price)
     return RoleModel(harness, model, extensions)
 
 

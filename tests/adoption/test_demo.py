@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from office.adoption.demo import demo_folder
+from office.paperclip import agents, projects
+from office.records.offices import all_bindings
+from office.session.listing import find_session
+
+
+def test_the_demo_meets_the_real_gate_and_leaves_nothing_behind(sandbox, company, api):
+    (sandbox.home / ".gitconfig").write_text("[commit]\ngpgSign = true\n")  # And no identity.
+
+    demo = sandbox.json("demo")
+
+    folder = Path(demo["folder"])
+    lands, fails, conflicts = demo["tasks"]
+    assert all(
+        task["title"].startswith("Prepared") and "no agent" in task["description"] for task in demo["tasks"]
+    )
+    assert len(demo["panes"]) == 8 and sandbox.git(folder, "status", "--short") == ""
+    sandbox.run("close", "--yes", cwd=folder)
+    assert sandbox.json("merge", lands["key"], "--yes", cwd=folder)["check"] == "passed"
+    assert (folder / "farewell.sh").exists()
+    assert sandbox.json("merge", fails["key"], "--yes", cwd=folder, status=1)["error"] == "check-failed"
+    assert sandbox.json("merge", conflicts["key"], "--yes", cwd=folder, status=1)["error"] == "conflict"
+
+    again = sandbox.json("demo")
+    assert again["project"] == {**demo["project"], "created": False} and again["tasks"][0]["merged"]
+    assert sandbox.json("demo", "--remove", status=1)["error"] == "needs-confirmation"
+
+    fresh = sandbox.json("demo", "--reset", "--yes")
+    assert not fresh["tasks"][0]["merged"] and not (folder / "farewell.sh").exists()
+    assert [each["id"] for each in api.get(f"/companies/{company.id}/projects")] == [fresh["project"]["id"]]
+
+    assert sandbox.json("demo", "--remove", "--yes") == {"removed": True}
+    assert not projects.list_projects(api, company.id)
+    assert all(agent.status == "terminated" for agent in agents.list_agents(api, company.id))
+    assert not (demo_folder().exists() or all_bindings() or find_session(folder))
+    assert not Path(fresh["tasks"][0]["worktree"]).exists()
+    assert sandbox.json("demo", "--remove") == {"removed": False}
