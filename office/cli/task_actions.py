@@ -23,7 +23,7 @@ def add_actions(verbs: Subcommands) -> None:
     tell.add_argument("--interrupt", action="store_true", help="stop the live run first")
     note = add("note", "add a note for people; it wakes nobody", _note, "'Seen in production too'")
     note.add_argument("text", metavar="TEXT", help="- reads standard input")
-    add("cancel", "stop it and close it; its branch stays", _cancel, "--yes")
+    add("cancel", "stop it and close it; its branch stays", _cancel)
     add("stop", "stop its live run and leave it open", _stop)
     add("take", "do it by hand, in its own worktree", _take)
     add("assign", "give it to an agent, to you, or to nobody", _assign, "Builder").add_argument(
@@ -75,10 +75,7 @@ def _note(args: Args) -> Report:
 def _cancel(args: Args) -> Report:
     from office.tasks.actions import cancel
 
-    office, task = _named(args)
-    if task.status != "cancelled" and not task.merged:
-        confirm(args, f"Cancel {task.key}, {one_line(task.title)}?")
-    return task_report(cancel(office, task))
+    return task_report(cancel(*_named(args)))
 
 
 def _stop(args: Args) -> Report:

@@ -23,8 +23,7 @@ def test_a_task_from_filing_to_cancelling_by_commands_alone(office, sandbox):
     run("task", "note", key, "Seen twice")
     assert "Seen twice" in sandbox.run("-C", office.folder, "task", "show", key).stdout
 
-    assert ask("task", "cancel", key, status=1)["error"] == "needs-confirmation"
-    assert ask("task", "cancel", key, "--yes")["status"] == "cancelled"
+    assert ask("task", "cancel", key)["status"] == "cancelled"
     assert [task["key"] for task in ask("task", "list", "--needs-you")] == [second]
     assert ask("task", "show", "NOPE-1", status=1)["error"] == "no-such-task"
 
