@@ -12,7 +12,7 @@ from office.base.errors import OfficeError
 from office.base.text import byte_size, counted
 from office.harnesses import registry
 from office.harnesses.once import run_once
-from office.landing.reviewers.run import reviewer_name, reviewer_problem
+from office.landing.reviewers.run import reviewer_problem
 from office.paperclip.models import Agent
 from office.repair.rows import Row, from_error, not_checked
 from office.repair.site import Site
@@ -66,7 +66,7 @@ def check_reviewer(site: Site) -> Iterator[Row]:
         )
         yield Row("reviewer", "fail" if gate.require_review else "warn", problem, fix)
     else:
-        yield Row("reviewer", "ok", reviewer_name(site.office))
+        yield Row("reviewer", "ok", "ready")
 
 
 def try_models(site: Site) -> Iterator[Row]:

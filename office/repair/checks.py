@@ -83,7 +83,7 @@ def apply_fix(folder: Path, check: str, progress: Progress = quiet) -> list[Row]
     row = next((row for row in rows if row.check == check), None)
     if row is None:
         fix = did_you_mean(check, [row.check for row in rows], "`office repair` lists them.")
-        raise OfficeError("not-found", f"There is no check {check!r} now.", fix)
+        raise OfficeError("no-such-check", f"There is no check {check!r} now.", fix)
     if row.state == "ok":
         return rows
     if row.remedy is None:

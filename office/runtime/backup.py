@@ -33,14 +33,16 @@ class Manifest(Versioned):
 
 
 def no_data() -> OfficeError:
-    return OfficeError("not-found", "The embedded server has no data yet.", "Run `office server start`.")
+    return OfficeError("no-data", "The embedded server has no data yet.", "Run `office server start`.")
 
 
 def newest(home: ServerHome) -> Path:
     """The backup that `restore` means when none is named: never the one that a restore made."""
     found = [path for path in home.backups.glob("*.tar.gz") if "before-restore" not in path.name]
     if not found:
-        raise OfficeError("not-found", f"There is no backup in {home.backups}.", "Name the backup's file.")
+        raise OfficeError(
+            "no-such-backup", f"There is no backup in {home.backups}.", "Name the backup's file."
+        )
     return max(found)
 
 
@@ -66,7 +68,9 @@ def write(home: ServerHome, to: Path | None, label: str) -> Path:
     if os.path.lexists(target):
         raise OfficeError("exists", f"{target} exists already.", "Name a new file, or a folder.")
     if not target.parent.is_dir() or target.parent.resolve().is_relative_to(home.data):
-        raise OfficeError("not-found", f"{target.parent} is no folder for a backup.", "Name another folder.")
+        raise OfficeError(
+            "no-such-folder", f"{target.parent} is no folder for a backup.", "Name another folder."
+        )
     partial = target.with_name(f".{target.name}.part")
     try:
         partial.unlink(missing_ok=True)
@@ -185,7 +189,7 @@ def finish_restore(home: ServerHome) -> None:
 def _unpack(archive: Path, into: Path) -> None:
     if not archive.is_file():
         raise OfficeError(
-            "not-found", f"There is no file {archive}.", "Name a file from `office server backup`."
+            "no-such-backup", f"There is no file {archive}.", "Name a file from `office server backup`."
         )
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as members:

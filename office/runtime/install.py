@@ -12,7 +12,6 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from office.base import paths
-from office.base.clock import duration
 from office.base.environment import without_paperclip
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
@@ -24,7 +23,7 @@ from office.runtime import npm, programs
 
 _CONDA_SPECS = {"node": "nodejs >={}.{},<25".format(*npm.OLDEST_NODE), "tmux": "tmux >=3.3"}
 # At the peak, with the downloads still on disk.
-_NEEDED_MIB = {"paperclip": 1200, "pi": 250, "ocr": 100, "node": 300, "tmux": 60}
+_NEEDED_MIB = {"paperclip": 700, "pi": 150, "ocr": 100, "node": 300, "tmux": 60}
 _REPORT_SECONDS = 5
 _STEP_SECONDS = 3600
 
@@ -67,14 +66,14 @@ class _Installation:
                     if steps := [
                         f"{programs.title(name)}: {step}" for name, step in self.steps.copy().items()
                     ]:
-                        self.progress(f"{duration(time.monotonic() - started):>4}  {'; '.join(steps)}")
+                        self.progress(f"{time.monotonic() - started:3.0f}s  {'; '.join(steps)}")
             finally:
                 self.cancel.set()
         shutil.rmtree(self.downloads)
         self.progress(f"installed in {time.monotonic() - started:.0f}s")
 
     def _end_interrupted_install(self) -> None:
-        """The npm of a command that was killed may still be writing into the folders."""
+        """The installer of a command that was killed may still be writing into the folders."""
         marks = self.downloads / "installers.json"
         if marks.exists():
             end_tree(None, json.loads(marks.read_bytes()))
@@ -100,15 +99,15 @@ class _Installation:
         del self.steps[name]
 
     def _from_npm(self, name: str) -> None:
-        total, fetched = npm.write_project(name), 0
+        total, fetched = npm.write_list(name), 0
 
         def count(output: str) -> None:
             nonlocal fetched
-            fetched += output.count("npm http ")
-            self.steps[name] = f"{fetched} of {total} packages" if fetched < total else "unpacking"
+            fetched += output.count("unpacked ")
+            self.steps[name] = f"{fetched} of {total} packages"
 
         self._run(name, npm.install_command(self.downloads / "npm"), count)
-        npm.tidy(name)
+        npm.restore_links(name)
 
     def _from_machine_or_conda(self, name: str) -> None:
         folder = programs.folder(name)
@@ -137,13 +136,8 @@ class _Installation:
             tree=self.trees[name],
         )
         if not ending.ok:
-            said = [line for line in "".join(last).splitlines() if line and not line.startswith("npm http")]
-            # npm names the cause first and Python last.
-            cause = (
-                "\n".join(said[:8] if name in programs.PINS else said[-8:])
-                if ending.how == "exited"
-                else ending.how
-            )
+            said = [line for line in "".join(last).splitlines() if line and not line.startswith("unpacked ")]
+            cause = "\n".join(said[-8:]) if ending.how == "exited" else ending.how
             raise OfficeError(
                 "install-failed",
                 f"Could not install {programs.title(name)}:\n{safe_text(cause)}",

@@ -1,4 +1,4 @@
-"""What npm is given to install a pinned program, and what is tidied up after it."""
+"""The npm side of an install: which packages, with which Node."""
 
 import json
 import os
@@ -10,57 +10,47 @@ from typing import Any
 from office.runtime import programs
 
 OLDEST_NODE = (24, 11)
-# Only editors, debuggers and Paperclip's own tests read these, and they are a third of the install.
-_UNREAD_ENDINGS = (".js.map", ".mjs.map", ".cjs.map", "ts.map", ".d.ts", ".d.mts", ".d.cts", "_snapshot.json")
+_NPM_MAJOR = "11"  # The one that Node 24 comes with, whose parts unpack.mjs uses.
 
 
-def pinned_lock(name: str, platform: str) -> dict[str, Any]:
-    """The program's lock file, with no optional package but this platform's native ones."""
-    lock: dict[str, Any] = json.loads((Path(__file__).parent / "pins" / f"{name}.lock.json").read_bytes())
-    for pattern in programs.PINS[name].native:
-        package = pattern.format(platform=platform)
+def pinned_packages(name: str, platform: str) -> dict[str, dict[str, Any]]:
+    """What to fetch, by its place. Of the optional packages, only this platform's native few."""
+    lock = json.loads((Path(__file__).parent / "pins" / f"{name}.lock.json").read_bytes())["packages"]
+    pin = programs.PINS[name]
+    native = (f"node_modules/{pattern.format(platform=platform)}" for pattern in pin.native)
+    return {
         # A build that the lock has no checksum for is pinned by its version alone.
-        entry = lock["packages"].setdefault(
-            f"node_modules/{package}", {"version": programs.PINS[name].version}
-        )
-        entry.pop("optional", None)
-        lock["packages"][""]["dependencies"][package] = entry["version"]
-    # `--omit=optional` is not enough: npm would still ask the registry about each of them.
-    lock["packages"] = {
-        path: {key: value for key, value in entry.items() if key != "optionalDependencies"}
-        for path, entry in lock["packages"].items()
-        if not entry.get("optional")
+        **{path: lock.get(path, {"version": pin.version}) for path in native},
+        **{
+            path: entry
+            for path, entry in lock.items()
+            if path and not entry.keys() & {"optional", "inBundle"}
+        },
     }
-    return lock
 
 
-def write_project(name: str) -> int:
-    """Write the two files that `npm ci` reads. Returns the number of packages that it will fetch."""
-    lock = pinned_lock(name, programs.platform())
-    folder = programs.folder(name)
-    (folder / "package.json").write_text(json.dumps({**lock["packages"][""], "private": True}))
-    (folder / "package-lock.json").write_text(json.dumps(lock))
-    return sum(not entry.get("inBundle") for path, entry in lock["packages"].items() if path)
+def write_list(name: str) -> int:
+    """Write the list that unpack.mjs reads. Returns the number of packages."""
+    packages = pinned_packages(name, programs.platform())
+    # Paperclip's own packages are by far the largest, so their downloads start first.
+    ordered = sorted(packages.items(), key=lambda pair: "@paperclipai/" not in pair[0])
+    (programs.folder(name) / "pinned.json").write_text(json.dumps(ordered))
+    return len(packages)
 
 
 def install_command(cache: Path) -> list[str | Path]:
-    """The user's registry and proxy settings apply. No package gets to run a script."""
+    """The user's registry and proxy settings apply."""
     chosen_cache = any(name.lower() == "npm_config_cache" for name in os.environ)
     return [
         programs.node_path(),
+        Path(__file__).with_name("unpack.mjs"),
         (programs.folder("node") / "bin/npm").resolve(),
-        *("ci", "--ignore-scripts", "--prefer-offline", "--loglevel=http", "--no-global"),
-        *("--no-audit", "--no-fund", "--no-update-notifier", "--no-progress", "--no-dry-run"),
-        *(() if chosen_cache else (f"--cache={cache}",)),
+        *("--prefer-offline", *(() if chosen_cache else (f"--cache={cache}",))),
     ]
 
 
-def tidy(name: str) -> None:
-    for parent, _, files in os.walk(programs.modules(name)):
-        for file in files:
-            if file.endswith(_UNREAD_ENDINGS):
-                Path(parent, file).unlink()
-    # npm cannot carry links, so Postgres lists those that its libraries need.
+def restore_links(name: str) -> None:
+    """An npm package cannot carry links, so Postgres lists those that its libraries need."""
     for listing in programs.modules(name).glob("@embedded-postgres/*/native/pg-symlinks.json"):
         package = listing.parent.parent
         for link in json.loads(listing.read_bytes()):
@@ -83,8 +73,9 @@ def system_node() -> dict[str, Path] | None:
         )
         version, _, path = asked.stdout.strip().partition(" ")
         major, minor = map(int, version.split(".")[:2])
-    except (OSError, ValueError, subprocess.SubprocessError):
+        npm = Path(path).with_name("npm").resolve()
+        npm_major = json.loads((npm.parent.parent / "package.json").read_bytes())["version"].partition(".")[0]
+    except (OSError, ValueError, KeyError, subprocess.SubprocessError):
         return None
-    npm = Path(path).with_name("npm").resolve()
-    usable = major == OLDEST_NODE[0] and minor >= OLDEST_NODE[1] and npm.name == "npm-cli.js"
+    usable = major == OLDEST_NODE[0] and minor >= OLDEST_NODE[1] and npm_major == _NPM_MAJOR
     return {"node": Path(path), "npm": npm} if usable else None

@@ -67,14 +67,16 @@ class RepairPane(PaneApp):
             self._look(_FRESH_SECONDS)
 
     def _look(self, older_than: float) -> None:
-        """Check again if something has visibly changed, or if the last look is too old."""
+        """Check again if something has plainly changed, or if the last look is too old."""
 
         def look() -> "list[Row] | None":
             from office.repair.checks import run_checks
             from office.repair.glance import glance
+            from office.session.navigate import is_shown
 
-            seen = glance(self.folder)
-            if seen == self._glanced and time.monotonic() - self._checked_at < older_than:
+            seen, age = glance(self.folder), time.monotonic() - self._checked_at
+            # Checking starts the harness, which is too dear for a pane that nobody sees.
+            if seen == self._glanced and (age < older_than or not (self.alone or is_shown())):
                 return None
             self._glanced, self._checked_at = seen, time.monotonic()
             return run_checks(self.folder)

@@ -44,10 +44,10 @@ def test_a_lock_pins_the_stated_version_by_checksum_and_names_no_registry(name):
     assert list(json.loads(text)["packages"][""]["dependencies"].values()) == [programs.PINS[name].version]
     assert "://" not in text
     for platform in ("linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64"):
-        packages = npm.pinned_lock(name, platform)["packages"]
-        unsummed = {path for path, entry in packages.items() if not {"integrity", "inBundle"} & entry.keys()}
+        packages = npm.pinned_packages(name, platform)
+        unsummed = {path for path, entry in packages.items() if "integrity" not in entry}
         other_ocr = name == "ocr" and platform != "linux-x64"
-        assert unsummed == {"", *([f"node_modules/@alibaba-group/ocr-{platform}"] if other_ocr else [])}
+        assert unsummed == ({f"node_modules/@alibaba-group/ocr-{platform}"} if other_ocr else set())
         built_for = {f"{entry['os'][0]}-{entry['cpu'][0]}" for entry in packages.values() if "cpu" in entry}
         assert built_for <= {platform}
 
@@ -74,7 +74,7 @@ def test_a_missing_program_names_the_next_step(fresh):
 
 def test_a_killed_install_is_finished_once_by_racing_commands_and_only_what_is_asked_for(fresh):
     with installer("ocr") as killed:
-        wait_for(lambda: (programs.folder("ocr") / "package-lock.json").exists(), "npm's turn", every=0.01)
+        wait_for(lambda: (programs.folder("ocr") / "pinned.json").exists(), "the download", every=0.01)
         killed.kill()
     assert not programs.installed("ocr")
 

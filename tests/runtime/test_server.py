@@ -31,8 +31,8 @@ def test_without_a_server_nothing_is_started_or_made(sandbox):
     assert (status["running"], status["url"], status["pid"]) == (False, None, None)
     assert sandbox.run("server", "stop").stdout == "server: was not running\n"
     assert sandbox.run("server", "logs").stdout == "nothing logged yet\n"
-    assert sandbox.json("server", "backup", status=1)["error"] == "not-found"
-    assert sandbox.json("server", "restore", "--yes", status=1)["error"] == "not-found"
+    assert sandbox.json("server", "backup", status=1)["error"] == "no-data"
+    assert sandbox.json("server", "restore", "--yes", status=1)["error"] == "no-such-backup"
     assert server.running_server() is None
     assert not (sandbox.office_home / "data/server").exists()
 
