@@ -241,7 +241,7 @@ class Repo:
         paths = [self.common_dir / "packed-refs", self.common_dir / "reftable" / "tables.list"]
         for folder, _, names in os.walk(self.common_dir / "refs" / "heads"):
             paths += (Path(folder, name) for name in names if not name.endswith(".lock"))
-        return frozenset((path, change_stamp(path)) for path in paths)
+        return tuple((path, change_stamp(path)) for path in sorted(paths))
 
     def identity_problem(self) -> str | None:
         """Why git cannot make a commit here, or None when it can."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
-from office.git import changes, history
+from office.git import changes, history, remotes
 from office.git.repo import Repo
 from office.landing import journal
 from office.landing.change import branch_of, worktree_of
@@ -82,6 +82,9 @@ def _through_github(repo: Repo, pull: PullRequest, base: str) -> Receipt | None:
         span = (history.first_parent(repo, named), named)
     else:
         return None
+    theirs = remotes.upstream_of(repo, gated.base)
+    if pull.state != "merged" and not (theirs and repo.is_ancestor(span[1], theirs.tracking)):
+        return None  # It was merged here by hand, and GitHub knows nothing of that.
     landed = replace(
         gated, how="pull-request", pull_request=pull.url, before=span[0], commit=span[1], landed_at=now()
     )

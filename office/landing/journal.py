@@ -26,6 +26,8 @@ from office.tasks import actions
 from office.tasks.lookup import get_task
 from office.tasks.mirror import publish, withdraw
 
+_MOST_MIRRORED_PATHS = 2000
+
 
 def base_lock(office: Office) -> AbstractContextManager[None]:
     """Held for moments, while the base and the receipts may disagree."""
@@ -158,13 +160,21 @@ def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
         history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
 
 
+def _mirrored(receipt: Receipt) -> Receipt:
+    """Paperclip refuses a large request, and the task could then never be closed."""
+    if len(receipt.manifest) <= _MOST_MIRRORED_PATHS:
+        return receipt
+    note = f"The manifest of {len(receipt.manifest):,} paths is in git: git notes --ref=office show"
+    return replace(receipt, manifest=[], notes=[*receipt.notes, f"{note} {receipt.commit}"])
+
+
 def _tell_paperclip(office: Office, task_id: str, receipt: Receipt, undone: Undone | None) -> None:
     try:
         if undone:
             withdraw(office, task_id, Receipt)
             publish(office, task_id, f"landing undone: {receipt.base} is at {undone.commit[:12]}", undone)
         else:
-            publish(office, task_id, merged_words(receipt), receipt)
+            publish(office, task_id, merged_words(receipt), _mirrored(receipt))
             actions.close_as_merged(office, get_task(office, task_id), merged_words(receipt))
             if receipt.pull_request:
                 withdraw(office, task_id, PullRequest)

@@ -1,18 +1,16 @@
 """The one step that brings office's records in line with what happened while it was not looking."""
 
+import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
-from office.records.landing import GATE_LOCK, Journal, Receipt, leftover_checkouts
+from office.records.landing import GATE_LOCK, Journal, Receipt, Reconciled, leftover_checkouts
 from office.records.remotes import PullRequest
 from office.tasks.holds import release_holds
 from office.tasks.model import Task
-
-_looked_at: dict[Path, object] = {}
 
 
 def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
@@ -23,9 +21,10 @@ def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
     tasks = list(tasks)
     told: list[str] = []
     unfinished = interrupted(office)
-    idle = frozenset((task.id, task.branch) for task in tasks if not task.live_run)
-    state = (office.base, office.repo.refs_stamp(), office.store.stamp(Receipt, PullRequest), idle)
-    if unfinished or _looked_at.get(office.store.root) != state:
+    idle = sorted(task.id for task in tasks if not task.live_run)
+    facts = (office.repo.refs_stamp(), office.store.stamp(Receipt, PullRequest), idle)
+    state = Reconciled(digest=hashlib.sha256(ascii(facts).encode()).hexdigest())
+    if unfinished or office.store.get(Reconciled, office.base) != state:
         from office.landing import by_hand, journal
 
         if unfinished:
@@ -34,7 +33,7 @@ def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
             with suppress(OfficeError):  # It must not stop a list of tasks. `interrupted` says what is wrong.
                 told += journal.recover(office)
             told += by_hand.notice_rewrite(office) + by_hand.recognise(office, tasks)
-        _looked_at[office.store.root] = state
+        office.store.put(office.base, state)
     release_holds(office, tasks)
     return told
 

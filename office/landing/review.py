@@ -12,6 +12,7 @@ from office.base.text import counted, one_line
 from office.context import Office
 from office.git import changes, replay
 from office.landing.change import Change, load_change
+from office.landing.manifest import storable
 from office.records.landing import Finding, Override, Review
 from office.tasks.mirror import publish
 from office.tasks.model import Task
@@ -121,9 +122,9 @@ def review_change(
         made = replace(
             made,
             verdict=reading.verdict,
-            findings=list(reading.findings),
-            skipped=list(reading.skipped),
-            reason=reading.reason,
+            findings=[replace(each, path=storable(each.path)) for each in reading.findings],
+            skipped=[(storable(path), reason) for path, reason in reading.skipped],
+            reason=storable(reading.reason),
             reviewer=reading.reviewer,
         )
     if earlier := review_status(office, task, change).current:

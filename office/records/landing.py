@@ -174,6 +174,14 @@ class BaseSeen(Record, kw_only=True):
     tip: str
 
 
+class Reconciled(Record, kw_only=True):
+    """Key: a base branch. A digest of what was last looked at, so that a command need not look again."""
+
+    KIND: ClassVar[str] = "reconciled"
+
+    digest: str
+
+
 def checkouts_dir(store: Store) -> Path:
     """Where the gate makes its throwaway checkouts."""
     return store.root.resolve() / "gate"

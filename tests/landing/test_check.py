@@ -2,6 +2,8 @@ import threading
 
 import pytest
 
+from office.git.repo import Repo
+from office.landing import manifest
 from office.landing.check import log_path
 from office.landing.plan import plan_merge
 from office.records.tasks import Verify
@@ -86,6 +88,18 @@ def test_a_checkout_that_is_not_the_manifests_bytes_is_not_checked(desk):
     assert (
         "Before the check ran, tracked files were altered: code" in desk.refused(task, "check-failed").message
     )
+
+
+def test_the_manifest_finds_an_edit_that_git_is_blind_to(sandbox):
+    repo = Repo(folder := sandbox.repo())
+    sandbox.commit(folder, {"code": "good\n"})
+    sandbox.git(folder, "update-index", "--assume-unchanged", "code")
+    seal = manifest.Seal(repo, manifest.build(repo, "HEAD^", "HEAD"), sandbox.root / "index")
+    assert seal.broken() == []
+
+    (folder / "code").write_text("evil\n")
+
+    assert seal.broken() == ["code"]
 
 
 def test_the_check_gets_dependencies_ignored_files_and_a_port_but_no_token(desk):

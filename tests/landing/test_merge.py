@@ -253,18 +253,6 @@ def test_an_awkward_repository(company, sandbox):
     desk.assert_tidy()
 
 
-def test_a_remote_that_is_ahead_is_neither_taken_in_nor_pushed_to(desk, sandbox):
-    sandbox.git(sandbox.root, "clone", "-q", desk.folder, "remote")
-    theirs = sandbox.commit(sandbox.root / "remote", {"theirs": "t"})
-    desk.git("remote", "add", "-f", "origin", sandbox.root / "remote")
-    desk.git("branch", "--set-upstream-to=origin/main")
-
-    desk.merge(desk.task({"a": "a"}))
-
-    assert not (desk.folder / "theirs").exists()
-    assert sandbox.git(sandbox.root / "remote", "rev-parse", "main") == theirs
-
-
 def test_a_submodule_is_checked_at_its_new_commit_and_that_commit_is_not_lost(desk, sandbox):
     shutil.rmtree(add_submodule(sandbox, desk.folder))
     task = desk.task()

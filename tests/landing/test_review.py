@@ -64,6 +64,19 @@ def test_a_clean_rebase_keeps_a_review_and_any_edit_makes_it_stale(desk, sandbox
     assert desk.merge(task).review.verdict == "unavailable"
 
 
+def test_the_patch_id_decides_once_the_reviewed_commit_is_gone(desk, sandbox):
+    task = desk.task({"a": "a"})
+    sandbox.git(task.worktree, "commit", "-q", "--amend", "-m", "Reworded")
+    desk.git("reflog", "expire", "--expire=now", "--all")
+    desk.git("prune")
+    assert not desk.office.repo.resolve(desk.office.store.get(Review, task.id).commit)
+    assert not review_status(desk.office, task).stale
+
+    sandbox.commit(task.worktree, {"a": "edited"})
+
+    assert review_status(desk.office, task).stale
+
+
 def test_an_edit_that_only_moves_between_lines_that_look_alike_makes_it_stale(desk, sandbox):
     desk.commit({"code": "one\n{\n}\ntwo\n{\n}\nend\n"})
     task = desk.task({"code": "one\n{\nguard\n}\ntwo\n{\n}\nend\n"})
