@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from office.agents.logs import RunLog
 from office.agents.team import harness_of
+from office.base.errors import OfficeError
 from office.context import Office
 from office.paperclip.agents import list_agents
 from office.paperclip.models import Run
@@ -15,7 +16,17 @@ from office.records.runs import Usage
 
 
 def outside_usage(office: Office, run: Run) -> Usage | None:
-    """For a run that has ended. Paperclip has no count for one that was stopped, but its log may."""
+    """For a run that has ended. None also when it is gone, or this user may not read it."""
+    try:
+        return _stated_or_logged(office, run)
+    except OfficeError as error:
+        if error.details.get("status") in (403, 404):
+            return None
+        raise
+
+
+def _stated_or_logged(office: Office, run: Run) -> Usage | None:
+    """Paperclip has no count for a run that was stopped, but its log may."""
     stated = run.usage_json
     if stated and "model" not in stated:  # A task's list of runs has only the short form.
         stated = get_run(office.api, run.id).usage_json

@@ -48,11 +48,6 @@ def reviewer_problem(office: Office) -> str | None:
     return None
 
 
-def reviewer_name(office: Office) -> str:
-    """Who would read a change now. Raises what `reviewer_problem` describes."""
-    return choose(office).reviewer
-
-
 def _read(
     office: Office,
     task_id: str,
