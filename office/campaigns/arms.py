@@ -1,0 +1,54 @@
+"""Starting an arm's harness on a bench. All that is not the arm's own set-up is the same for every arm."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.base.paths import private_dir
+from office.campaigns.bench import Bench
+from office.campaigns.campaign import Campaign
+from office.harnesses.once import Outcome, run_once
+from office.records.runs import Usage
+from office.tools.entry import TOOL_PREFIX, mcp_servers
+from office.tools.toolbox import definitions
+
+
+def run_arm(
+    campaign: Campaign,
+    name: str,
+    bench: Bench,
+    prompt: str,
+    log: Path,
+    cancel: threading.Event | None = None,
+    on_usage: Callable[[Usage], None] = lambda _usage: None,
+    timeout: float | None = None,
+) -> Outcome:
+    arm, shell, folder = campaign.arms[name], campaign.file.shell, bench.lease.folder
+    checkout = None if shell else bench.repo.path
+    own = mcp_servers(
+        bench.project_id, records=bench.records, surface=arm.set_up.tools, checkout=checkout, log=log
+    )
+    return run_once(
+        arm.set_up.harness,
+        arm.set_up.model,
+        arm.system_prompt,
+        prompt,
+        bench.repo.path,
+        tools="all" if shell else "none",
+        mcp_servers={**arm.extras.mcp_servers, **own},
+        env={**bench.me.environment(), **bench.lease.tree, "TMPDIR": str(private_dir(folder / "tmp"))},
+        timeout=timeout,
+        cancel=cancel,
+        extensions=arm.extras.extensions,
+        on_usage=on_usage,
+        scratch_in=folder,
+    )
+
+
+def require_tools(campaign: Campaign, name: str, outcome: Outcome) -> None:
+    """Both harnesses run on without a word when a tool server does not start."""
+    declared = definitions(campaign.arms[name].set_up.tools, with_git=not campaign.file.shell)
+    if not {f"{TOOL_PREFIX}{tool['name']}" for tool in declared} <= set(outcome.tools or ()):
+        cause = "The tool server did not start, so the model was not offered its tools."
+        raise OfficeError("harness-failed", cause, "Try `office campaign check`, or a smaller limits.batch.")

@@ -1,0 +1,121 @@
+"""The place of one run: a company, a project and a repository that exist only for it."""
+
+import re
+import threading
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from office.base.environment import machine_name
+from office.base.errors import OfficeError
+from office.campaigns import checkouts
+from office.campaigns.judge import Judge, Verdict
+from office.campaigns.leases import Lease, leased
+from office.campaigns.scenario import MINE, Case, Seed
+from office.campaigns.state import State, read_state
+from office.context import connect
+from office.git.repo import Repo
+from office.paperclip import access, issues, projects, trials
+from office.paperclip.client import Paperclip
+from office.records.exact import keep_exact
+from office.records.store import Store
+from office.tools.link import Identity
+
+_SPARE_SECONDS = 600  # The stand-in run must outlast the arm and the reading of its state.
+
+
+@dataclass(frozen=True)
+class Bench:
+    case: Case
+    lease: Lease
+    api: Paperclip
+    repo: Repo
+    me: Identity
+    project_id: str
+    names: Mapping[str, str]
+    before: State
+
+    @property
+    def key(self) -> str:
+        return self.names[MINE]
+
+    @property
+    def records(self) -> Path:
+        return _records(self.lease)
+
+    def state(self) -> State:
+        return read_state(self.api, self.me.company_id, self.repo)
+
+    def judge(self, after: State, cancel: threading.Event | None = None) -> Verdict:
+        return Judge(self.before, after, self.names, self.repo, cancel).verdict(self.case.judge)
+
+
+@contextmanager
+def prepared(
+    case: Case, url: str | None, seconds: int, shell: bool = False, cancel: threading.Event | None = None
+) -> Iterator[Bench]:
+    """`url` is the server's, or None for the embedded one. `seconds` is the longest that the arm may take."""
+    with leased(url) as lease, closing(connect(url)) as api:
+        repo = Repo(lease.folder / "repository", lease.tree)
+        names = checkouts.create(repo, case)
+        if shell:
+            checkouts.set_up(repo, case.setup, cancel)
+        company_id = _create_company(api, lease)
+        project = projects.create_project(api, company_id, "Trial", str(repo.path), machine_name())
+        agent_id, token = trials.create_stand_in(api, company_id, seconds + _SPARE_SECONDS)
+        task_id = _file(api, company_id, project.id, case.tasks, names, Store(_records(lease)))
+        run_id = trials.start_run(api, company_id, agent_id, task_id)
+        me = Identity(api.url, token, company_id, agent_id, run_id, task_id)
+        yield Bench(
+            case, lease, api, repo, me, project.id, names, read_state(api, company_id, repo, threads=False)
+        )
+
+
+def _records(lease: Lease) -> Path:
+    return lease.folder / "records"
+
+
+def _create_company(api: Paperclip, lease: Lease) -> str:
+    try:
+        return access.create_company(api, lease.company_name).id
+    except OfficeError as error:
+        if error.details.get("status") != 403:
+            raise
+        raise OfficeError(
+            "unauthorized",
+            f"Each run needs a company of its own, and you may not create one on {api.url}.",
+            'Put server = "embedded" at the top of the campaign file.',
+        ) from error
+
+
+def _file(
+    api: Paperclip,
+    company_id: str,
+    project_id: str,
+    seeds: Sequence[Seed],
+    names: dict[str, str],
+    store: Store,
+) -> str:
+    """File the tasks, add their keys to `names`, and return the id of the arm's own."""
+    ids: dict[str, str] = {}
+
+    def filled(text: str) -> str:
+        return re.sub(r"\{\{(\w+)\}\}", lambda found: names.get(found[1], found[0]), text)
+
+    for seed in seeds:
+        body = {
+            "projectId": project_id,
+            "title": seed.title,
+            "description": filled(seed.description),
+            "status": seed.status,
+            "priority": seed.priority,
+            "blockedByIssueIds": [ids[blocker] for blocker in seed.blockers],
+        }
+        issue = issues.create_issue(api, company_id, body)
+        keep_exact(store, issue.id, filled(seed.description))
+        for comment in seed.comments:
+            issues.add_comment(api, issue.id, filled(comment), str(uuid.uuid4()))
+        ids[seed.name], names[seed.name] = issue.id, issue.key
+    return ids[MINE]

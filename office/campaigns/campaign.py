@@ -1,0 +1,129 @@
+"""A campaign made ready to run: its scenarios found, and each arm's harness, model and prompt settled."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from office.agents.bundle import role_prompt
+from office.agents.extras import Granted, granted
+from office.agents.roles import load_role, role_name
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+from office.base.text import did_you_mean
+from office.base.urls import is_loopback
+from office.campaigns import own_tasks
+from office.campaigns.file import MAX_RUNS, SHIPPED, CampaignFile, read_campaign, refuse
+from office.campaigns.results import Plan, Results, SetUp
+from office.campaigns.scenario import Scenario
+from office.campaigns.shipped.catalog import SCENARIOS
+from office.config.credentials import url_from_environment
+from office.context import binding_around
+from office.harnesses import registry
+from office.runtime.programs import ensure_programs
+from office.tools.toolbox import definitions
+from office.tools.trimming import as_text
+
+INSTRUCTIONS = """\
+You work on one task from the task tracker Paperclip, in a git repository. Nobody reads your replies: only
+what you leave in Paperclip and in git counts.
+
+- Read your task and its whole thread first. A later comment overrides an earlier one.
+- Do all that the task asks, and change nothing else. Copy names, codes and other given strings exactly.
+- Commit every change to a file, on the current branch unless the task names another.
+- When you have finished, set your task's status to done, unless the task asks for another status.
+"""
+_SCRIPTED_NAME = re.compile(r"(?<![a-z])(script(ed)?|mock|fake|stub|dummy)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ReadyArm:
+    set_up: SetUp
+    system_prompt: str
+    extras: Granted
+
+
+@dataclass(frozen=True)
+class Campaign:
+    file: CampaignFile
+    results: Results
+    office: Path | None
+    url: str | None  # None: the embedded server.
+    arms: dict[str, ReadyArm]
+    scenarios: dict[str, Scenario]
+
+    @property
+    def plan(self) -> Plan:
+        file, arms = self.file, {name: arm.set_up for name, arm in self.arms.items()}
+        return Plan(
+            name=self.results.file.stem,
+            arms=arms,
+            baseline=file.baseline,
+            scenarios={name: scenario.digest for name, scenario in self.scenarios.items()},
+            epochs=file.epochs,
+            shell=file.shell,
+            scripted=file.scripted or any(_SCRIPTED_NAME.search(arm.model) for arm in arms.values()),
+            limits=file.limits,
+            budget=file.budget,
+        )
+
+
+def load_campaign(path: Path, here: Path, progress: Progress = quiet) -> Campaign:
+    """Roles and the server are those of the office around `here`, if there is one. No token is spent."""
+    file = read_campaign(path)
+    scenarios = chosen_scenarios(file, path)
+    binding = binding_around(here)
+    office = Path(binding.folder) if binding else None
+    url = None if file.server == "embedded" else binding.url if binding else url_from_environment()
+    if any(file.arm(name).harness != "claude" for name in file.arms):
+        ensure_programs("pi", progress=progress)
+    arms = {name: _ready(file, name, path, office or path.parent) for name in file.arms}
+    return Campaign(file, Results(path), office, url, arms, scenarios)
+
+
+def chosen_scenarios(file: CampaignFile, path: Path) -> dict[str, Scenario]:
+    own = {task.name: task for task in file.tasks}
+    known = {name.casefold(): [name] for name in (*SCENARIOS, *own)}
+    if len(known) < len(SCENARIOS) + len(own) or SHIPPED in known:
+        refuse(path, "a task has the name of a shipped scenario.", "Rename it.")
+    known[SHIPPED] = list(SCENARIOS)
+    names = []
+    for typed in (list(own) or [SHIPPED]) if file.scenarios is None else file.scenarios:
+        if typed.casefold() not in known:
+            fix = did_you_mean(typed, known, f"The scenarios are {', '.join(known)}.")
+            refuse(path, f"there is no scenario {typed[:60]!r}.", fix)
+        names += known[typed.casefold()]
+    if not names:
+        refuse(path, "`scenarios` is empty.", f'Name some, or write scenarios = ["{SHIPPED}"].')
+    if (runs := len(set(names)) * len(file.arms) * file.epochs) > MAX_RUNS:
+        refuse(path, f"that is {runs:,} runs, and the limit is {MAX_RUNS:,}.", "Lower `epochs`.")
+    return {name: SCENARIOS.get(name) or own_tasks.scenario_of(own[name], path.parent) for name in names}
+
+
+def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
+    arm = file.arm(name)
+    harness = registry.harness(arm.harness) if arm.harness else registry.preferred_harness()
+    role = role_name(folder, arm.role) if arm.role else ""
+    extras = granted(harness, load_role(folder, role)) if role else Granted([], {})
+    if file.compares_tools and any(extras):
+        cause = f"the role {role} brings tools of its own, so the arms would not compare tool surfaces alone."
+        refuse(path, cause, "Use a role without extensions and MCP servers.")
+    try:
+        model = registry.require_model(harness, arm.model or None, extras.extensions)
+    except OfficeError as error:
+        fix = f"Correct `model` in {path}, or sign in with `office agent login`."
+        raise OfficeError(
+            error.code, f"Arm {name}: {error.message}", fix if error.code == "no-model" else error.fix
+        ) from error
+    prompt = f"{role_prompt(folder, role)}\n## This run\n\n{INSTRUCTIONS}" if role else INSTRUCTIONS
+    tools = arm.tools or file.tools
+    set_up = SetUp(
+        tools=tools,
+        model=model.name,
+        harness=harness.name,
+        role=role,
+        prompt_sha256=hashlib.sha256(prompt.encode()).hexdigest(),
+        definition_bytes=len(as_text(definitions(tools, with_git=not file.shell)).encode()),
+        on_this_machine=is_loopback(model.url or harness.environment().get("ANTHROPIC_BASE_URL", "")),
+    )
+    return ReadyArm(set_up, prompt, extras)

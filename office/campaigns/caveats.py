@@ -1,0 +1,59 @@
+"""What a campaign does not show."""
+
+from collections.abc import Mapping, Sequence
+
+from office.base.text import counted
+from office.campaigns.results import Plan, RunResult
+from office.tools.faults import ENVIRONMENT
+
+SCRIPTED_LABEL = "scripted model: these figures say nothing about any real model's success"
+
+
+def caveats(
+    plan: Plan, by_arm: Mapping[str, Sequence[RunResult]], differed: Sequence[str], unresolved: bool
+) -> list[str]:
+    runs = [run for own in by_arm.values() for run in own]
+    cells = {frozenset((run.scenario, run.epoch) for run in own) for own in by_arm.values()}
+    troubled = sum(not run.traffic.failed_calls.keys().isdisjoint(ENVIRONMENT) for run in runs)
+    local = sorted({arm.model for arm in plan.arms.values() if arm.on_this_machine})
+    base = plan.arms[plan.baseline]
+    confounded = any(
+        sum(getattr(arm, key) != getattr(base, key) for key in differed) > 1 for arm in plan.arms.values()
+    )
+    said = (
+        (
+            plan.scripted,
+            "How any real model would do. A scripted model made the calls and reported the tokens.",
+        ),
+        (
+            local and not plan.scripted,
+            f"That a real model answered: {', '.join(local)} is served from this machine. If it is a "
+            f"scripted model, set `scripted = true`, and take nothing here as a claim about any model's "
+            f"success.",
+        ),
+        (unresolved, "That the arms are equal. Any difference inside the interval is still possible."),
+        (not differed, "Anything but chance: the arms have the same set-up."),
+        (confounded, f"Which change matters: the arms differ in {' and '.join(differed)} at once."),
+        (
+            len(runs) < plan.runs,
+            f"The whole plan: {len(runs):,} of {counted(plan.runs, 'run')} count so far.",
+        ),
+        (len(cells) > 1, "A like-for-like rate: the arms have not finished the same scenarios and epochs."),
+        (
+            any(run.epoch > 1 for run in runs),
+            "As much certainty as the intervals suggest. They treat each run as independent, and the epochs "
+            "of one scenario are alike.",
+        ),
+        (
+            troubled,
+            f"The arms alone: {counted(troubled, 'counted run')} met throttling or another environment "
+            f"fault.",
+        ),
+        (True, "That a marked regression is real. One scenario has too few runs to test."),
+        (
+            True,
+            f"How the arms do on other work than {counted(len(plan.scenarios), 'scenario')}, under other "
+            f"limits, or how good the work is beyond what the judge asks.",
+        ),
+    )
+    return [text for applies, text in said if applies]

@@ -1,0 +1,98 @@
+"""`office campaign check`: one cheap call to each service that a run needs, leaving nothing behind."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Literal
+
+import msgspec
+
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+from office.campaigns import leases, own_tasks
+from office.campaigns.arms import require_tools, run_arm
+from office.campaigns.bench import Bench, prepared
+from office.campaigns.campaign import Campaign
+from office.campaigns.scenario import Case, mine
+from office.context import connect
+from office.costs.money import price, show
+from office.tools.toolbox import Toolbox
+
+_SECONDS = 180
+_PROMPT = "This only tests the connection, and there is no task to do. Use no tool, and reply with one word."
+_EMPTY = Case([mine("Test the connection", "There is nothing to do.")], lambda _judge: None)
+
+
+class Row(msgspec.Struct, frozen=True):
+    check: str
+    state: Literal["ok", "fail"]
+    detail: str
+    fix: str = ""
+
+
+def check_wiring(campaign: Campaign, progress: Progress = quiet) -> list[Row]:
+    plan = campaign.plan
+    size = (
+        f"{len(plan.arms)} arms × {len(plan.scenarios)} scenarios × {plan.epochs} epochs: {plan.runs:,} runs"
+    )
+    rows = [Row("file", "ok", size)]
+    connect(campaign.url, progress=progress).close()
+    with leases.tidy_whatever_happens():
+        progress("preparing a project and a repository")
+        with prepared(_EMPTY, campaign.url, _SECONDS * len(plan.arms)) as bench:
+            rows += _try_tools(bench)
+            for name in campaign.arms:
+                progress(f"asking the model of {name} for one word")
+                rows.append(_try_arm(campaign, name, bench))
+        rows += _try_own_tasks(campaign, progress)
+        left = leases.sweep(os.getpid())
+    fix = "Run this again once the server answers."
+    return [
+        *rows,
+        Row("clean-up", "fail", " ".join(left), fix) if left else Row("clean-up", "ok", "nothing is left"),
+    ]
+
+
+def _try_tools(bench: Bench) -> Iterator[Row]:
+    with closing(Toolbox(bench.me, bench.project_id, checkout=bench.repo.path)) as toolbox:
+        for service, tool, done in (
+            ("paperclip", "read_task", f"{bench.api.url} made a project, and its agent read a task"),
+            ("git", "git_status", "a repository was made and read"),
+        ):
+            result = toolbox.call(tool, {})
+            yield (
+                Row(service, "fail", result.text, "Run `office repair`.")
+                if result.failed
+                else Row(service, "ok", done)
+            )
+
+
+def _try_arm(campaign: Campaign, name: str, bench: Bench) -> Row:
+    check, set_up = f"arm {name}", campaign.arms[name].set_up
+    outcome = run_arm(campaign, name, bench, _PROMPT, bench.lease.folder / "calls.jsonl", timeout=_SECONDS)
+    if outcome.failure:
+        return Row(check, "fail", outcome.failure.message, "Check the arm's model and its login.")
+    try:
+        require_tools(campaign, name, outcome)
+    except OfficeError as error:
+        return Row(check, "fail", error.message, "See that `python -P -m office.tools --help` works.")
+    money = price(outcome.usage)
+    if money.usd is None and campaign.file.budget.tokens is None:
+        cause = f"{set_up.model} is unpriced, so a budget in dollars cannot stop it."
+        return Row(check, "fail", cause, "Add `tokens` to [budget], or a price to your settings.")
+    tag = ", scripted model" if campaign.plan.scripted else ""
+    spent = f"{outcome.usage.tokens:,} tokens, {show(money)}{tag}"
+    return Row(
+        check, "ok", f"{set_up.model} answered on {set_up.harness} with the {set_up.tools} tools ({spent})"
+    )
+
+
+def _try_own_tasks(campaign: Campaign, progress: Progress) -> Iterator[Row]:
+    for task in campaign.file.tasks:
+        if task.name in campaign.scenarios:
+            progress(f"trying the check before and after {task.name}")
+            problem = own_tasks.why_unfit(task, campaign.results.file.parent)
+            if problem:
+                yield Row(f"task {task.name}", "fail", problem, "Correct the task in the file, or remove it.")
+            else:
+                yield Row(f"task {task.name}", "ok", "fails before the change and passes after it")

@@ -1,0 +1,97 @@
+"""The campaigns tab: each campaign's result, and the report of the chosen one."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from textual.content import Content
+
+from office.base.errors import OfficeError
+from panes.shared.app import PaneApp
+from panes.shared.containers import Page, Split
+from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
+from panes.shared.table import Column, Table
+
+if TYPE_CHECKING:
+    from office.campaigns.report import Listed
+
+_REFRESH_SECONDS = 2
+_HOW_TO_START = (
+    "A campaign finds out which tools, model, harness or role does better on real tasks.\n\n"
+    "office campaign new FILE\noffice campaign check FILE\noffice campaign run FILE"
+)
+
+
+class Row(NamedTuple):
+    file: str
+    cells: tuple[Cell, ...]
+    report: Content
+
+
+class CampaignsTab(Split):
+    DEFAULT_CSS = """
+    CampaignsTab > Table { max-height: 5; }
+    Screen.-wide CampaignsTab > Table { max-height: 100%; }
+    """
+
+    def __init__(self) -> None:
+        self._list = Table[Row](
+            [Column("CAMPAIGN"), Column("RUNS", 9, right=True), Column("RESULT", share=3)],
+            key=lambda row: row.file,
+            cells=lambda row: row.cells,
+            empty="no campaign has run yet",
+            title="Campaigns",
+        )
+        self._report = Page(title="Report")
+        super().__init__(self._list, self._report, id="campaigns")
+
+    def on_mount(self) -> None:
+        self.set_interval(_REFRESH_SECONDS, lambda: self.load() if self.display else None)
+
+    def load(self) -> None:
+        pane = cast(PaneApp, self.app)
+        pane.fetch("campaigns", partial(_rows, pane.folder), self._show, self._show_failure)
+
+    def on_table_moved(self) -> None:
+        row = self._list.current
+        self._report.show(row.report if row else text(_HOW_TO_START, MUTED), row and row.file)
+
+    def on_table_selected(self) -> None:
+        self._report.focus()
+
+    def _show(self, rows: list[Row]) -> None:
+        self._list.show(rows)
+        self.on_table_moved()
+
+    def _show_failure(self, error: OfficeError) -> None:
+        self._list.show_unknown(line((error.message, BAD)))
+        self._report.show(text(f"{error.message} {error.fix}", BAD))
+
+
+def _rows(folder: Path) -> list[Row]:
+    from office.campaigns.report import list_campaigns
+
+    return [_row(listed) for listed in list_campaigns(folder)]
+
+
+def _row(listed: "Listed") -> Row:
+    from office.campaigns.page import page
+
+    file, summary = str(listed.file), listed.summary
+    if summary is None:
+        return Row(file, (listed.file.stem, "?", line(("cannot be read", BAD))), text(listed.problem, BAD))
+    result = line(("scripted model: " if summary.scripted else "", WARN), summary.verdict)
+    cells = (summary.name, f"{summary.counted_runs}/{summary.planned_runs}", result)
+    return Row(file, cells, lines([*map(_styled, page(summary)[2:]), "", text(file, MUTED)]))
+
+
+def _styled(written: str) -> Content:
+    """A line of the report's Markdown."""
+    if written.startswith("## "):
+        return heading(written.removeprefix("## "))
+    if written.startswith("**"):
+        return text(written.replace("**", ""), STRONG)
+    if written.startswith("| "):
+        cells = written[2:-2].replace(" | ", "  ")
+        return text(cells, MUTED if not cells.strip("- ") else WARN if " regression" in cells else "")
+    return text(written)

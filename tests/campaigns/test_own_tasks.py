@@ -1,0 +1,63 @@
+"""Merged tasks as scenarios."""
+
+import pytest
+
+from office.campaigns.bench import prepared
+from office.campaigns.file import OwnTask, read_campaign
+from office.campaigns.own_tasks import scenario_of, why_unfit
+from office.config.check import set_check
+from tests.support.benches import leftovers, toolbox_of
+from tests.support.model import call, say, shell
+from tests.support.tasks import change
+
+CHECK = 'cd "$(dirname "$0")/.."; for test in tests/*.sh; do sh "$test" || exit 1; done'
+START = {"greeting": "hullo\n", "name": "app\n", "tests/name.sh": "grep -q app name\n"}
+LANDED = {"greeting": "hello\n", "tests/greeting.sh": "grep -qx hello greeting\n"}
+
+
+def test_the_judge_uses_the_check_and_the_tests_that_landed(company, sandbox):
+    folder = sandbox.repo(files=START)
+    landed = sandbox.commit(folder, LANDED)
+    task = OwnTask(
+        name="A-1", title="Say hello", repository="app", before="main^", landed=landed, check=CHECK
+    )
+    assert why_unfit(task, folder.parent) is None
+    with prepared(scenario_of(task, folder.parent).case(1), None, 600) as bench, toolbox_of(bench) as toolbox:
+
+        def verdict_after(files):
+            sandbox.commit(bench.repo.path, files)
+            return bench.judge(bench.state())
+
+        assert bench.repo.resolve(landed) is None, "the answer must not be in the arm's repository"
+        assert bench.judge(bench.before) == (False, "main has no new commit.")
+        toolbox.call("set_status", {"status": "done"})
+        weakened = verdict_after({"greeting": "Hello\n", "tests/greeting.sh": "true\n"})
+        assert not weakened.passed and "the check exited 1" in weakened.reason
+        assert not verdict_after({"greeting": "hello\n", "name": "other\n", "tests/name.sh": None}).passed
+        assert verdict_after({"name": "app\n"}).passed
+
+
+@pytest.mark.full
+def test_merged_tasks_become_a_campaign_that_leaves_the_office_alone(office, model, sandbox, api):
+    sandbox.commit(office.folder, START)
+    set_check(office.folder, CHECK)
+    fit, untested = change(office, "Say hello", LANDED), change(office, "Add notes", {"notes": "x\n"})
+    sandbox.run("merge", fit.key, untested.key, "--yes", cwd=office.folder)
+    path = sandbox.root / "ours.toml"
+    made = sandbox.json("campaign", "new", path, "--merged", cwd=office.folder)
+    assert made["tasks"] == [fit.key] and "pass without the change" in made["skipped"][untested.key]
+    assert read_campaign(path).tasks[0].tests == ("tests/greeting.sh",)
+
+    def users_things():
+        tasks = api.get(f"/companies/{office.company_id}/issues")
+        git = [sandbox.git(office.folder, *words) for words in (["for-each-ref"], ["status", "--short"])]
+        return git, sorted((task["id"], task["status"]) for task in tasks)
+
+    before = users_things()
+    text = path.read_text().replace('tools = "raw"', 'role = "builder"')
+    path.write_text(text.replace("epochs = 3", "shell = true"))
+    closing = call("mcp__office__set_status", status="done")
+    model.script(shell("echo hello >greeting && git commit -qam Greet"), closing, say("Finished."))
+    summary = sandbox.json("campaign", "run", path, cwd=office.folder)
+    assert [arm["passed"] for arm in summary["arms"].values()] == [1, 1] and summary["differed"] == ["role"]
+    assert users_things() == before and leftovers(sandbox, api) == []

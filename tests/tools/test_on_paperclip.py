@@ -1,0 +1,97 @@
+"""Both surfaces against the real server."""
+
+import json
+
+from office.campaigns.scenario import Seed
+from office.paperclip import issues, requests
+from office.tools import trimming
+from office.tools.faults import Cause
+from tests.support.benches import bench_with, toolbox_of
+
+TYPED = 'printf("a\\n"); C:\\new\\repo — ✓'
+
+
+def done(toolbox, tool, /, **arguments):
+    result = toolbox.call(tool, arguments)
+    assert not result.failed, result.text
+    return json.loads(result.text) if result.text.startswith("{") else result.text
+
+
+def test_an_agents_day_on_the_declared_tools(company, api):
+    other = Seed("other", "Paint the fence", "Green.", priority="high")
+    with (
+        bench_with(other, description=TYPED, comments=["First."]) as bench,
+        toolbox_of(bench, worktree=bench.repo.path) as toolbox,
+    ):
+        key, fence = bench.key, bench.names["other"]
+        done(toolbox, "comment", text=TYPED)
+        asked = done(toolbox, "ask_person", questions=[{"prompt": "Which?", "options": ["red", "blue"]}])
+        assert asked["status"] == "in_review"
+        (interaction,) = requests.pending_interactions(api, key)
+        answer = {"answers": [{"questionId": "q1", "optionIds": ["o2"]}]}
+        requests.answer_interaction(api, key, interaction.id, "respond", answer)
+        task = done(toolbox, "read_task")
+        assert (task["key"], task["description"], task["assignee"]) == (key, TYPED, "you")
+        assert [(each["by"], each["text"]) for each in task["thread"][:2]] == [
+            ("person", "First."),
+            ("you", TYPED),
+        ]
+        assert {"asked": "Which?", "options": ["red", "blue"], "state": "answered", "answer": "blue"} in task[
+            "thread"
+        ]
+
+        subtask = {"title": "Mine", "description": TYPED, "blockers": [fence]}
+        filed = done(toolbox, "more_tools", name="file_subtask", arguments=subtask)
+        read = done(toolbox, "read_task", key=filed["key"])
+        assert (read["parent"], read["blockers"], read["description"]) == (key, {fence: "todo"}, TYPED)
+        assert "assignee" not in read and done(toolbox, "read_task", key=fence)["blocks"] == {
+            filed["key"]: "todo"
+        }
+        row = {"key": fence, "title": "Paint the fence", "status": "todo", "priority": "high"}
+        assert done(toolbox, "search_tasks", words="fence") == {"tasks": [row]}
+        assert row in done(toolbox, "list_tasks", status=["todo"])["tasks"]
+
+        assert toolbox.call("read_task", {"key": f"{key}99"}).call.cause == Cause.NOT_FOUND
+        refused = toolbox.call("set_status", {"key": fence, "status": "in_progress"})
+        assert refused.call.cause == Cause.REFUSED and "assignee" in refused.text
+        assert (
+            done(toolbox, "set_status", status="blocked", comment="The paint is out.")["status"] == "blocked"
+        )
+        done(toolbox, "write_file", path="draft.txt", content="x")
+        assert "Not committed: draft.txt" in toolbox.call("set_status", {"status": "done"}).text
+        assert done(toolbox, "set_status", status="done", key=fence)["status"] == "done"
+        assert done(toolbox, "set_status", status="done", anyway=True)["status"] == "done"
+
+
+def test_long_replies_come_in_pages_when_declared_and_cut_when_raw(company, api, monkeypatch):
+    comments = [f"{number} " + "é" * 3000 for number in range(18)]
+    seeds = [Seed(name, name) for name in "ab"]
+    with (
+        bench_with(*seeds, comments=comments) as bench,
+        toolbox_of(bench) as declared,
+        toolbox_of(bench, "raw") as raw,
+    ):
+        read, offset = [], 0
+        while offset is not None:
+            page = done(declared, "read_task", offset=offset)
+            assert len(trimming.as_text(page).encode()) < 20_000
+            read, offset = read + [each["text"] for each in page["thread"]], page.get("next_offset")
+        assert read == comments
+
+        monkeypatch.setattr(trimming, "PAGE_ROWS", 2)
+        first = done(declared, "list_tasks")
+        rest = done(declared, "list_tasks", offset=first["next_offset"])
+        assert sorted(row["title"] for row in first["tasks"] + rest["tasks"]) == ["Mine", "a", "b"]
+        assert "next_offset" not in rest
+
+        cut = raw.call("http", {"method": "GET", "path": f"/api/issues/{bench.key}/comments"})
+        kept, _, mark = cut.text.rpartition("\n")
+        assert len(kept.encode()) in (99_999, 100_000) and cut.call.capped
+        assert mark == f"[cut at 100,000 of {cut.call.wire_bytes:,} bytes]"
+
+        missing = raw.call("http", {"method": "GET", "path": f"/api/issues/{bench.key}99"})
+        assert missing.failed and missing.text == 'HTTP 404: {"error":"Issue not found"}'
+
+        users = issues.create_issue(api, company.id, {"title": "The user's own"})
+        assert declared.call("set_status", {"key": users.key, "status": "cancelled"}).failed
+        assert issues.get_issue(api, users.id).status == users.status
