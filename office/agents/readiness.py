@@ -1,5 +1,6 @@
 """Whether an agent can run. Asked before a run exists, because a run that refuses is already a failure."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from office.agents.bundle import role_prompt
@@ -10,7 +11,7 @@ from office.agents.team import launched_here, launcher_config, model_of, require
 from office.base.errors import OfficeError
 from office.context import Office
 from office.harnesses.environment import remember_environment
-from office.harnesses.harness import Harness, Model
+from office.harnesses.harness import Harness, Launch, Model
 from office.harnesses.registry import require_model
 from office.paperclip import agents
 from office.paperclip.models import Agent
@@ -21,6 +22,20 @@ class Equipment(NamedTuple):
     harness: Harness
     model: Model
     extras: Granted
+
+    def launch(
+        self, agent: Agent, system_prompt: Path, scratch: Path, conversation: Path, interactive: bool = False
+    ) -> Launch:
+        return Launch(
+            model=self.model.name,
+            system_prompt=system_prompt,
+            scratch=scratch,
+            mcp_servers=self.extras.mcp_servers,
+            extensions=self.extras.extensions,
+            thinking=str(agent.adapter_config.get(self.harness.thinking_key) or ""),
+            conversation=conversation,
+            interactive=interactive,
+        )
 
 
 def require_ready(office: Office, agent: Agent) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -35,14 +35,14 @@ def require_name(name: str, offender: object) -> None:
         raise refused(offender, "is badly named", "Use only letters, digits, dots, `_` and `-` in each name.")
 
 
-def read_skills(folders: Sequence[Path]) -> list[Source]:
+def read_skills(folders: Iterable[Path]) -> list[Source]:
     """The files of these skills, by path. Raises `skill-refused`."""
     sizes = {folder: _sizes(folder) for folder in folders}
     total = sum(size for files in sizes.values() for size in files.values())
     if total > MAX_BYTES:
         _, largest = max((size, folder / path) for folder in sizes for path, size in sizes[folder].items())
         raise refused(
-            f"The skills {', '.join(folder.name for folder in folders)}",
+            f"The skills {', '.join(folder.name for folder in sizes)}",
             f"take {total:,} bytes, over the cap of 64 KiB ({MAX_BYTES:,}); the largest file is {largest}",
             "Shorten them, or list fewer in the role.",
             size=total,

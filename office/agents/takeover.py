@@ -14,7 +14,6 @@ from office.base.environment import picked, without_paperclip
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
-from office.harnesses.harness import Launch
 from office.paperclip.models import Agent
 
 HAND_BACK = (
@@ -38,21 +37,15 @@ def require_conversation(office: Office, agent: Agent, task_id: str, worktree: P
 
 def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variables: Mapping[str, str]) -> int:
     """Give this terminal to the harness until the person leaves it. No run of the task starts meanwhile."""
-    role, harness, model, extras = equipment(office, agent)
+    equipped = equipment(office, agent)
+    harness = equipped.harness
     with (
         locked(conversation_lock(office.store, task_id), "in this task's conversation", timeout=60),
         tempfile.TemporaryDirectory(prefix="office-takeover-") as scratch,
     ):
-        launch = Launch(
-            model=model.name,
-            system_prompt=build_bundle(office.folder, role, Path(scratch)).prompt_file,
-            scratch=Path(scratch),
-            mcp_servers=extras.mcp_servers,
-            extensions=extras.extensions,
-            thinking=str(agent.adapter_config.get(harness.thinking_key) or ""),
-            conversation=conversation_path(office.store, task_id, agent.id, harness.name),
-            interactive=True,
-        )
+        bundle = build_bundle(office.folder, equipped.role, Path(scratch))
+        conversation = conversation_path(office.store, task_id, agent.id, harness.name)
+        launch = equipped.launch(agent, bundle.prompt_file, Path(scratch), conversation, interactive=True)
         # The person's own shell, with the logins that the agent had.
         env = {**without_paperclip(), **harness.environment(), **picked(["PATH"]), **variables}
         return attend(harness.arguments(launch), env, worktree)

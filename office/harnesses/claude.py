@@ -43,7 +43,7 @@ _LOGIN_SETTINGS = (
 )
 _SUBSCRIPTIONS = ("claude.ai", "oauth_token")
 # Left alone, it repeats a failing request ten times over three minutes.
-_DEFAULTS = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1"}
+_DEFAULTS = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1", "MCP_TIMEOUT": "120000"}
 
 
 class ClaudeCode(Harness):

@@ -17,6 +17,7 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.paths import state_dir
+from office.config.settings import Price
 from office.harnesses.environment import is_login_variable, user_environment
 from office.harnesses.transcript import Transcript
 from office.records.runs import Usage
@@ -51,6 +52,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     url: str = ""
     api: str = ""
     subscription: bool = False
+    price: Price | None = None  # Where the harness has one.
 
     def no_usage(self) -> Usage:
         """Where a run's count starts."""

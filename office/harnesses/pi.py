@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.paths import runtime_dir
+from office.config.settings import Price
 from office.harnesses import user_files
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
 from office.harnesses.pi_transcript import PiTranscript
@@ -33,10 +34,11 @@ _TOOLS: dict[Tools, tuple[str, ...]] = {
 _SIGN_IN_IS_PAID_BY_USE = ("openrouter", "radius")
 _OPENAI_APIS = ("openai-completions", "openai-responses")
 
-# Pi's own MCP support would also start every server in the user's mcp.json.
+# Pi's own MCP support would also start every server in the user's mcp.json, and on a busy machine
+# would go ahead without the tools of a slow one.
 _MCP_EXTENSION = """\
 import { createMcpExtension } from "@earendil-works/pi-coding-agent";
-export default createMcpExtension({ loadConfig: () => ({ servers: %s, errors: [] }) });
+export default createMcpExtension({ loadConfig: () => ({ servers: %s, errors: [] }), startupWaitMs: 120000 });
 """
 
 
@@ -127,6 +129,7 @@ class Pi(Harness):
                 id=model["id"],
                 url=model.get("baseUrl") or "",
                 api=model.get("api") or "",
+                price=_price(model.get("cost") or {}),
                 subscription=user_files.table_in(logins, model["provider"]).get("type") == "oauth"
                 and model["provider"] not in _SIGN_IN_IS_PAID_BY_USE,
             )
@@ -146,6 +149,16 @@ class Pi(Harness):
 
 def _isolation(extensions: Sequence[str]) -> list[str]:
     return [*_DISCOVER_NOTHING, *(word for extension in extensions for word in ("--extension", extension))]
+
+
+def _price(cost: Mapping[str, float]) -> Price | None:
+    """Pi gives zeros for a model that it has no price for."""
+    read, written = cost.get("input", 0), cost.get("output", 0)
+    if min(read, written) < 0 or not (read or written):  # A router's price that varies is negative.
+        return None
+    return Price(
+        input=read, output=written, cache_read=cost.get("cacheRead"), cache_write=cost.get("cacheWrite")
+    )
 
 
 def _session_file(conversation: Path) -> Path:

@@ -19,8 +19,9 @@ _HOW_TO_FINISH = """\
 ## How to finish
 
 - Commit your work on this branch. It will be merged into `{base}`.
-{checks}- Then close the task in the shell: `office-task done "what you did and what you ran"`.
-- If you need a decision: `office-task ask "the question" ["a choice" …]`, and end your turn.
+{checks}- Then close the task: call `mcp__office__set_status` with `done`, and say in its comment what you did
+  and what you ran.
+- If you need a decision, call `mcp__office__ask_person` and end your turn.
   Nobody reads a question that is only in your reply."""
 _LEFT_OPEN = "Your last turn ended with the task still open. Finish and close it, or ask the person."
 _CUT_SHORT = "Your last turn was cut short. See what state the worktree is in, and go on."

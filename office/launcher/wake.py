@@ -28,9 +28,7 @@ class Wake:
     def api(self) -> Paperclip:
         """Paperclip, as the agent."""
         url = self._inherited.get("PAPERCLIP_API_URL", "").rstrip("/").removesuffix("/api")
-        client = Paperclip(url, self._inherited.get("PAPERCLIP_API_KEY"))
-        client.http.headers["X-Paperclip-Run-Id"] = self.run_id
-        return client
+        return Paperclip(url, self._inherited.get("PAPERCLIP_API_KEY"))
 
     def agent(self) -> Agent:
         return self.api.get("/agents/me", into=Agent)

@@ -5,56 +5,26 @@ import os
 import signal
 from pathlib import Path
 
-import psutil
 import pytest
 
 from office.agents.failures import explain
 from office.agents.logs import RunLog
 from office.agents.pausing import pause, resume
 from office.agents.shim import shim_path
-from office.agents.team import default_agent
+from office.agents.team import default_agent, set_agent
 from office.config.harness import set_value
 from office.config.notes import set_notes
 from office.paperclip import agents, runs
 from office.records.runs import RunRecord, log_path, run_dir
 from office.tasks import actions
 from office.tasks.answers import answer
-from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
 from office.tasks.state import State
-from office.tasks.waiting import wait
-from tests.support.model import KEY, ask, close, commit, fail, finish, hang, say, shell, write
+from tests.support.model import KEY, ask, call, close, commit, fail, finish, hang, say, shell, write
+from tests.support.runs import marked_processes, record_of, record_once, rest, start
 from tests.support.waiting import DEADLINE, wait_for
 
 TYPED = 'Print with printf("a\\n") into C:\\new. {{agent.name}} $HOME `id`'
-
-
-def start(office, title="Add a status", **draft):
-    return file_task(office, Draft(title=title, **draft))
-
-
-def rest(office, task):
-    return wait(office, task.key, DEADLINE)
-
-
-def record_of(office, task):
-    return office.store.get(RunRecord, task.last_run.id)
-
-
-def ended_record(office, task):
-    def ended():
-        record = record_of(office, get_task(office, task.id))
-        return record if record and record.ended_at else None
-
-    return wait_for(ended, "the launcher to end")
-
-
-def marked_processes(tree):
-    found = []
-    for process in psutil.process_iter(["environ", "status"]):
-        if tree.keys() & (process.info["environ"] or {}).keys() and process.info["status"] != "zombie":
-            found.append(process)
-    return found
 
 
 def test_a_task_is_done_and_its_conversation_continues(harness_name, model, office, sandbox):
@@ -63,7 +33,7 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     model.script(
         shell("env"),
         write({"STATUS.md": "ok\n"}),
-        shell("office-task done 'Too early.'"),
+        call("mcp__office__set_status", status="done"),
         *finish({"STATUS.md": "ok\n"}),
     )
     task = rest(office, start(office, description=TYPED, verify="test -f STATUS.md"))
@@ -99,6 +69,7 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     again, resumed = model.requests[-1], record_of(office, task)
     assert TYPED in again.prompts[0] and TYPED not in again.prompt and "Now \\n more." in again.prompt
     assert "Spell color without one." in again.system and "with a u" not in again.system
+    assert task.status == "done" and len(task.runs) == 2
     assert (resumed.usage.input, resumed.usage.output) == (2000, 200)
     assert resumed.usage.reported_usd == pytest.approx(record.usage.reported_usd * 2 / 5)
 
@@ -149,16 +120,15 @@ def test_a_budget_stops_a_run_halfway_and_nothing_retries_it(model, office):
     assert (task.state, len(task.runs), len(model.requests)) == (State.OVER_BUDGET, 2, asked)
 
 
+@pytest.mark.full
 def test_a_pause_stops_the_run_with_its_tokens_and_resuming_continues_it(model, office):
     model.script(shell("true"), waiting := hang())
     task = start(office)
     assert waiting.reached.wait(DEADLINE)
-    wait_for(
-        lambda: record_of(office, get_task(office, task.id)).usage.input, "the first reply to be counted"
-    )
+    record_once(office, task, lambda record: record.usage.input, "the first reply to be counted")
 
     builder = pause(office, default_agent(office))
-    record = ended_record(office, task)
+    record = record_once(office, task, lambda record: record.ended_at, "the launcher to end")
     assert (record.usage.input, record.failure.kind, marked_processes(record.tree)) == (1000, "stopped", [])
     assert rest(office, task).state is State.PAUSED
 
@@ -173,9 +143,7 @@ def test_killing_the_launcher_ends_the_harness_and_what_it_started(model, office
     model.script(shell("setsid sleep 600 >/dev/null 2>&1 </dev/null &"), waiting := hang())
     task = start(office)
     assert waiting.reached.wait(DEADLINE)
-    wait_for(
-        lambda: record_of(office, get_task(office, task.id)).usage.input, "the first reply to be counted"
-    )
+    record_once(office, task, lambda record: record.usage.input, "the first reply to be counted")
     task = get_task(office, task.id)
     record = record_of(office, task)
     assert len(marked_processes(record.tree)) >= 2
@@ -190,8 +158,9 @@ def test_killing_the_launcher_ends_the_harness_and_what_it_started(model, office
 
 
 @pytest.mark.full
-def test_a_timed_out_run_keeps_its_tokens(harness_name, model, office):
-    agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"timeoutSec": 30}})
+def test_a_timed_out_run_keeps_its_tokens(claude, model, office):
+    set_agent(office, default_agent(office), harness="claude")
+    agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"timeoutSec": 15}})
     model.script(shell("true"), hang())
     task = start(office)
     first = wait_for(

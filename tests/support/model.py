@@ -10,6 +10,7 @@ side by side. The script given last wins. Past its end the model says "Done.".
 
 import json
 import shlex
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,15 @@ UNPRICED_MODEL = f"{PROVIDER}/free-form"
 KEY = "dummy-key-for-the-scripted-model"
 PRICE = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}  # Dollars for a million tokens.
 USD_PER_REPLY = 0.0045  # With the default `Tokens`.
+_CLOSING = """
+import http.client, json, os, sys
+url, key, task, run = (os.environ["PAPERCLIP_" + n] for n in ("API_URL", "API_KEY", "TASK_ID", "RUN_ID"))
+server = http.client.HTTPConnection(url.split("/")[2])
+headers = {"Authorization": "Bearer " + key, "X-Paperclip-Run-Id": run, "Content-Type": "application/json"}
+body = json.dumps({"status": "done", "comment": sys.argv[1]})
+server.request("PATCH", "/api/issues/" + task, body, headers)
+sys.exit(server.getresponse().status != 200)
+"""
 
 
 @dataclass
@@ -79,11 +89,11 @@ def commit(files, message="Do the task"):
 
 def close(summary="Done."):
     """Close the task, whatever state the worktree is in."""
-    return shell(_closing(summary))
+    return call("mcp__office__set_status", status="done", comment=summary, anyway=True)
 
 
 def ask(question, *options):
-    return shell(shlex.join(["office-task", "ask", question, *options]))
+    return call("mcp__office__ask_person", questions=[{"prompt": question, "options": list(options)}])
 
 
 def finish(files, message="Do the task"):
@@ -104,7 +114,8 @@ def _committing(files, message):
 
 
 def _closing(summary):
-    return shlex.join(["office-task", "done", "--anyway", summary])
+    """From the shell, so that committing and closing are one reply."""
+    return shlex.join([sys.executable, "-ISc", _CLOSING, summary])
 
 
 class ScriptedModel:

@@ -1,0 +1,67 @@
+"""Where Paperclip would start or repeat a run that must not be."""
+
+import os
+import signal
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.context import Office
+from office.git import worktrees
+from office.git.repo import Repo, branch_ref
+from office.paperclip.issues import get_issue, update_issue
+from office.paperclip.models import Issue
+from office.records.runs import Failure, runs_of_task
+from office.tasks.assigning import hold
+from office.tasks.lookup import task_of
+
+
+def require_own_worktree(office: Office, issue: Issue, place: Path) -> None:
+    if issue.project_id != office.project_id:
+        fix = "Assign the task to an agent of its own project."
+        raise OfficeError("wrong-project", f"This agent works only on {office.binding.project_name}.", fix)
+    if not is_task_worktree(office, place):
+        raise OfficeError(
+            "not-isolated",
+            f"Paperclip started the agent in {place}, which is not a worktree of the task's own.",
+            "Run `office repair --fix`, then retry.",
+        )
+
+
+def is_task_worktree(office: Office, place: Path) -> bool:
+    # In a linked worktree .git is a file. The user's folder may be one too.
+    if place == office.folder or not (place / ".git").is_file():
+        return False
+    checkout = Repo(place)
+    return checkout.common_dir == office.repo.common_dir and checkout.current_branch() != office.base
+
+
+def hold_if_early(office: Office, issue: Issue, worktree: Path) -> Failure | None:
+    """Paperclip starts a task once its blockers are done. The base has their code only once merged."""
+    if not issue.blocked_by or any(run.usage.tokens for run in runs_of_task(office.store, issue.id).values()):
+        return None
+    task = task_of(office, issue)
+    waits_for = [blocker.key for blocker in task.blockers if not blocker.resolved]
+    if not waits_for or task.has_commits is not False or worktrees.uncommitted(worktree):
+        return None
+    # The worktree is empty. Made anew later, it starts from a base that has the blockers.
+    branch = Repo(worktree).current_branch()
+    os.chdir(office.folder)
+    worktrees.remove(office.repo, worktree)
+    if branch and task.tip and branch == task.branch:
+        office.repo.run("update-ref", "-d", branch_ref(branch), task.tip)
+    hold(office, issue.id, issue.assignee_agent_id)
+    return Failure("stopped", f"The task starts when {', '.join(waits_for)} is merged.")
+
+
+def leave_held_task(office: Office, task_id: str) -> None:
+    """A run's last act: Paperclip ends the run of a task that changes hands, and answers only afterwards."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    update_issue(office.api, task_id, {"assigneeAgentId": None, "status": "todo"})
+
+
+def wait_for_a_person(office: Office, task_id: str, failure: Failure) -> None:
+    """Paperclip repeats a failed run unless its task is blocked. The harness has tried again already."""
+    # As the user: an agent may only name itself as the one to unblock, and is then woken to do it.
+    descriptor = {"owner": "board", "action": failure.message[:1000]}
+    if get_issue(office.api, task_id).status in ("todo", "in_progress"):
+        update_issue(office.api, task_id, {"status": "blocked", "unblockDescriptor": descriptor})
