@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -114,17 +116,22 @@ def discard_detached(repo: Repo, path: Path) -> None:
 
 def uncommitted(worktree: Path) -> list[Uncommitted]:
     """What differs from HEAD, ignored files aside."""
-    entries = Repo(worktree).fields(
+    checkout = Repo(worktree)
+    entries = checkout.fields(
         "status", "--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames"
     )
-    return [Uncommitted(entry[3:], _kind(entry[:2])) for entry in entries]
+    kinds: dict[str, str] = {}
+    for entry in entries:  # A file that is untracked, and staged for deletion, is listed twice.
+        kinds[entry[3:]] = "modified" if entry[3:] in kinds else _kind(entry[:2])
+    staged = any(entry[0] not in " ?" for entry in entries)
+    if staged and "unmerged" not in kinds.values() and _only_index_is_behind(checkout):
+        return []
+    return [Uncommitted(path, kind) for path, kind in kinds.items()]
 
 
 def tree_of_files(checkout: Repo) -> str:
     """The tree that committing everything would make. The checkout's own index is left alone."""
-    with tempfile.TemporaryDirectory() as folder:
-        index = shutil.copy2(checkout.git_dir / "index", folder)
-        scratch = checkout.with_env({"GIT_INDEX_FILE": str(index)})
+    with _index_copy(checkout) as scratch:
         scratch.run(*NO_HOOKS, "-c", "core.safecrlf=false", "add", "--all")
         return scratch.run(*NO_HOOKS, "write-tree")
 
@@ -154,6 +161,24 @@ def commit_everything(checkout: Repo, message: str) -> str:
     checkout.run("add", "--all")
     checkout.run("commit", "-q", "--cleanup=whitespace", "--file=-", stdin=message.encode())
     return checkout.run("rev-parse", "HEAD")
+
+
+def _only_index_is_behind(checkout: Repo) -> bool:
+    """Paperclip brings back a remote run's commits and files, but leaves the index at an earlier commit."""
+    if not checkout.resolve("HEAD"):
+        return False
+    with _index_copy(checkout) as scratch:
+        indexed = scratch.run(*NO_HOOKS, "write-tree")
+    trees = checkout.run("rev-list", "-n1000", "--no-commit-header", "--format=%T", "HEAD", "--").split()
+    return indexed in trees and tree_of_files(checkout) == trees[0]
+
+
+@contextmanager
+def _index_copy(checkout: Repo) -> Iterator[Repo]:
+    with tempfile.TemporaryDirectory() as folder:
+        with suppress(FileNotFoundError):
+            shutil.copy2(checkout.git_dir / "index", folder)
+        yield checkout.with_env({"GIT_INDEX_FILE": str(Path(folder, "index"))})
 
 
 def _kind(code: str) -> str:

@@ -141,10 +141,11 @@ def _is_free(port: int) -> bool:
 
 def _copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress) -> None:
     wanted = Path(pattern)
-    if wanted.is_absolute() or not wanted.parts or {"..", ".git"} & set(wanted.parts):
+    bad_part = any(part in ("..", ".git") or ("**" in part and part != "**") for part in wanted.parts)
+    if wanted.is_absolute() or not wanted.parts or bad_part:
         raise OfficeError(
             "bad-config",
-            f"gate.copy names {pattern!r}, which is not a path inside the project.",
+            f"gate.copy names {pattern!r}, which is not a path inside the project or a glob like **/.env.",
             "Correct it in .harness/harness.toml.",
         )
     for source in [folder / wanted] if os.path.lexists(folder / wanted) else sorted(folder.glob(pattern)):

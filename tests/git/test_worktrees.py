@@ -49,6 +49,20 @@ def test_removing_refuses_uncommitted_files_a_lock_and_the_main_checkout(sandbox
     assert repo.tip("work")
 
 
+def test_an_index_that_is_only_behind_its_branch_holds_no_work(sandbox):
+    folder = sandbox.repo()
+    sandbox.commit(folder, {"new": "n", "README.md": "edited"})
+    sandbox.git(folder, "read-tree", "HEAD~1")
+    assert worktrees.uncommitted(folder) == []
+
+    (folder / "new").write_text("edited again")
+    assert [file.path for file in worktrees.uncommitted(folder)] == ["README.md", "new"]
+    sandbox.git(folder, "add", "new")
+    (folder / "new").write_text("n")
+
+    assert "new" in [file.path for file in worktrees.uncommitted(folder)]
+
+
 def test_a_throwaway_checkout_is_whole_although_the_users_is_sparse(sandbox):
     folder = sandbox.repo(files={"in/a": "a", "out/b": "b"})
     sandbox.git(folder, "sparse-checkout", "set", "in")

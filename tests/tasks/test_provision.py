@@ -80,7 +80,7 @@ def test_a_failed_step_is_named_and_tried_again_and_no_copy_leaves_the_worktree(
             provision(office, path)
     assert not (sandbox.home / ".env").exists()
 
-    for outside in ("../secret", "/etc/hostname", ".git/config", "."):
+    for outside in ("../secret", "/etc/hostname", ".git/config", ".", "**.env"):
         harness.set_value(office.folder, "gate.copy", outside)
         with pytest.raises(OfficeError, match="not a path inside"):
             provision(office, path)
