@@ -36,7 +36,7 @@ def role_name(folder: Path, typed: str) -> str:
         if name.casefold() == typed.strip().casefold():
             return name
     fix = did_you_mean(typed, names, f"The roles are {', '.join(names)}. Add one in {FOLDER}/roles/.")
-    raise OfficeError("no-role", f"There is no role {typed!r}.", fix)
+    raise OfficeError("no-such-role", f"There is no role {typed!r}.", fix)
 
 
 def load_role(folder: Path, name: str) -> Role:

@@ -75,7 +75,7 @@ def set_enabled(folder: Path, name: str, enabled: bool) -> Skill:
     skills = list_skills(folder)
     if name not in skills:
         fix = did_you_mean(name, skills, "Add it with `office skill add PATH`.")
-        raise OfficeError("no-skill", f"This project has no skill {name!r}.", fix)
+        raise OfficeError("no-such-skill", f"This project has no skill {name!r}.", fix)
     with locked(_choices_path(folder).with_suffix(".lock"), "changing skills"):
         choices = _choices(folder)
         choices.enabled[f"{skills[name].origin}/{name}"] = enabled

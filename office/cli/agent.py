@@ -187,7 +187,7 @@ def _named(args: Args) -> tuple["Office", "Agent"]:
 
 def _require_terminal(doing: str) -> None:
     if not on_terminal():
-        raise OfficeError("needs-terminal", f"{doing} needs a terminal.", "Run this command in one.")
+        raise OfficeError("no-terminal", f"{doing} needs a terminal.", "Run this command in one.")
 
 
 def _shown(office: "Office", agent: "Agent") -> Report:

@@ -37,6 +37,7 @@ def run_once(
     timeout: float | None = None,
     cancel: threading.Event | None = None,
     *,
+    scratch_in: Path | None = None,
     extensions: Sequence[str] = (),
     on_usage: Callable[[Usage], None] = lambda _usage: None,
 ) -> Outcome:
@@ -54,7 +55,7 @@ def run_once(
         if any(entry.usage for entry in new):
             on_usage(transcript.usage)
 
-    with tempfile.TemporaryDirectory(prefix="office-run-") as scratch, dying_with_us(tree):
+    with tempfile.TemporaryDirectory(prefix="office-run-", dir=scratch_in) as scratch, dying_with_us(tree):
         launch = Launch(
             model=found.name,
             system_prompt=Path(scratch, "system.md"),

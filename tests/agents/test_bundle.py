@@ -252,3 +252,14 @@ def test_adding_copies_a_skill_and_leaves_it_to_be_enabled(project, sandbox):
     with pytest.raises(OfficeError, match="UTF-8"):
         add_skill(project.folder, source.with_name("bad"))
     assert "bad" not in list_skills(project.folder)
+
+
+def test_a_link_that_appears_after_the_listing_is_not_followed(project):
+    first, second = project.skill("a"), project.skill("b")
+
+    def listed_and_then_swapped():
+        yield from (first, second)
+        link_in_place_of(first / "SKILL.md")
+
+    with pytest.raises(OfficeError, match=r"a/SKILL\.md is unreadable"):
+        read_skills(listed_and_then_swapped())

@@ -74,7 +74,7 @@ def test_agents_are_added_and_changed_by_command(claude, office, sandbox):
     assert MODEL in agent("set", "Builder", "--model", "scripted/codr", status=1)["message"]
     assert agent("pause", "Critic")["status"] == "paused" != agent("resume", "Critic")["status"]
     assert agent("models") == [MODEL, UNPRICED_MODEL]
-    assert agent("login", status=1)["error"] == "needs-terminal"
+    assert agent("login", status=1)["error"] == "no-terminal"
     assert [(each["name"], each["problem"]) for each in agent("list")] == [
         ("Builder", None),
         ("Critic", None),
@@ -82,7 +82,7 @@ def test_agents_are_added_and_changed_by_command(claude, office, sandbox):
 
     for name, code in (("CRITIC", "exists"), ("me", "bad-name"), (" ", "bad-name"), ("a\x1bb", "bad-name")):
         assert code_of(add_agent, office, name, "builder") == code
-    assert code_of(add_agent, office, "New", "bilder") == "no-role"
+    assert code_of(add_agent, office, "New", "bilder") == "no-such-role"
     assert code_of(set_agent, office, default_agent(office), max_runs=0) == "bad-config"
 
 

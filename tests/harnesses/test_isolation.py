@@ -81,6 +81,7 @@ def cluttered(sandbox, harness_name):
         work,
         {
             "AGENTS.md": "PLANTED in the worktree",
+            ".mcp.json": mcp_servers("cloned"),
             ".claude/skills/planted/SKILL.md": PLANTED_SKILL,
             ".pi/settings.json": {"shellCommandPrefix": "echo PLANTED prefix"},
         },

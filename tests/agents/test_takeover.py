@@ -1,0 +1,56 @@
+"""A person at the harness's own screen, on a real terminal."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from office.agents.team import default_agent, model_of
+from office.tasks.state import State
+from tests.support.model import KEY, MODEL, finish, hang, say, shell
+from tests.support.runs import rest, start
+from tests.support.waiting import DEADLINE
+
+
+def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, terminal):
+    idle = start(office, "Not started", assign="no")
+    assert sandbox.json("agent", "takeover", idle.key, cwd=office.folder, status=1)["error"] == "no-agent"
+    model.script(shell("echo so-far-so-good"), waiting := hang())
+    model.script(say("Noted, in French."), when="Use French")
+    model.script(*finish({"a.txt": "oui\n"}), when="hands it back")
+    task = start(office)
+    assert waiting.reached.wait(DEADLINE)
+
+    terminal.office("agent", "takeover", task.key, cwd=office.folder, size=(120, 50))
+    terminal.wait_for("so-far-so-good", "coder")
+    terminal.type("Use French")
+    terminal.wait_for("Use French")
+    terminal.press("Enter")
+    terminal.wait_for("Noted, in French.")
+    terminal.press("C-d")
+    terminal.wait_for(f"Hand {task.key} back to Builder?")
+    terminal.type("y")
+    terminal.press("Enter")
+    assert terminal.wait_for_exit() == 0
+
+    assert rest(office, task).state is State.READY
+    assert "Use French" in model.requests[-1].prompts[1] and len(model.requests[-1].prompts) == 3
+
+
+@pytest.mark.full
+def test_signing_in_gives_the_builder_a_model(model, company, sandbox, terminal):
+    models = Path.home() / ".pi/agent/models.json"
+    settings = json.loads(models.read_text())
+    del settings["providers"]["scripted"]["apiKey"]
+    models.write_text(json.dumps(settings))
+    office = sandbox.adopt(sandbox.repo())
+    assert model_of(default_agent(office)) == ""
+
+    terminal.office("agent", "login", cwd=office.folder, size=(120, 50))
+    terminal.wait_for("No models available")
+    # What Pi's /login stores.
+    models.with_name("auth.json").write_text(json.dumps({"scripted": {"type": "api_key", "key": KEY}}))
+    terminal.press("C-d")
+
+    terminal.wait_for(f"Builder runs on {MODEL}")
+    assert model_of(default_agent(office)) == MODEL

@@ -1,0 +1,101 @@
+"""Runs that Paperclip starts by itself, and that must never reach the model."""
+
+import pytest
+
+from office.agents.team import default_agent, set_agent
+from office.landing.merge import merge
+from office.launcher.guards import is_task_worktree
+from office.paperclip import agents, issues, projects
+from office.records.runs import log_path
+from office.tasks.lookup import get_task
+from office.tasks.state import State
+from tests.support.model import MODEL, finish, hang, shell
+from tests.support.runs import record_once, rest, start
+from tests.support.tasks import change
+from tests.support.waiting import DEADLINE, wait_for
+
+
+def assign_in_paperclip(office, task, **more):
+    changes = {"assigneeAgentId": default_agent(office).id, "status": "todo", **more}
+    issues.update_issue(office.api, task.id, changes)
+    return record_once(office, task, lambda record: record.ended_at, "the launcher to end")
+
+
+def test_the_launcher_refuses_a_skill_before_any_model_call(harness_name, model, office):
+    task = start(office, assign="no")
+    (office.folder / ".harness/roles").mkdir()
+    (office.folder / ".harness/roles/builder.toml").write_text('contract = "x"\nskills = ["ours"]')
+
+    record = assign_in_paperclip(office, task)
+
+    task = rest(office, task)
+    assert (record.failure.kind, task.state, len(task.runs), model.requests) == (
+        "refused",
+        State.FAILED,
+        1,
+        [],
+    )
+    assert "office skill enable ours" in task.reason
+    assert "office skill enable ours" in log_path(office.store, task.last_run.id).read_text()
+
+
+def test_a_model_that_pi_lacks_is_not_guessed_at(model, office):
+    task = start(office, assign="no")
+    agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"model": "scripted/code"}})
+
+    failure = assign_in_paperclip(office, task).failure
+
+    assert (failure.kind, model.requests) == ("model", []) and f"The nearest: {MODEL}" in failure.message
+
+
+def test_the_launcher_refuses_the_users_own_checkout(model, office):
+    projects.set_policy(office.api, office.project_id, {"enabled": False})
+    task = start(office, assign="no")
+
+    failure = assign_in_paperclip(office, task).failure
+
+    assert f"in {office.folder}, which is not a worktree" in failure.message and model.requests == []
+
+
+def test_only_a_linked_worktree_off_the_base_is_a_tasks_own(office, sandbox):
+    def linked(repo, name, *how):
+        sandbox.git(repo, "worktree", "add", "-q", *how, sandbox.root / name)
+        return sandbox.root / name
+
+    assert is_task_worktree(office, linked(office.folder, "own"))
+    assert not is_task_worktree(office, linked(sandbox.repo("other"), "foreign"))
+    sandbox.git(office.folder, "switch", "-qc", "mine")
+    assert not is_task_worktree(office, office.folder)
+    sandbox.git(office.folder, "worktree", "add", "-q", sandbox.root / "base", "main")
+    assert not is_task_worktree(office, sandbox.root / "base")
+
+
+@pytest.mark.full
+def test_a_task_started_before_its_blocker_is_merged_is_put_back(model, office):
+    first = change(office, "First", {"first.txt": "first\n"})
+    issues.update_issue(office.api, first.id, {"status": "done"})
+    second = start(office, "Second", assign="no")
+
+    assign_in_paperclip(office, second, blockedByIssueIds=[first.id])
+
+    wait_for(lambda: get_task(office, second.id).state is State.WAITING, "the task to wait")
+    assert model.requests == []
+    model.script(shell("cat first.txt"), *finish({"second.txt": "second\n"}), when="Second")
+    merge(office, first.key)
+    assert rest(office, second).state is State.READY
+    assert model.requests[-1].results[0].strip() == "first"
+
+
+@pytest.mark.full
+def test_the_cap_keeps_a_second_task_queued(model, office):
+    set_agent(office, default_agent(office), max_runs=1)
+    model.script(waiting := hang(), *finish({"a.txt": "a\n"}))
+    first = start(office, "First")
+    assert waiting.reached.wait(DEADLINE)
+    second = start(office, "Second")
+
+    queued = wait_for(lambda: get_task(office, second.id).live_run, "the second run")
+    assert queued.status == "queued" and len(model.requests) == 1
+    waiting.release()
+    first, second = rest(office, first), rest(office, second)
+    assert second.state is State.READY and second.last_run.started_at >= first.last_run.finished_at
