@@ -34,11 +34,16 @@ COMMANDS = {
     "repair": ("repair", "check everything, and fix what is safe to fix"),
     "login": ("login", "sign in to a shared Paperclip"),
     "server": ("server", "run the embedded Paperclip"),
+    "completion": ("completion", "print the script that completes office in your shell"),
     "uninstall": ("uninstall", "remove all that office installed"),
 }
 
 
 def main() -> NoReturn:
+    if "_ARGCOMPLETE" in os.environ:
+        from office.cli.completion import complete
+
+        complete()
     sys.exit(run(sys.argv[1:]))
 
 
@@ -75,11 +80,14 @@ def split_command(argv: list[str]) -> tuple[str | None, list[str]]:
     return None, argv
 
 
+def add_command(name: str, parser: argparse.ArgumentParser) -> None:
+    getattr(import_module(f"office.cli.{COMMANDS[name][0]}"), f"add_{name}")(parser)
+
+
 def build_parser(name: str | None) -> Parser:
     if name:
-        module, summary = COMMANDS[name]
-        parser = Parser(prog=f"office {name}", description=summary, allow_abbrev=False)
-        getattr(import_module(f"office.cli.{module}"), f"add_{name}")(parser)
+        parser = Parser(prog=f"office {name}", description=COMMANDS[name][1], allow_abbrev=False)
+        add_command(name, parser)
         return parser
     from office.cli.adopt import add_adopt
 

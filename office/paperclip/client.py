@@ -1,15 +1,19 @@
 """One connection to a Paperclip server. Every failure leaves here as an `OfficeError`."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, TypeVar, overload
 from urllib.parse import quote, urlsplit
 
-import httpx
 import msgspec
 
 from office import __version__
 from office.base.errors import OfficeError
 from office.base.urls import is_loopback
+
+# Where click is installed, httpx also loads a command line of its own, a third of a command's whole time.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+import httpx  # noqa: E402
 
 T = TypeVar("T")
 Query = Mapping[str, str | int | None]
@@ -38,7 +42,7 @@ class Paperclip:
         self.http = httpx.Client(
             base_url=f"{self.url}/api",
             headers=headers,
-            timeout=httpx.Timeout(timeout, connect=10),
+            timeout=httpx.Timeout(timeout, connect=min(10, timeout)),
             # Loading certificates costs 60 ms, and a plain-HTTP client that follows no redirect needs none.
             verify=urlsplit(url).scheme == "https",
             trust_env=not local,

@@ -9,7 +9,7 @@ from tests.support.sandbox import ROOT
 from tests.support.server import STARTING_ENVIRONMENT
 
 CACHE = ROOT / ".cache" / "conda"
-SPECS = {"fish": "fish 4.*", "zsh": "zsh 5.*", "tmux": "tmux >=3.3", "sshd": "openssh"}
+SPECS = {"fish": "fish 4.*", "zsh": "zsh 5.*", "tmux": "tmux >=3.3", "sshd": "openssh", "lazygit": "lazygit"}
 
 
 def conda_program(name):
