@@ -11,8 +11,8 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.progress import Progress, quiet
 from office.config import credentials, harness
-from office.git.repo import Repo
-from office.records.offices import Binding, all_bindings, find_binding, folder_key
+from office.git.repo import Repo, branch_ref
+from office.records.offices import Binding, all_bindings, find_binding
 from office.records.store import Store
 
 if TYPE_CHECKING:
@@ -32,21 +32,31 @@ class Office:
         self.embedded = binding.url is None
         self.repo = Repo(self.folder)
         self.store = Store.of_project(binding.project_id)
-        self.state_dir = paths.state_dir() / "offices" / folder_key(self.folder)
+        self.state_dir = paths.office_state_dir(self.folder)
         self.worktrees_dir = worktrees_dir(binding.project_id)
         self.start_server = start_server
         self._progress = progress
         self._api: Paperclip | None = None
         self._connecting = threading.Lock()
         self._config: tuple[object, harness.HarnessConfig] | None = None
+        self._borrowed_at: object = None
+        self._follow_checkout()
 
     @property
     def config(self) -> harness.HarnessConfig:
         """harness.toml as it is now."""
+        self._follow_checkout()
         stamp = change_stamp(harness.config_path(self.folder))
         if self._config is None or self._config[0] != stamp:
             self._config = (stamp, harness.load(self.folder))
         return self._config[1]
+
+    def _follow_checkout(self) -> None:
+        if not (self.folder / harness.FOLDER / harness.FILE).exists() and (self.folder / ".git").exists():
+            stamp = (self.repo.refs_stamp(), change_stamp(self.repo.git_dir / "HEAD"))
+            if stamp != self._borrowed_at:
+                borrow_harness_of_base(self.folder)
+                self._borrowed_at = stamp
 
     @property
     def base(self) -> str:
@@ -74,6 +84,30 @@ class Office:
 
     def worktree_path(self, key: str) -> Path:
         return self.worktrees_dir / self.branch_name(key)
+
+
+def borrow_harness_of_base(folder: Path) -> None:
+    """A branch from before .harness/ was committed lacks it. The base's then applies, not the defaults."""
+    import shutil
+
+    from office.base.locks import locked
+    from office.git import export
+
+    repo, link, path = Repo(folder), harness.borrowed_dir(folder), f"{harness.FOLDER}/{harness.FILE}"
+    texts = {} if export.object_at(repo, "HEAD", path) else export.branches_with(repo, path)
+    base = next((branch for branch, text in texts.items() if harness.is_for_base(text, branch)), None)
+    if not (tree := base and export.object_at(repo, branch_ref(base), harness.FOLDER)):
+        link.unlink(missing_ok=True)
+        return
+    with locked(link.with_suffix(".lock"), "reading the base's .harness/"):
+        copy, draft = link.with_name(f"harness-{tree}"), link.with_name("harness-draft")
+        if not copy.exists():
+            shutil.rmtree(draft, ignore_errors=True)
+            export.export(repo, tree, draft)
+            draft.rename(copy)
+        if link.resolve() != copy.resolve():
+            draft.symlink_to(copy.name)
+            draft.replace(link)
 
 
 def worktrees_dir(project_id: str) -> Path:

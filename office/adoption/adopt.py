@@ -13,7 +13,7 @@ from office.adoption.workspace import claim, works_in
 from office.agents.readiness import model_problem
 from office.agents.team import ensure_builder
 from office.base.clock import now
-from office.base.errors import OfficeError
+from office.base.errors import Office
 from office.base.locks import locked
 from office.base.paths import data_dir
 from office.base.progress import Progress, quiet
@@ -42,6 +42,8 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
     """Set up all but the tmux session."""
     prompts, folder = prompts or Prompts(), adoptable(request.folder)
     request, first_time = replace(request, folder=folder), find_binding(folder) is None
+    if not (folder / harness.FOLDER / harness.FILE).exists():
+        borrow_harness_of_base(folder)
     foreign = foreign_config(folder) if first_time else None
     config = harness.load(folder) if harness.config_path(folder).exists() and not foreign else None
     if foreign:
@@ -49,7 +51,7 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
     if request.new is None and request.project is None and first_time and not config:
         raise not_adopted(folder)
     checked_name(request)
-    base = config.base if config else pick_base(Repo(folder), request.base)
+    base = config.base if config and not request.base else pick_base(Repo(folder), request.base)
     url, api = open_server(request, config, prompts, progress)
     with locked(data_dir() / "adoption.lock", "adopting a folder", on_wait=progress):
         notes: list[str] = []
@@ -61,6 +63,8 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
+        if base != office.base:
+            harness.set_value(folder, "base", base)
         if created and config:
             notes.append(
                 f'harness.toml names another project. Clones join this one with project_id = "{project.id}"'

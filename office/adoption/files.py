@@ -11,7 +11,7 @@ import office
 from office.adoption.detect import detect_check
 from office.base.files import write_atomic
 from office.config.check import check_path
-from office.config.harness import FOLDER, HarnessConfig, config_path
+from office.config.harness import HarnessConfig, config_path
 from office.config.notes import notes_path
 
 Written = dict[Path, Literal["wrote", "kept"]]
@@ -32,7 +32,7 @@ def write_missing(folder: Path, config: Callable[[], HarnessConfig]) -> Written:
         written[path] = "kept" if os.path.lexists(path) else "wrote"
         if written[path] == "wrote":
             text = make(_template(path.name))
-            (folder / FOLDER).mkdir(exist_ok=True)
+            path.parent.mkdir(exist_ok=True)
             write_atomic(path, text, mode)
     return written
 

@@ -13,7 +13,7 @@ _USUAL_BASES = ("main", "master", "trunk", "develop")
 
 def adoptable(given: Path) -> Path:
     """The folder's real path."""
-    folder = given.expanduser().resolve()
+    folder = given.resolve()
     if not str(folder).isprintable():
         cause = "holds a control character or bytes that are not UTF-8"
         raise OfficeError("bad-folder", f"The path {folder} {cause}.", "Rename the folder.")

@@ -23,7 +23,10 @@ def picked(names: Iterable[str], source: Mapping[str, str] = os.environ) -> dict
 def without_paperclip(source: Mapping[str, str] = os.environ) -> dict[str, str]:
     """The environment for a check, a set-up step or a shell: no Paperclip token or secret."""
     return {
-        name: value for name, value in source.items() if not name.startswith(("PAPERCLIP_", "BETTER_AUTH_"))
+        name: value
+        for name, value in source.items()
+        # Paperclip's CLI can be told to read its token from a variable of any name.
+        if not name.startswith(("PAPERCLIP_", "BETTER_AUTH_")) and not value.strip().startswith("pcp_")
     }
 
 

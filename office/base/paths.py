@@ -1,5 +1,6 @@
 """Where office keeps its own files."""
 
+import hashlib
 import os
 from pathlib import Path
 from typing import Literal
@@ -28,6 +29,19 @@ def state_dir() -> Path:
     return _home_part("state")
 
 
+def office_state_dir(folder: Path) -> Path:
+    return state_dir() / "offices" / folder_key(folder)
+
+
+def folder_key(folder: Path) -> str:
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def typed_path(typed: str | Path) -> Path:
+    """`~` is expanded. `~name` of no user stays as it is, where pathlib would raise."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
 def config_dir() -> Path:
     return _home_part("config")
 
@@ -52,7 +66,7 @@ def _home_part(kind: Literal["data", "state", "config"]) -> Path:
 
 def _from_variable(name: str) -> Path | None:
     value = os.environ.get(name, "").strip()
-    return Path(value).expanduser().absolute() if value else None
+    return typed_path(value).absolute() if value else None
 
 
 def _standard(kind: str) -> Path:

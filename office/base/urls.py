@@ -1,5 +1,6 @@
 """Server addresses as people type them."""
 
+import socket
 from urllib.parse import urlsplit
 
 from office.base.errors import usage_error
@@ -12,7 +13,10 @@ def server_url(typed: str) -> str:
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
+        host = (parts.hostname or "").encode("idna").decode()
+        if host.replace(".", "").isdigit():
+            socket.inet_pton(socket.AF_INET, host)
+    except (ValueError, OSError):
         valid = False
     if not valid or not text.isprintable() or " " in text or parts.query or parts.fragment:
         raise usage_error("That is not the address of a server.", example)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from office.adoption.request import Prompts, Request
 from office.base.environment import machine_name
 from office.base.errors import OfficeError, usage_error
+from office.base.paths import typed_path
 from office.base.text import nearest, safe_text
 from office.cli.report import Args, Report, ask, command, folder_of, on_terminal, progress
 
@@ -53,17 +54,25 @@ class TerminalPrompts(Prompts):
 
 
 def _open(args: Args) -> Report:
-    from office.adoption.adopt import adopt
+    from office.adoption.early import open_early
+    from office.records.offices import find_binding
     from office.session import build
 
     attended = on_terminal() and not args.json
     adopting = args.new is not None or args.project is not None
     request = _request(args, adopting, attended)
+    early = open_early(request)
+    before = early and find_binding(request.folder)
+    from office.adoption.adopt import adopt  # Loaded while Board starts.
+
     adoption = adopt(request, TerminalPrompts(args.yes) if attended else Prompts(args.yes), progress)
     office = adoption.office
     if args.session:
         build.rename(office.folder, office.binding.session)
-    opened = build.open_session(office.folder, office.binding.session, args.layout or office.config.layout)
+    if early and office.binding != before:
+        build.rebuild(office.folder)
+    layout = args.layout or office.config.layout
+    opened = early or build.open_session(office.folder, office.binding.session, layout)
     if not adoption.created:
         _recover(adoption)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
@@ -78,7 +87,7 @@ def _request(args: Args, adopting: bool, attended: bool) -> Request:
     from office.context import binding_around
     from office.git.repo import find_root
 
-    folder, new = folder_of(args) / Path(args.folder or ".").expanduser(), args.new
+    folder, new = folder_of(args) / typed_path(args.folder or "."), args.new
     if (
         args.folder
         and not folder.exists()

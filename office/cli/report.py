@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from office.base.errors import OfficeError, usage_error
+from office.base.paths import typed_path
 from office.base.text import one_line, safe_text
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class Subcommands:
 
 def folder_of(args: Args) -> Path:
     """Where the command was pointed: -C, else the working directory."""
-    return Path(args.where).expanduser() if args.where else Path.cwd()
+    return typed_path(args.where) if args.where else Path.cwd()
 
 
 def office_of(args: Args) -> "Office":

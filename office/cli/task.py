@@ -98,7 +98,7 @@ def _show(args: Args) -> Report:
 
     office = office_of(args)
     detail = load_detail(office, args.key)
-    if not detail.task.merged and (detail.task.branch or detail.task.held):
+    if not detail.task.merged:
         _current_tasks(office)
         detail = load_detail(office, args.key)
     task = detail.task
@@ -156,7 +156,7 @@ def _detail_lines(detail: "Detail", cost: str) -> list[str]:
         lines += [
             "",
             asked.prompt,
-            *(f"  {at}. {option.label}" for at, option in enumerate(asked.options, 1)),
+            *(f"  {at}. {option.label}" for at, option in enumerate(asked.choices, 1)),
         ]
     if task.description:
         lines += ["", task.description]

@@ -4,15 +4,16 @@ import re
 from pathlib import Path
 
 from office.base.files import read_typed_text, write_atomic
-from office.config.harness import FOLDER
+from office.config.harness import harness_dir, require_own_dir
 
 NO_CHECK = "no check configured"
-_HEADER = "#!/bin/sh\nset -e\n"
+_LOOSENS = re.compile(r"\s*set\s[^#]*\+")
+_STOPS_AT_FAILURE = re.compile(r"\s*set\s+(-[a-z]*e|-o\s+errexit)")
 _SHELL_OPTIONS = re.compile(r"set(\s+([-+][a-z]+|pipefail|errexit|nounset|xtrace))+\s*(#.*)?")
 
 
 def check_path(folder: Path) -> Path:
-    return folder / FOLDER / "check.sh"
+    return harness_dir(folder) / "check.sh"
 
 
 def read_check(folder: Path) -> str | None:
@@ -29,9 +30,12 @@ def check_commands(script: str) -> list[str]:
 
 def set_check(folder: Path, command: str) -> None:
     """Replace the script's commands, as the user asked, and keep its comments."""
+    require_own_dir(folder)
     path = check_path(folder)
-    script = read_typed_text(path) if path.exists() else _HEADER
-    kept = "\n".join(line for line in script.split("\n") if not _is_command(line)).rstrip("\n")
+    script = read_typed_text(path) if path.exists() else "#!/bin/sh"
+    # Without `set -e` in force, only the last command could fail the check.
+    lines = [line for line in script.split("\n") if not _is_command(line) and not _LOOSENS.match(line)]
+    kept = "\n".join(lines).rstrip("\n") + ("" if any(map(_STOPS_AT_FAILURE.match, lines)) else "\nset -e")
     write_atomic(path.resolve(), f"{kept}\n{command.strip()}".strip("\n") + "\n", 0o755)
 
 

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import inspect
 
 from office.base.errors import OfficeError
+from office.base.paths import office_state_dir
 from office.base.text import did_you_mean
 from office.config import toml_file
 
@@ -46,8 +47,33 @@ class HarnessConfig(msgspec.Struct, frozen=True, kw_only=True):
     budget: BudgetConfig = BudgetConfig()
 
 
+def harness_dir(folder: Path) -> Path:
+    """The folder's own, or a copy of the base's while a branch without one is checked out."""
+    own = folder / FOLDER
+    return own if (own / FILE).exists() or not borrowed_dir(folder).is_dir() else borrowed_dir(folder)
+
+
+def borrowed_dir(folder: Path) -> Path:
+    return office_state_dir(folder) / "harness-of-base"
+
+
+def require_own_dir(folder: Path) -> None:
+    if harness_dir(folder) != folder / FOLDER:
+        cause = f"{FOLDER}/ is committed on the base, and the branch that is checked out lacks it."
+        raise OfficeError("bad-config", cause, "Switch to the base to change it.")
+
+
 def config_path(folder: Path) -> Path:
-    return folder / FOLDER / FILE
+    return harness_dir(folder) / FILE
+
+
+def is_for_base(text: str, branch: str) -> bool:
+    """Whether a harness.toml with this text names `branch` as its base."""
+    try:
+        table = toml_file.parse(text.removeprefix("\ufeff"), Path(FILE))
+    except OfficeError:
+        return False
+    return any(key.casefold() == "base" and str(value).strip() == branch for key, value in table.items())
 
 
 def load(folder: Path) -> HarnessConfig:
@@ -79,6 +105,7 @@ def set_value(folder: Path, typed_key: str, text: str) -> None:
         raise OfficeError("bad-config", f"{key} is set by adoption.", "Use `office FOLDER --project NAME`.")
     if key == "base" and not text.strip():
         raise OfficeError("bad-config", "base cannot be empty.", "Name a branch.")
+    require_own_dir(folder)
     load(folder)
     kind, keys = _options()[key], tuple(key.split("."))
     typed = (

@@ -23,7 +23,6 @@ from office.records.landing import BaseSeen, Comments, Journal, Receipt, Seen, U
 from office.records.offices import folder_key
 from office.records.remotes import PullRequest
 from office.tasks import actions
-from office.tasks.lookup import get_task
 from office.tasks.mirror import publish, withdraw
 
 _MOST_MIRRORED_PATHS = 2000
@@ -175,7 +174,7 @@ def _tell_paperclip(office: Office, task_id: str, receipt: Receipt, undone: Undo
             publish(office, task_id, f"landing undone: {receipt.base} is at {undone.commit[:12]}", undone)
         else:
             publish(office, task_id, merged_words(receipt), _mirrored(receipt))
-            actions.close_as_merged(office, get_task(office, task_id), merged_words(receipt))
+            actions.close_as_merged(office, task_id, merged_words(receipt))
             if receipt.pull_request:
                 withdraw(office, task_id, PullRequest)
     except OfficeError as error:

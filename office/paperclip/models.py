@@ -178,6 +178,11 @@ class Question(Reply, kw_only=True, frozen=True):
     selection_mode: str = "single"
     options: tuple[Option, ...] = ()
 
+    @property
+    def choices(self) -> list[Option]:
+        """The options that can be picked, in the order in which they are numbered."""
+        return [option for option in self.options if not option.free_text]
+
 
 class InteractionPayload(Reply, kw_only=True, frozen=True):
     prompt: str | None = None

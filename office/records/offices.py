@@ -1,12 +1,11 @@
 """Which folders this user has adopted, and on which server. Kept outside the repository."""
 
-import hashlib
-import os
 from datetime import datetime
 from pathlib import Path
 
 from office.base import formats
 from office.base.paths import data_dir
+from office.base.paths import folder_key as folder_key
 
 
 class Binding(formats.Versioned, kw_only=True):
@@ -18,10 +17,6 @@ class Binding(formats.Versioned, kw_only=True):
     adopted_at: datetime
     url: str | None = None  # None: the embedded server, whose port may change.
     elsewhere: str | None = None  # Where the agents work, when that is not this folder.
-
-
-def folder_key(folder: Path) -> str:
-    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
 def find_binding(folder: Path) -> Binding | None:

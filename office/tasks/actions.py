@@ -82,7 +82,7 @@ def assign(office: Office, task: Task, to: str, progress: Progress = quiet) -> T
     if isinstance(assignee, Agent) and assignee.id == task.agent_id:
         if task.state in (State.RUNNING, State.SILENT, State.QUEUED, State.PAUSED):
             return task
-        if task.status != "backlog" and all(blocker.resolved for blocker in task.blockers):
+        if task.status != "backlog" and not task.waits_for:
             return tell(office, task, _CONTINUE)
     return _reassign(office, task, assignee, progress)
 
@@ -121,21 +121,20 @@ def start_anyway(office: Office, task: Task) -> Task:
     return edit(office, task, blockers=[blocker.id for blocker in task.blockers if not blocker.dead])
 
 
-def close_as_merged(office: Office, task: Task, note: str) -> None:
+def close_as_merged(office: Office, task_id: str, note: str) -> None:
     """Mark a landed task done, waking nobody. Repeatable."""
-    status = issues.get_issue(office.api, task.id).status
+    status = issues.get_issue(office.api, task_id).status
     if status != "done":
         # A comment wakes nobody only when it comes with the closing; on a cancelled task it would reopen it.
         comment = {} if status == "cancelled" else {"comment": note}
-        issues.update_issue(office.api, task.id, {"status": "done", **comment})
-    drop_hold(office, task.id)
+        issues.update_issue(office.api, task_id, {"status": "done", **comment})
+    drop_hold(office, task_id)
 
 
 def require_agent_can_run(office: Office, task: Task) -> None:
     """Refuse what would wake the task's agent when the run could not succeed."""
-    waits_for = [blocker.key for blocker in task.blockers if not blocker.resolved]
-    if waits_for and (task.held or not task.runs):
-        message = f"{task.key} waits for {', '.join(waits_for)} to be merged."
+    if task.waits_for and (task.held or not task.runs):
+        message = f"{task.key} waits for {', '.join(task.waits_for)} to be merged."
         raise OfficeError("waiting", message, "Edit its description, or leave a note.")
     agent = next((agent for agent in team(office) if agent.id == task.agent_id), None)
     if agent is None:

@@ -18,7 +18,7 @@ _NO = ("no", "n", "reject", "decline")
 
 def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
     """One reply per open question: an option's label or number, or free text. Else `yes` or `no`."""
-    task = get_task(office, task.id)
+    task = _still_asking(office, task)
     replies = [texts.checked_message(reply) for reply in replies]
     asked = task.questions[0].payload.questions if task.questions else ()
     if not asked:
@@ -41,7 +41,7 @@ def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
 
 def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
     """Decide the task's open confirmation or approval."""
-    task = get_task(office, task.id)
+    task = _still_asking(office, task)
     note = texts.checked_text(note, "message")
     confirmations = [question for question in task.questions if not question.payload.questions]
     if not confirmations and not task.approvals:
@@ -57,10 +57,19 @@ def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
     return once_woken(office, task) if agreed and task.agent_id else get_task(office, task.id)
 
 
+def _still_asking(office: Office, shown: Task) -> Task:
+    """The task as it is now. An answer must not go to a request that the person has not seen."""
+    task = get_task(office, shown.id)
+    before, after = ([each.id for each in (*it.questions, *it.approvals)[:1]] for it in (shown, task))
+    if after and after != before:
+        raise OfficeError("changed", f"{task.key} now asks something else.", "Read it again, then answer.")
+    return task
+
+
 def _choice(question: Question, reply: str) -> dict[str, Any]:
-    options = [option for option in question.options if not option.free_text]
-    by_word = {str(at): option.id for at, option in enumerate(options, 1)}
-    by_word |= {word.casefold(): option.id for option in options for word in (option.id, option.label)}
+    by_word = {option.id.casefold(): option.id for option in question.choices}
+    by_word |= {str(at): option.id for at, option in enumerate(question.choices, 1)}
+    by_word |= {option.label.casefold(): option.id for option in question.choices}
     words = reply.split(",") if question.selection_mode == "multi" else [reply]
     picked = [by_word.get(word.strip().casefold()) for word in words]
     if None in picked:

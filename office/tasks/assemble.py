@@ -1,6 +1,6 @@
 """Puts what Paperclip, git and the records say together into tasks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -90,7 +90,7 @@ class Assembler:
             updated_at=issue.updated_at,
             agent_id=issue.assignee_agent_id,
             assignee=self._assignee(issue),
-            merged=issue.id in self._receipts,
+            merged=self._receipt(issue, branch) is not None,
             branch=branch,
             tip=self._branches.tips.get(branch or ""),
             has_commits=bool(self._has_commits(branch)),
@@ -138,10 +138,11 @@ class Assembler:
         return shared.review if own is None or own.reviewed_at < shared.review.reviewed_at else None
 
     def _facts(
-        self, issue: Issue, runs: tuple[Run, ...], branch: str | None, blockers: Iterable[Blocker]
+        self, issue: Issue, runs: tuple[Run, ...], branch: str | None, blockers: tuple[Blocker, ...]
     ) -> Facts:
         agent = self._server.agents.get(issue.assignee_agent_id or "")
-        receipt = self._receipts.get(issue.id)
+        receipt = self._receipt(issue, branch)
+        landings = (self._receipts[each.id].landed_at for each in blockers if each.id in self._receipts)
         questions, approvals = self._server.questions.get(issue.id), self._server.approvals.get(issue.id)
         last = next((run for run in runs if not run.live and _did_something(run)), None)
         is_open = issue.status not in ("done", "cancelled")
@@ -166,9 +167,17 @@ class Assembler:
             elsewhere=self._elsewhere(issue, branch),
             pull_request=self._pull_request(issue, branch),
             history=self._is_history(issue),
+            held=issue.id in self._holds,
+            freed_at=max(landings, default=None),
             waits_for=tuple(blocker.key for blocker in blockers if not blocker.resolved and not blocker.dead),
             dead_blockers=tuple(blocker.key for blocker in blockers if blocker.dead),
         )
+
+    def _receipt(self, issue: Issue, branch: str | None) -> Receipt | None:
+        """None too when work went on after the landing, since that work is not merged."""
+        receipt = self._receipts.get(issue.id)
+        went_on = receipt and self._has_commits(branch) and self._branches.tips[branch or ""] != receipt.tip
+        return None if went_on else receipt
 
     def _pull_request(self, issue: Issue, branch: str | None) -> PullRequest | None:
         found = self._pull_requests.get(issue.id)
@@ -214,6 +223,9 @@ class Assembler:
                 empty = own is not None and self._ended_empty(own)
                 resolved = own is None or (empty and self._is_history(own))
                 dead = empty
+                # An agent starts from the base of the project's own folder, whatever this clone has.
+                if own and issue.assignee_agent_id and self._office.binding.elsewhere:
+                    resolved = resolved or bool(self._landed_elsewhere(own, None))
             key = related.identifier or related.id
             found.append(Blocker(related.id, key, related.title, resolved, dead and not resolved))
         return tuple(found)

@@ -6,6 +6,7 @@ from typing import Literal
 from office.agents.readiness import require_ready
 from office.agents.team import default_agent, find_agent
 from office.base.errors import OfficeError
+from office.base.locks import locked
 from office.base.progress import Progress, quiet
 from office.context import Office
 from office.costs.budget import exceeded
@@ -18,6 +19,7 @@ from office.tasks.mirror import publish, withdraw
 from office.tasks.model import Task
 from office.tasks.provision import provision
 
+HOLDS_LOCK = "holds"
 Assignee = Agent | Literal["me", "no"]
 
 
@@ -49,10 +51,11 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
     nobody = {"assigneeAgentId": None, "assigneeUserId": None}
     if assignee == "no":
         issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
-    elif any(not blocker.resolved for blocker in task.blockers):
+    elif task.waits_for:
         # Paperclip would start it once the blocker is done, from a base without the blocker's code.
-        hold(office, task.id, assignee.id if isinstance(assignee, Agent) else None)
-        issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
+        with locked(office.store.lock_path(HOLDS_LOCK), "releasing held tasks"):
+            hold(office, task.id, assignee.id if isinstance(assignee, Agent) else None)
+            issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
         return
     elif isinstance(assignee, Agent):
         issues.update_issue(office.api, task.id, {**nobody, "assigneeAgentId": assignee.id, "status": "todo"})
@@ -87,7 +90,6 @@ def open_worktree(office: Office, task: Task) -> Path:
 def _set_up(office: Office, path: Path, progress: Progress) -> None:
     try:
         provision(office, path, progress)
-    except (
-        OfficeError
-    ) as error:  # The person has the worktree all the same, and may be there to mend just this.
+    except OfficeError as error:
+        # The person has the worktree all the same, and may be there to mend just this.
         progress(f"warning: {error.message}")

@@ -47,13 +47,13 @@ def load_detail(office: Office, key: str) -> Detail:
     notes = (copy.record for copy in published(issue.work_products, Note))
     thread = [Message(note.at, "note", person(note.author_id), note.text) for note in notes]
     for comment in comments:
-        at, text = comment.created_at, comment.body
+        at, text = comment.created_at, restore(comment.body, copies)
         if text.startswith(_WORKSPACE_NOTICE):
             thread.append(Message(at, "system", "Paperclip", text))
         elif comment.author_agent_id:
             thread.append(Message(at, "agent", names.get(comment.author_agent_id, "an agent"), text))
         elif comment.author_type == "user":
-            thread.append(Message(at, "person", person(comment.author_user_id), restore(text, copies)))
+            thread.append(Message(at, "person", person(comment.author_user_id), text))
         else:
             thread.append(Message(at, "system", "Paperclip", text))
     shared = office.store.get(FromElsewhere, task.id)

@@ -9,7 +9,7 @@ from office.context import Office
 from office.paperclip import issues
 from office.records.landing import Receipt
 from office.records.tasks import Hold
-from office.tasks.assigning import Assignee, drop_hold, hand_over, hold, require_can_start
+from office.tasks.assigning import HOLDS_LOCK, Assignee, drop_hold, hand_over, hold, require_can_start
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
 
@@ -26,7 +26,7 @@ def release_holds(office: Office, tasks: Sequence[Task] | None = None) -> list[s
     )
     started = []
     for task_id in due:
-        with locked(office.store.lock_path("holds"), "releasing held tasks"):
+        with locked(office.store.lock_path(HOLDS_LOCK), "releasing held tasks"):
             try:
                 task = get_task(office, task_id)
             except OfficeError as error:
@@ -67,26 +67,26 @@ def held_for(office: Office, task: Task) -> Assignee:
 
 def _is_due(office: Office, task: Task, held: bool) -> bool:
     if not held:
-        return _starts_too_early(task)
+        return _starts_too_early(office, task)
     # A receipt may be newer than `task`.
     landed = (blocker.resolved or office.store.get(Receipt, blocker.id) for blocker in task.blockers)
     return task.closed or bool(task.assignee) or all(landed)
 
 
-def _starts_too_early(task: Task) -> bool:
+def _starts_too_early(office: Office, task: Task) -> bool:
+    if office.binding.elsewhere:  # Only the project's own folder knows what its base holds.
+        return False
     unstarted = task.status in ("todo", "blocked") and not any(run.started_at for run in task.runs)
-    return unstarted and bool(task.agent_id) and any(not blocker.resolved for blocker in task.blockers)
+    return unstarted and bool(task.agent_id) and bool(task.waits_for)
 
 
 def _settle(office: Office, task: Task) -> bool:
-    if _starts_too_early(task):
+    if _starts_too_early(office, task):
         hold(office, task.id, task.agent_id)
         issues.update_issue(office.api, task.id, {"assigneeAgentId": None, "status": "todo"})
-    elif task.closed or task.assignee:  # Someone has decided otherwise meanwhile.
+    elif task.closed or (task.assignee and not task.live_run):  # Someone has decided otherwise meanwhile.
         drop_hold(office, task.id)
-    elif (
-        task.held and all(blocker.resolved for blocker in task.blockers) and not why_still_held(office, task)
-    ):
+    elif task.held and not task.assignee and not task.waits_for and not why_still_held(office, task):
         hand_over(office, task, held_for(office, task))
         return True
     return False

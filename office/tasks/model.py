@@ -66,6 +66,11 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
         return self.runs[0] if self.runs else None
 
     @property
+    def waits_for(self) -> list[str]:
+        """The keys of the blockers whose work is not on the base."""
+        return [blocker.key for blocker in self.blockers if not blocker.resolved]
+
+    @property
     def group(self) -> Group:
         return self.state.group
 

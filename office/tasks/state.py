@@ -88,6 +88,8 @@ class Facts:
     elsewhere: str | None = None  # Where its branch is, when that is not this repository.
     pull_request: PullRequest | None = None  # One that is merged, or open with the change as it is now.
     history: bool = False  # Closed before the folder was adopted.
+    held: bool = False  # office is to start it once its blockers have landed.
+    freed_at: datetime | None = None  # When the last of them did.
     waits_for: tuple[str, ...] = ()  # Blockers that may still be merged.
     dead_blockers: tuple[str, ...] = ()  # Blockers that will not be.
 
@@ -118,8 +120,8 @@ def work_out(facts: Facts) -> Verdict:
         return Verdict(State.APPROVAL, facts.approval)
     if facts.dead_blockers and not facts.has_commits:
         return Verdict(State.BLOCKER_GONE, f"{', '.join(facts.dead_blockers)} ended with nothing to merge")
-    if facts.waits_for and not facts.has_commits:
-        return Verdict(State.WAITING, f"starts when {', '.join(facts.waits_for)} is merged")
+    if facts.held or (facts.waits_for and facts.has_agent and not facts.last_run):
+        return _while_held(facts)
     if facts.has_agent and facts.status != "backlog":
         return _with_idle_agent(facts)
     if facts.has_commits is None:
@@ -143,6 +145,15 @@ def _while_running(facts: Facts, run: Run) -> Verdict:
     if facts.now >= last_heard + SILENCE:
         return Verdict(State.SILENT, f"no output since {local_time(last_heard)}")
     return Verdict(State.RUNNING, "", last_heard + SILENCE)
+
+
+def _while_held(facts: Facts) -> Verdict:
+    if facts.waits_for:
+        return Verdict(State.WAITING, f"starts when {', '.join(facts.waits_for)} is merged")
+    due = max(facts.updated_at, facts.freed_at or facts.updated_at) + START_GRACE
+    if facts.now < due:
+        return Verdict(State.QUEUED, "its blockers have landed", due)
+    return Verdict(State.STOPPED, "its blockers have landed, but it could not start; a retry says why")
 
 
 def _when_done(facts: Facts) -> Verdict:

@@ -21,11 +21,11 @@ def at_rest(task: Task) -> bool:
 def wait(
     office: Office, key: str, timeout: float | None = None, reconcile: Callable[[], object] = object
 ) -> Task:
-    """`reconcile` is called while the task is held, to notice a blocker that was merged by hand."""
+    """`reconcile` is called to notice that the task, or its blocker, was merged by hand."""
     deadline = None if timeout is None else time.monotonic() + timeout
     while True:
         task = get_task(office, key)
-        if task.held or task.state is State.WAITING:
+        if task.held or task.state is State.WAITING or (at_rest(task) and not task.merged):
             reconcile()
             task = get_task(office, key)
         if at_rest(task):

@@ -48,12 +48,14 @@ class Watcher:
         on_event: Callable[[Event], None] = _ignore,
         poll_seconds: float = 60,
         visible: Callable[[], bool] = lambda: True,
+        lag_seconds: float = 0,
     ) -> None:
+        """`lag_seconds` lets a more urgent watcher go first after an event, and gathers a burst of them."""
         self.office = office
         self.live = False  # Whether events arrive by WebSocket.
         self._on_snapshot, self._on_trouble = on_snapshot, on_trouble
         self._on_chosen, self._on_event = on_chosen, on_event
-        self._poll_seconds, self._visible = poll_seconds, visible
+        self._poll_seconds, self._visible, self._lag_seconds = poll_seconds, visible, lag_seconds
         self._feed = TaskFeed(office)
         self._hints: queue.SimpleQueue[Event | Wanted] = queue.SimpleQueue()
         self._stopped = threading.Event()
@@ -102,6 +104,8 @@ class Watcher:
         hints = []
         with suppress(queue.Empty):
             hints.append(self._hints.get(timeout=_TICK_SECONDS))
+            if isinstance(hints[0], Event):
+                self._stopped.wait(self._lag_seconds)
             while True:
                 hints.append(self._hints.get_nowait())
         clock, asked = time.monotonic(), [hint for hint in hints if isinstance(hint, Wanted)]

@@ -1,4 +1,6 @@
+import os
 import shutil
+import subprocess
 import uuid
 
 import pytest
@@ -13,6 +15,7 @@ from office.paperclip import agents, projects
 from office.tasks.isolation import policy_problem
 from office.tasks.lookup import get_task
 from office.tasks.state import State
+from tests.support.sandbox import OFFICE
 from tests.support.tasks import change
 
 
@@ -154,3 +157,32 @@ def test_another_tools_file_is_converted_with_a_backup_when_the_user_agrees(comp
     office = adopt(Request(folder=folder), Prompts(yes=True)).office
     assert (office.embedded, office.config.project_id, office.config.session) == (True, made["id"], "till")
     assert (folder / ".harness" / "harness.toml.bak").read_text() == theirs
+
+
+def test_on_a_branch_from_before_harness_was_committed_the_bases_files_apply(office, sandbox):
+    folder = office.folder
+    set_option(office, "check", "test -f wanted.txt")
+    sandbox.git(folder, "branch", "old")
+    sandbox.git(folder, "add", ".harness")
+    sandbox.git(folder, "commit", "-qm", "Share the set-up")
+    task = change(office, "Not what is wanted", {"other.txt": "other\n"})
+    sandbox.git(folder, "switch", "-q", "old")
+    assert list(adopt(Request(folder=folder)).files.values()) == ["kept"] * 3
+    assert sandbox.json("merge", task.key, cwd=folder, status=1)["error"] == "check-failed"
+    with pytest.raises(OfficeError, match="committed on the base"):
+        set_option(office, "check", "true")
+    assert sandbox.git(folder, "status", "--short") == ""
+
+    sandbox.git(folder, "switch", "-q", "main")
+    assert adopt(Request(folder=folder, base="old")).office.base == "old"
+    assert strategy(office)["baseRef"] == "refs/heads/old"
+
+
+def test_a_read_only_folder_is_refused(sandbox):
+    folder = sandbox.repo()
+    folder.chmod(0o555)
+    # Root may write anywhere, except as an ordinary user of a namespace.
+    prefix = ["unshare", "--user", "--map-user=1000"] if os.getuid() == 0 else []
+    done = subprocess.run([*prefix, *OFFICE, folder, "--new"], capture_output=True, text=True, check=False)
+    folder.chmod(0o755)
+    assert (done.returncode, "is read-only" in done.stderr) == (1, True), done.stderr

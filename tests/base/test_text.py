@@ -42,7 +42,18 @@ def test_a_server_has_one_spelling(typed):
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "ftp://x", "http://", "http://x:port", "http://a b", "http://me:pw@x", "[::"]
+    "typed",
+    [
+        "",
+        "ftp://x",
+        "http://",
+        "http://x:port",
+        "http://a b",
+        "127.0.0.300:1",
+        "http://a..b",
+        "http://me:pw@x",
+        "[::",
+    ],
 )
 def test_what_is_no_address_is_refused_without_repeating_it(typed):
     with pytest.raises(OfficeError) as refusal:

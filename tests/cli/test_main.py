@@ -36,6 +36,7 @@ def test_failures_are_one_json_value_with_the_right_status(sandbox):
     assert sandbox.json("task", "list", status=1)["error"] == "not-adopted"
     assert set(sandbox.json("task", "new", status=2)) == {"error", "message", "fix"}
     assert sandbox.json("mrege", status=2)["fix"] == "Did you mean `office merge`?"
+    assert sandbox.json("~nobody-here/app", "--new", status=1)["error"] == "not-a-repository"
     folder = sandbox.repo()
     refused = sandbox.run(folder, status=1)
     assert (refused.stdout, "--new" in refused.stderr) == ("", True)

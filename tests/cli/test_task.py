@@ -1,6 +1,8 @@
 from functools import partial
 from pathlib import Path
 
+from tests.support.tasks import change
+
 FIELDS = {"id", "key", "title", "description", "status", "merged", "worktree", "branch", "base"}
 
 
@@ -36,3 +38,21 @@ def test_options_are_read_and_changed(office, sandbox):
     assert ask("config", "get", "base") == "main"
     (office.folder / ".harness" / "harness.toml").write_text("version = 1\nbsae = 'main'\n")
     assert ask("task", "list", status=1)["error"] == "bad-config"
+
+
+def test_a_merge_by_hand_is_seen_and_work_after_it_is_not_called_merged(office, sandbox):
+    task = change(office, "Mine", {"a.txt": "a\n"})
+    sandbox.git(office.folder, "merge", "-q", task.branch)
+    assert sandbox.json("task", "wait", task.key, cwd=office.folder)["merged"] is True
+    sandbox.commit(task.worktree, {"b.txt": "b\n"})
+    shown = sandbox.json("task", "show", task.key, cwd=office.folder)
+    assert (shown["merged"], shown["state"]) == (False, "ready to merge")
+
+
+def test_a_token_from_standard_input_is_checked_before_it_is_stored(shared_server, sandbox):
+    stored = sandbox.office_home / "data" / "tokens.json"
+    login = partial(sandbox.json, "login", shared_server.url, "--with-token")
+    assert login(stdin="pcp_board_wrong\n", status=1)["error"] == "unauthorized"
+    assert not stored.exists()
+    assert login(stdin=f"{shared_server.token}\n")["admin"] is True
+    assert stored.stat().st_mode & 0o777 == 0o600

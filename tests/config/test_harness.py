@@ -1,4 +1,5 @@
 import codecs
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -120,3 +121,10 @@ def test_a_script_with_no_command_is_no_check(tmp_path):
     assert read_check(tmp_path) is None
     set_check(tmp_path, "make test")
     assert read_check(tmp_path) == "#!/bin/sh\n# mine\nset -euo pipefail\nmake test\n"
+
+
+@pytest.mark.parametrize("before", ["#!/bin/sh\npytest\n", "set -e\npytest\nset +e\ncleanup\n"])
+def test_after_a_change_any_failing_command_fails_the_check(tmp_path, before):
+    check_path(saved(tmp_path, CLEAN)).write_text(before)
+    set_check(tmp_path, "false\ntrue")
+    assert subprocess.run(["sh", check_path(tmp_path)], check=False).returncode == 1

@@ -1,6 +1,7 @@
 import json
 import os
 
+from office.base.environment import without_paperclip
 from office.config import credentials, paperclip_cli
 
 
@@ -31,3 +32,11 @@ def test_a_token_goes_only_to_the_server_that_it_was_given_for(sandbox):
     credentials.save_token("http://127.0.0.1:4002", "stored")
     tokens = [credentials.token_for(f"http://127.0.0.1:{port}") for port in (4001, 4002, 4003)]
     assert tokens == ["given", "stored", None]
+
+
+def test_a_token_in_a_variable_of_the_users_naming_is_used_and_not_passed_on(sandbox):
+    profile = {"apiBase": "http://127.0.0.1:4001", "apiKeyEnvVarName": "TEAM_TOKEN"}
+    save(sandbox.home / ".paperclip/context.json", {"profiles": {"default": profile}})
+    os.environ["TEAM_TOKEN"] = "pcp_board_dummy"
+    assert credentials.token_for("http://127.0.0.1:4001") == "pcp_board_dummy"
+    assert "TEAM_TOKEN" not in without_paperclip()

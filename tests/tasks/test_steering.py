@@ -2,7 +2,6 @@
 
 from office.paperclip import runs
 from office.tasks import actions
-from office.tasks.answers import answer
 from office.tasks.detail import load_detail
 from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
@@ -11,14 +10,14 @@ from tests.support.model import ask, finish, hang, say
 from tests.support.waiting import DEADLINE
 
 
-def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, office):
+def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, office, sandbox):
     model.script(ask("Which colour?", "red", "blue"), say("Asked."))
     task = wait(office, file_task(office, Draft(title="Paint", description="In C:\\new")).key, DEADLINE)
     assert (task.state, task.reason, task.needs_you) == (State.QUESTION, "Which colour?", True)
     assert "In C:\\new" in model.requests[0].prompt
 
     model.script(*finish({"colour.txt": "blue\n"}))
-    answer(office, task, ["2"])
+    sandbox.run("task", "answer", task.key, "2", cwd=office.folder)
     task = wait(office, task.key, DEADLINE)
     assert (task.state, task.status) == (State.READY, "done")
     assert "blue" in model.requests[-1].prompt
@@ -26,7 +25,7 @@ def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, offi
     before = len(task.runs)
     assert actions.note(office, task, "For people only").status == "done"
     model.script(*finish({"more.txt": "more\n"}))
-    actions.tell(office, task, 'End it with printf("a\\n")')
+    sandbox.run("task", "tell", task.key, 'End it with printf("a\\n")', cwd=office.folder)
     task = wait(office, task.key, DEADLINE)
     assert (task.state, len(task.runs)) == (State.READY, before + 1)
     assert (task.worktree / "more.txt").exists()
