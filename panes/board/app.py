@@ -21,6 +21,7 @@ from panes.shared.look import ACCENT, MUTED, WARN, line
 from panes.shared.table import Table
 
 if TYPE_CHECKING:
+    from office.landing.upstream import Standing
     from office.paperclip.events import Event
     from panes.board.dossier import Dossier
 
@@ -30,6 +31,7 @@ _EMPTY = "no tasks in this project"
 
 class BoardPane(BoardKeys):
     HEADING = "Board"
+    WORKS_UNSEEN = True
     CSS = """
     #tasks { height: 11fr; }
     #detail { height: 10fr; }
@@ -51,9 +53,10 @@ class BoardPane(BoardKeys):
             id="tasks",
         )
         self._detail = Page(title="Task", id="detail")
-        self._duties = Duties(self, self._show_conflicts)
+        self._duties = Duties(self, self._show_conflicts, self._show_standing)
         self._conflicts: dict[str, list[str]] = {}
         self._found: tuple[str, set[str]] | None = None  # A search's words and the ids that have them.
+        self._followed: str | None = None  # A mere change to the chosen task must not move the cursor.
         self._shown: Task | None = None
         self._dossier: Dossier | None = None
         self._dossier_trouble: OfficeError | None = None
@@ -106,8 +109,13 @@ class BoardPane(BoardKeys):
             self.tasks.refresh()
             self._draw_detail()
 
+    def _show_standing(self, standing: "Standing | None") -> None:
+        style = WARN if standing and (standing.behind or standing.offline) else ""
+        self.tasks.border_subtitle = line((standing.text, style)) if standing else None
+
     def show_chosen(self, task: Task | None) -> None:
-        if task and task.id != self.tasks.current_key and not self.tasks.move_to(task.id):
+        before, self._followed = self._followed, task.id if task else None
+        if task and task.id not in (before, self.tasks.current_key) and not self.tasks.move_to(task.id):
             self.clear_filter()
             self.show_found(None)
             self.tasks.move_to(task.id)
@@ -125,8 +133,9 @@ class BoardPane(BoardKeys):
             self.say(f"{counted(len(self.tasks.items), 'task')} found. Esc shows all again.")
 
     def _time_passed(self) -> None:
-        if self.snapshot and self.snapshot.tasks:
+        if self.snapshot:
             self.tasks.refresh()
+            self._duties.fetch_upstream()
         if self.snapshot and self.snapshot.running and not self.problem:  # A live run's cost sends no event.
             self._duties.publish()
             if self.marked and self.marked.live_run:

@@ -55,6 +55,8 @@ _NEXT_STEPS = {
     State.RUNNING: [("agents", "watch it")],
     State.BY_HAND: [("work", "open its worktree")],
     State.PAUSED: [("agents", "resume its agent")],
+    State.PULL_REQUEST_DUE: [("work", "see its change"), ("sync", "sync, once it is merged")],
+    State.MERGED_ELSEWHERE: [("sync", "bring the base up to its upstream")],
     State.TODO: [("assign", "assign"), ("take", "take it by hand")],
 }
 
@@ -85,6 +87,10 @@ class Sheet:
             yield _fact("blocker", line(f"{blocker.key} ", _blocker_state(blocker), f"  {blocker.title}"))
         if task.verify:
             yield _fact("verify", text(task.verify))
+        if task.unconfirmed_verify:
+            yield _fact(
+                "verify", line(("from another machine, to confirm in Work: ", WARN), task.unconfirmed_verify)
+            )
         if self.conflicts:
             yield _fact("conflicts", line((f"with {task.base} in {', '.join(self.conflicts[:20])}", BAD)))
         if dossier:

@@ -13,6 +13,7 @@ from panes.shared.look import WARN
 
 if TYPE_CHECKING:
     from office.context import Office
+    from office.landing.upstream import Standing
 
 T = TypeVar("T")
 Figures = tuple[int | None, int | None, str]
@@ -21,8 +22,14 @@ Figures = tuple[int | None, int | None, str]
 class Duties:
     """Each is a job of its own, so that a merge which holds the lock delays nothing else."""
 
-    def __init__(self, app: PaneApp, on_conflicts: Callable[[dict[str, list[str]]], None]) -> None:
-        self._app, self._on_conflicts = app, on_conflicts
+    def __init__(
+        self,
+        app: PaneApp,
+        on_conflicts: Callable[[dict[str, list[str]]], None],
+        on_standing: Callable[["Standing | None"], None],
+    ) -> None:
+        self._app, self._on_conflicts, self._on_standing = app, on_conflicts, on_standing
+        self._standing: tuple[object, Standing | None] | None = None
         self._needs = Needs()
         self._published: Figures | None = None
         self._complaints: dict[str, str] = {}
@@ -30,6 +37,7 @@ class Duties:
     def after(self, snapshot: Snapshot) -> None:
         app, office = self._app, self._app.office
         self.publish()
+        (self._compare_with_upstream if self._standing else self.fetch_upstream)()
         self._run("conflicts", partial(_conflicts, office, snapshot.tasks), self._on_conflicts)
         self._run("reconcile", partial(_reconcile, office, snapshot.tasks), self._reconciled)
         if started := self._needs.started(snapshot.tasks, time.monotonic()):
@@ -37,6 +45,23 @@ class Duties:
                 self._ring()
             else:
                 self._run("alert", partial(_alert, office, announcement(started)), lambda _: None)
+
+    def fetch_upstream(self) -> None:
+        """Fetches when that is due. What git already knows is shown first, since a fetch may take long."""
+        self._compare_with_upstream()
+        self._run("fetch", partial(_keep_up, self._app.office), lambda _: self._compare_with_upstream())
+
+    def _compare_with_upstream(self) -> None:
+        self._run("upstream", partial(self._read_standing, self._app.office), self._on_standing)
+
+    def _read_standing(self, office: "Office") -> "Standing | None":
+        from office.landing.upstream import standing
+        from office.records.remotes import Fetched
+
+        stamp = (office.base, office.repo.refs_stamp(), office.store.stamp(Fetched))
+        if not self._standing or self._standing[0] != stamp:
+            self._standing = (stamp, standing(office))
+        return self._standing[1]
 
     def publish(self) -> None:
         """Put the figures on tmux's status line, if they have changed."""
@@ -90,6 +115,12 @@ def _reconcile(office: "Office", tasks: list[Task]) -> list[str]:
     from office.landing.reconcile import reconcile
 
     return reconcile(office, tasks)
+
+
+def _keep_up(office: "Office") -> bool:
+    from office.landing.sync import keep_up
+
+    return keep_up(office)
 
 
 def _alert(office: "Office", text: str) -> None:

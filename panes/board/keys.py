@@ -26,6 +26,7 @@ class BoardKeys(PaneApp):
         key("board.retry", "T", "Retry", "Have the agent continue where it failed or stopped.", footer=False),
         key("board.retry_all", "ctrl+r", "Retry all", "Retry every task whose run failed.", footer=False),
         key("board.search", "s", "Search", "Search titles, descriptions and threads."),
+        key("board.sync", "u", "Sync", "Fetch, and bring the base up to its upstream.", footer=False),
     ]
 
     @property
@@ -96,6 +97,8 @@ class BoardKeys(PaneApp):
     def why_not_search(self) -> str | None:
         return self.why_offline()
 
+    why_not_sync = why_not_search
+
     def _stranded(self) -> list[Task]:
         from office.tasks.actions import stranded
 
@@ -150,6 +153,12 @@ class BoardKeys(PaneApp):
         from panes.board import steering
 
         steering.retry_all(self, self._stranded())
+
+    def action_sync(self) -> None:
+        from office.landing.sync import sync
+
+        work = partial(sync, self.office, self.progress)
+        self.perform("Syncing", work, lambda synced: self.say("\n".join([synced.text, *synced.notes])))
 
     def action_search(self) -> None:
         from office.tasks.lookup import search

@@ -21,10 +21,10 @@ def columns(tasks: Iterable[Task]) -> list[Column]:
     return [
         Column(width=line(newest.key).cell_length if newest else 0),
         Column(),
-        Column(width=11, hide_below=58),
+        Column(width=11, hide_below=70),
         Column(width=19),
         Column(width=10, hide_below=96),
-        Column(width=3, right=True, hide_below=72),
+        Column(width=3, right=True, hide_below=82),
     ]
 
 

@@ -36,6 +36,7 @@ class PaneApp(Frame):
     """A pane gives `body`, its keys, and whichever of the `show_…` hooks and `reload` it needs."""
 
     LIVE: ClassVar[bool] = True  # False: no tasks are fetched, and `snapshot` stays None.
+    WORKS_UNSEEN: ClassVar[bool] = False  # True: it polls as often while no terminal shows it.
     BINDINGS = [
         key("pane.reload", "r", "Reload", "Load the list and the detail again.", footer=False),
         key("pane.rebuild", "R", "Rebuild", "Start all eight panes afresh.", footer=False),

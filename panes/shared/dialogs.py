@@ -122,7 +122,6 @@ class Pick(Dialog[Choice[T]]):
             empty="nothing to choose from",
         )
         self._list.can_focus = False
-        self._list.styles.height = max(2, len(choices))
 
     def body(self) -> Iterable[Widget]:
         from textual.widgets import Static
@@ -135,6 +134,7 @@ class Pick(Dialog[Choice[T]]):
         yield self._list
 
     def on_mount(self) -> None:
+        self._list.styles.height = max(2, min(len(self._choices), self.app.size.height // 2))
         self._list.show(self._choices)
         self.watch(self.query_one("Field"), "value", self._list.set_filter, init=False)
         for choice in self._list.items:

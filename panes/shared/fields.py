@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from textual import events
+from textual.strip import Strip
 from textual.suggester import Suggester
 from textual.widgets import Input
 
 from office.base.text import one_line
 from panes.shared.keys import key
+from panes.shared.look import safe_strip
 
 
 class Field(Input):
@@ -22,6 +24,9 @@ class Field(Input):
     ) -> None:
         super().__init__(value, placeholder, id=id, suggester=suggester, compact=True, select_on_focus=False)
         self.cursor_blink = False
+
+    def render_line(self, y: int) -> Strip:
+        return safe_strip(super().render_line(y))
 
     def on_paste(self, event: events.Paste) -> None:
         # Input would keep the first line and drop the rest without a word.

@@ -79,7 +79,7 @@ class Frame(App[str]):
     def get_theme_variable_defaults(self) -> dict[str, str]:
         theme = self.current_theme
         if theme.ansi:
-            return {"row-cursor": "ansi_default", "row-cursor-style": "reverse", "error-tint": "ansi_default"}
+            return {"row-cursor": "ansi_default", "row-cursor-style": "bold", "error-tint": "ansi_default"}
         tint = f"{theme.error or 'red'} 12%"
         return {"row-cursor": f"{theme.primary} 25%", "row-cursor-style": "none", "error-tint": tint}
 
@@ -268,7 +268,7 @@ class Frame(App[str]):
         )
 
     def action_help_quit(self) -> None:
-        self.say("Press q to leave.", MUTED)
+        self.say("Ctrl+Q leaves.", MUTED)
 
     def _filter_target(self) -> Filterable | None:
         focused = self.main_screen.focused

@@ -23,7 +23,7 @@ class Help(Notice[None]):
             groups.setdefault(_GROUPS.get(active.group, title), []).append(_explained(active, width))
         sections = [lines([heading(name), *rows]) for name, rows in groups.items()]
         super().__init__("Keys", Content("\n\n").join(sections))
-        self.add_class("-large")
+        self.add_class("-large", "-tall")
 
 
 def _explained(active: ActiveKey, width: int) -> Content:

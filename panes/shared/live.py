@@ -1,6 +1,7 @@
 """A pane's link to the world: its office's files, and the live tasks. Runs off the screen's thread."""
 
 import threading
+import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from panes.shared.app import PaneApp
 
 _LOOK_SECONDS = 1.0
+_SHOWN_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Link:
         self._app = app
         self._office: Office | None = None
         self._watcher: Watcher | None = None
+        self._shown, self._shown_at = True, time.monotonic()
         self._changing = threading.Lock()
 
     def run(self) -> None:
@@ -63,6 +66,16 @@ class Link:
         if self._watcher:
             (self._watcher.reload if everything else self._watcher.poke)()
 
+    def _worth_polling(self) -> bool:
+        """Asked only while there are no live events."""
+        if self._app.alone or self._app.WORKS_UNSEEN:
+            return True
+        if time.monotonic() - self._shown_at >= _SHOWN_SECONDS:
+            from office.session.navigate import is_shown
+
+            self._shown, self._shown_at = is_shown(), time.monotonic()
+        return self._shown
+
     def _watch(self, office: Office) -> None:
         from office.tasks.watcher import Watcher
 
@@ -74,6 +87,7 @@ class Link:
             on_chosen=lambda _: on_screen(app.choice_changed),
             on_event=app.hear,
             poll_seconds=app.settings.poll_seconds,
+            visible=self._worth_polling,
         )
         with self._changing:
             if not app.jobs.closing.is_set():

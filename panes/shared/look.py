@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from textual.content import Content
-from textual.theme import Theme
+from textual.strip import Strip
+from textual.theme import BUILTIN_THEMES, Theme
 
 from office.base.text import one_line, safe_text
 
@@ -48,6 +50,14 @@ def fitted(content: Content, width: int, right: bool = False) -> Content:
     return content.pad_left(spare) if right else content.pad_right(spare)
 
 
+def safe_strip(strip: Strip) -> Strip:
+    """For a text field, whose value keeps a control character that the terminal must not get."""
+    if strip.text.isprintable():
+        return strip
+    safe = Strip([segment._replace(text=one_line(segment.text)) for segment in strip])
+    return safe.adjust_cell_length(strip.cell_length)
+
+
 def _part(part: Cell | tuple[str, str]) -> Content:
     if isinstance(part, Content):
         return part
@@ -86,6 +96,11 @@ def _theme(name: str, dark: bool, colours: str, edge: str, cursor: str) -> Theme
     )
 
 
+def _with_visible_edges(theme: Theme) -> Theme:
+    edges = {"border": "ansi_blue", "border-blurred": "ansi_bright_black"}
+    return replace(theme, variables=theme.variables | edges)
+
+
 # The greys are neutral, so that they stay grey where tmux offers only 256 colours.
 THEMES = (
     _theme(
@@ -102,6 +117,8 @@ THEMES = (
         edge="#b2b2b2",
         cursor="#dadada",
     ),
+    _with_visible_edges(BUILTIN_THEMES["ansi-dark"]),
+    _with_visible_edges(BUILTIN_THEMES["ansi-light"]),
 )
 
 

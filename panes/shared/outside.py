@@ -54,7 +54,7 @@ def edit_text(app: App[Any], text: str, suffix: str = ".md") -> str | None:
     with tempfile.TemporaryDirectory(prefix="office-") as folder:
         path = Path(folder) / f"text{suffix}"
         path.write_text(text + "\n" if text else "", encoding="utf-8")
-        status = run_program(app, editor_command(path))
+        status = run_program(app, editor_command(str(path)))
         if status in (126, 127):
             raise OfficeError("no-editor", "The editor could not be started.", "Check $VISUAL and $EDITOR.")
         return None if status else read_typed_text(path).removesuffix("\n")

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from textual import events
+from textual.cache import LRUCache
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -18,6 +19,7 @@ from panes.shared.look import MUTED, Cell, fitted, line
 T = TypeVar("T")
 _GAP = 2
 _MARGIN = 1
+_CACHED_LINES = 256
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         title: str = "",
         id: str | None = None,
     ) -> None:
+        self._drawn: LRUCache[tuple[int, int], Strip] = LRUCache(_CACHED_LINES)
         super().__init__(id=id, classes="panel" if title else None)
         self.columns = columns
         self.empty = empty
@@ -131,7 +134,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         if anchor and anchor[0] in self._places and (shift := self._places[anchor[0]] - anchor[1]):
             # Rows came or went above the view: what is in view stays in view.
             self.set_scroll(None, max(0, top + shift))
-            self.scroll_target_y = self.scroll_y
+            self.scroll_target_y = self.vertical_scrollbar.position = self.scroll_y
         if self.current_key != before:
             self._announce(by_user)
         self.refresh()
@@ -170,7 +173,8 @@ class Table(ScrollView, Generic[T], can_focus=True):
         self._reveal()
         if index != before:
             self._announce(by_user)
-            self.refresh()
+            for place in (before, index):
+                self.refresh_line((place or 0) + self._header_height)
 
     def _announce(self, by_user: bool) -> None:
         moved = self.Moved(self, self.current)
@@ -240,12 +244,30 @@ class Table(ScrollView, Generic[T], can_focus=True):
             if event.chain == 2:
                 self.app.simulate_key("enter")
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn.clear()
+
     def on_show(self) -> None:
         self._reveal()
 
+    def refresh(self, *regions: Region, **how: bool) -> Self:
+        """Without a region, every cell is asked for again. Scrolling and the cursor name one."""
+        if not regions:
+            self._drawn.clear()
+        return super().refresh(*regions, **how)
+
     def render_line(self, y: int) -> Strip:
-        width, style = self.scrollable_content_region.width, self.visual_style
+        width = self.scrollable_content_region.width
         index = y - self._header_height + self.scroll_offset.y
+        if y < self._header_height or not self._rows or index == self._cursor:
+            return self._draw(y, index, width)
+        if (index, width) not in self._drawn:
+            self._drawn[index, width] = self._draw(y, index, width)
+        return self._drawn[index, width]
+
+    def _draw(self, y: int, index: int, width: int) -> Strip:
+        style = self.visual_style
         if not self._rows:
             content = fitted(line("  ", self._placeholder()), width) if y == 1 else Content("")
         elif y < self._header_height:

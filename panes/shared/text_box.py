@@ -7,8 +7,8 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import TextArea
 
-from office.base.text import safe_text
 from panes.shared.keys import key
+from panes.shared.look import safe_strip
 from panes.shared.outside import edit_text
 
 
@@ -44,12 +44,7 @@ class TextBox(TextArea):
         self.replace(event.text, *self.selection, maintain_selection_offset=False)
 
     def render_line(self, y: int) -> Strip:
-        # The text keeps a pasted control character; the terminal must not get it.
-        strip = super().render_line(y)
-        if strip.text.isprintable():
-            return strip
-        safe = Strip([segment._replace(text=safe_text(segment.text)) for segment in strip])
-        return safe.adjust_cell_length(strip.cell_length)
+        return safe_strip(super().render_line(y))
 
     def action_new_line(self) -> None:
         self.replace("\n", *self.selection, maintain_selection_offset=False)

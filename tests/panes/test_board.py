@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from office.config.check import set_check
 from office.tasks import actions
 from office.tasks.chosen import choose, chosen
@@ -89,6 +91,10 @@ async def test_without_a_model_assigning_offers_me_and_a_conflict_shows_before_a
         await pane.see(row(task, "todo"), "no check configured")
         await pane.press("A", "enter")
         await pane.see("No run was started", "sign in", "do it by hand")
+        await pane.press("enter")  # There is no terminal here to sign in on.
+        await pane.see("The sign-in did not finish.")
+        await pane.press("A", "enter")
+        await pane.see("No run was started")
         await pane.press("down", "enter")
         await pane.see(row(task, "in progress", "by hand"))
         task = get_task(office, task.key)
@@ -106,9 +112,32 @@ async def test_board_recognises_a_merge_made_by_hand_and_releases_what_waited(of
     second = file_task(office, Draft(title="Second", blockers=(first.key,), assign="me"))
     async with open_pane("board", office) as pane:
         await pane.see(row(second, f"waits for {first.key}"))
+        await pane.press("/", "w", "a", "i", "t", "enter")
         sandbox.git(office.folder, "merge", "--ff-only", first.branch)
+        await pane.see("nothing matches “wait”")
+        await pane.press("escape")
         await pane.see(row(first, "merged"), row(second, "by hand"))
     assert (get_task(office, second.key).worktree / "one.txt").exists()
+
+
+async def test_board_shows_how_the_base_stands_to_its_upstream_and_one_key_syncs(office, sandbox):
+    remote, clone = sandbox.root / "remote.git", sandbox.root / "clone"
+    sandbox.git(sandbox.root, "init", "-q", "--bare", "-b", "main", remote)
+    sandbox.git(office.folder, "remote", "add", "origin", remote)
+    sandbox.git(office.folder, "push", "-qu", "origin", "main")
+    sandbox.git(sandbox.root, "clone", "-q", remote, clone)
+    theirs = sandbox.commit(clone, {"theirs.txt": "new\n"})
+    sandbox.git(clone, "push", "-q")
+    async with open_pane("board", office) as pane:
+        await pane.see("main vs origin/main: 1 behind")
+        await pane.press("u")
+        await pane.see("main moved up to origin/main", "main vs origin/main: in step")
+        assert sandbox.git(office.folder, "rev-parse", "main") == theirs
+        remote.rename(sandbox.root / "away")
+        await pane.press("u")
+        await pane.see("Enter Close")
+        await pane.press("enter")
+        await pane.see("in step (offline")
 
 
 async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model, office):
@@ -143,11 +172,14 @@ async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model,
     assert not get_task(office, task.key).live_run
 
 
+@pytest.mark.full
 async def test_failed_tasks_say_why_and_are_retried_one_by_one_or_all_at_once(model, office):
     model.script(fail(401, message="bad key"))
-    tasks = [file_task(office, Draft(title=f"Task {number}")) for number in (1, 2)]
+    tasks = []
     async with open_pane("board", office, WIDE) as pane:
-        await pane.see(*(row(task, "failed") for task in tasks), "401")
+        for number in (1, 2):
+            tasks.append(task := file_task(office, Draft(title=f"Task {number}")))
+            await pane.see(row(task, "failed"), f"▌{task.key}", "401")
         model.script(*finish({"done.txt": "yes\n"}))
         await pane.press("T")
         await pane.see(row(tasks[1], "ready to merge"))

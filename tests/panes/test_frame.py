@@ -81,10 +81,10 @@ async def test_an_update_moves_neither_cursor_nor_view_and_a_dialog_keeps_its_ro
     async with drive(Sample(numbered(100))) as pane:
         await pane.press("pagedown", "pagedown", "k", "k")
         await pane.see("▌row 36")
-        before = [line[:20] for line in pane.lines()]
+        before = [line[:20].rstrip() for line in pane.lines()]
         pane.app.table.show([Heading("New"), "a", "b", *numbered(100)])
         await pane.pilot.pause()
-        assert [line[:20] for line in pane.lines()] == before
+        assert [line[:20].rstrip() for line in pane.lines()] == before
         await pane.press("x")
         pane.app.table.show(["a", "b"])
         await pane.see("Remove row 36?")
@@ -140,6 +140,10 @@ async def test_text_from_outside_neither_acts_nor_breaks_the_layout():
         pane.app.pick(HOSTILE, [Choice(1, HOSTILE, HOSTILE)], print, message=HOSTILE)
         await pane.paste(HOSTILE)
         screens = [pane.screen()]
+        await pane.press("escape")
+        pane.app.ask("Title", print, value=HOSTILE)
+        await pane.see("Title", "[red]")
+        screens.append(pane.screen())
         await pane.press("escape", "e")
         await pane.paste(HOSTILE)
         await pane.see("Rename", "[red]")

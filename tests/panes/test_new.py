@@ -12,6 +12,10 @@ from tests.support.panes import both_sizes, open_pane, unreachable
 from tests.support.proxy import Proxy
 
 EXACT = 'printf("a\\n") goes to C:\\new\n\n\t[/b] second line'
+LOST_REPLIES = [
+    ("POST .*/issues$", "no", "", "Filed."),
+    ("PATCH /api/issues/", "me", "w", "An earlier try had already filed"),
+]
 
 
 def newest(office):
@@ -88,19 +92,13 @@ async def test_a_retry_after_a_lost_reply_files_no_second_task(office, shared_se
     with Proxy(shared_server.url) as proxy:
         credentials.save_token(proxy.url, shared_server.token)
         save_binding(msgspec.structs.replace(office.binding, url=proxy.url))
-        for count, (lost, edit, outcome) in enumerate(
-            [
-                ("POST .*/issues$", "", "Filed."),
-                ("PATCH /api/issues/", "w", "An earlier try had already filed"),
-            ],
-            1,
-        ):
+        for count, (lost, assign, edit, outcome) in enumerate(LOST_REPLIES, 1):
             proxy.spoil("drop", lost)
             async with open_pane("new", office) as pane:
                 await pane.see("polling")
                 await pane.type("Once")
                 await pane.press("enter", "enter", "enter", "enter")
-                await pane.type("no")
+                await pane.type(assign)
                 await pane.press("enter")
                 await pane.see("The draft is kept.")
             proxy.mend()
@@ -108,7 +106,7 @@ async def test_a_retry_after_a_lost_reply_files_no_second_task(office, shared_se
                 await pane.see("Once")
                 await pane.press(*edit, "ctrl+s")
                 await pane.see(outcome)
-            assert [task.status for task in list_tasks(office)] == ["todo"] * count
+            assert len(list_tasks(office)) == count
 
 
 @both_sizes

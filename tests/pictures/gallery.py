@@ -1,6 +1,7 @@
 """What bin/pictures runs, outside the suite: a morning in a real office, and a picture of each pane."""
 
 import re
+import time
 from dataclasses import replace
 
 from rich.cells import cell_len
@@ -15,13 +16,15 @@ from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.pictures import shelf
 from tests.support import reviews
-from tests.support.model import ask, close, commit, finish, hang, say, shell
-from tests.support.model_wire import Tokens
+from tests.support.model import ask, call, commit, finish, hang, say, shell
+from tests.support.model_wire import Reply, Tokens
 from tests.support.picture import save_picture
 from tests.support.sandbox import ROOT
 from tests.support.waiting import wait_for
 
-SIZE = (150, 34)
+SIZE = (150, 32)
+STILL_SECONDS = 1.5
+SUMMARY = "The search now reads authors too, and ignores case and accents. I added a test."
 PICTURES = ROOT / "docs" / "pictures"
 
 
@@ -48,11 +51,13 @@ def work_a_morning(office, model, sandbox):
 
     steps = [
         saying("I will look at how the search works now.", shell("grep -n -A2 'def search' shelf/books.py")),
-        saying(
-            "It compares titles exactly. I will fold both sides.", commit(shelf.SEARCH, "Search authors too")
+        Reply(
+            text="It compares titles exactly. I will fold case and accents on both sides.",
+            calls=[("write", {"path": path, "content": text}) for path, text in shelf.SEARCH.items()],
         ),
         shell("make test"),
-        close("The search now reads authors too, and ignores case and accents. I added a test."),
+        saying("Both tests pass.", shell("git commit -am 'Search authors too'")),
+        call("mcp__office__set_status", status="done", comment=SUMMARY),
         say("The change is committed and the tests pass."),
     ]
     details = {"description": shelf.SEARCH_DESCRIPTION, "verify": "make test", "priority": "high"}
@@ -94,8 +99,9 @@ def anonymous(line, names):
 
 
 def test_pictures(model, private_server, sandbox, terminal):
+    (sandbox.home / ".profile").write_text("PS1='$ '\n")
     folder = sandbox.repo("shelf", shelf.FILES)
-    sandbox.run(folder, "--new", "shelf", env={"COLORTERM": "truecolor", "PS1": "$ "})
+    sandbox.run(folder, "--new", "shelf", env={"COLORTERM": "truecolor"})
     office = open_office(folder)
     search = work_a_morning(office, model, sandbox)
     choose(office, search.id)
@@ -108,7 +114,15 @@ def test_pictures(model, private_server, sandbox, terminal):
     } | ({} if machine_name() == "laptop" else {machine_name(): "laptop"})
 
     def picture(name, *texts):
-        terminal.wait_for(*texts)
+        def drawn():
+            before = terminal.wait_for(*texts)
+            time.sleep(STILL_SECONDS)
+            full_size = (
+                name == "shell" or terminal.lines()[-2].strip()
+            )  # tmux resizes a window when it is shown.
+            return full_size and terminal.screen() == before
+
+        terminal.wait_until(drawn, f"{name} to stand still")
         lines = terminal._emulator("capture-pane", "-p", "-e", "-N").split("\n")
         screen = "\n".join(anonymous(line, names) for line in lines)
         assert str(sandbox.root)[:7] not in screen and str(ROOT) not in screen, terminal.screen()
@@ -129,6 +143,8 @@ def test_pictures(model, private_server, sandbox, terminal):
     go(4, "agents")
     terminal.wait_for("Writer", "Builder")
     terminal.press(")")
+    terminal.wait_for("succeeded")
+    terminal.press("Enter")
     picture("agents", "the tests pass")
     go(5, "work")
     picture("work", "unicodedata")
@@ -139,5 +155,5 @@ def test_pictures(model, private_server, sandbox, terminal):
     go(8, "repair")
     picture("repair", "disk space")
     go(1, "shell")
-    terminal.type("git log --oneline --graph --all\r")
+    terminal.type("git log --oneline --graph --branches\r")
     picture("shell", "Write CSV")

@@ -89,6 +89,8 @@ class Driver:
 
         while True:
             await self.until(lambda: self.app.loaded and self.app.jobs.idle, "the pane to be idle")
+            if self.app.snapshot and self.app.office.embedded:  # Its first snapshot comes before its events.
+                await self.until(lambda: self.app.problem or self.app._by_websocket, "live events")
             await self.pilot.pause(0.05)
             screens.append(self.screen())
             if self.app.jobs.idle and screens[-1] == screens[-2]:

@@ -1,0 +1,44 @@
+"""The manual's tables of keys are what the bindings say."""
+
+import pytest
+
+from panes import registry
+from panes.board.keys import BoardKeys
+from panes.new.app import NewPane
+from panes.shared.app import PaneApp
+from panes.shared.frame import Frame
+from panes.shared.keys import MOVE_KEYS, spelled
+from panes.shared.states import LOOKS
+from panes.shared.text_box import TextBox
+from tests.support.sandbox import ROOT
+
+TABLES = [
+    ("README", [*MOVE_KEYS, *Frame.BINDINGS, *PaneApp.BINDINGS]),
+    ("README", TextBox.BINDINGS),
+    ("board", BoardKeys.BINDINGS),
+    ("new", NewPane.BINDINGS),
+]
+
+
+def key_table(bindings):
+    def keys(binding):
+        return " ".join(f"`{spelled(key)}`" for key in binding.key.split(","))
+
+    rows = (f"| {keys(binding)} | {binding.tooltip} | `{binding.id}` |" for binding in bindings)
+    return "\n".join(["| Key | Does | Name |", "|---|---|---|", *rows]) + "\n\n"
+
+
+@pytest.mark.parametrize(("page", "bindings"), TABLES, ids=[page for page, _ in TABLES])
+def test_a_page_has_its_table_of_keys(page, bindings):
+    table = key_table(bindings)
+    assert table in (ROOT / "docs" / "panes" / f"{page}.md").read_text(), f"It should read:\n{table}"
+
+
+def test_the_page_on_board_explains_every_sign():
+    page = (ROOT / "docs" / "panes" / "board.md").read_text()
+    assert [state for state, (sign, _) in LOOKS.items() if f"| `{sign} " not in page] == []
+
+
+@pytest.mark.parametrize("name", ["shell", *registry.APPS])
+def test_every_pane_has_a_picture(name):
+    assert "</svg>" in (ROOT / "docs" / "pictures" / f"{name}.svg").read_text()
