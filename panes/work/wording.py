@@ -236,5 +236,7 @@ def _check_words(check: CheckResult | None) -> tuple[str, str]:
         return "not run by office", WARN
     if check.result == "none":
         return NO_CHECK, WARN
+    if not check.script_sha256:
+        return f"{NO_CHECK}; the verify command {check.result}: {check.verify}", WARN
     verify = f", with the verify command: {check.verify}" if check.verify else ""
     return f"{check.result} in {duration(check.seconds)}{verify}", GOOD if check.result == "passed" else BAD

@@ -1,3 +1,6 @@
+import os
+from datetime import timedelta
+
 from office.base.clock import now
 from office.config.harness import set_value
 from office.records.landing import Review
@@ -8,12 +11,17 @@ from tests.support.remote import Remote
 from tests.support.tasks import change
 
 
-async def test_records_from_elsewhere_are_accepted_and_a_pull_request_is_not_called_merged(office, sandbox):
+async def test_foreign_records_and_a_pull_request(company, shared_server, sandbox):
+    os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
+    (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
+    office = sandbox.adopt(sandbox.repo())
+    assert not office.embedded
     remote = Remote(sandbox, office.folder)
     set_value(office.folder, "landing", "pr")
     task, base = change(office, "Add notes", {"notes.txt": "one\n"}), office.repo.tip("main")
     theirs = Review(verdict="clean", commit=task.tip, fork=base, patch_id="", reviewed_at=now())
-    office.store.put(task.id, FromElsewhere(as_of=now(), verify="echo their command", review=theirs))
+    later = now() + timedelta(days=1)  # Newer than the task, so it is not read again.
+    office.store.put(task.id, FromElsewhere(as_of=later, verify="echo their command", review=theirs))
     choose(office, task.id)
     async with open_pane("work", office, WIDE) as pane:
         await pane.see("has a verify command from another machine", "no review recorded yet")
