@@ -13,13 +13,13 @@ from office.adoption.workspace import claim, works_in
 from office.agents.readiness import model_problem
 from office.agents.team import ensure_builder
 from office.base.clock import now
-from office.base.errors import Office
+from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir
 from office.base.progress import Progress, quiet
 from office.config import harness
 from office.config.harness import GateConfig, HarnessConfig
-from office.context import Office
+from office.context import Office, borrow_harness_of_base
 from office.git.repo import Repo
 from office.paperclip import access
 from office.paperclip.client import Paperclip

@@ -60,10 +60,13 @@ def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
 def _still_asking(office: Office, shown: Task) -> Task:
     """The task as it is now. An answer must not go to a request that the person has not seen."""
     task = get_task(office, shown.id)
-    before, after = ([each.id for each in (*it.questions, *it.approvals)[:1]] for it in (shown, task))
-    if after and after != before:
+    if _first_request(task) not in (None, _first_request(shown)):
         raise OfficeError("changed", f"{task.key} now asks something else.", "Read it again, then answer.")
     return task
+
+
+def _first_request(task: Task) -> str | None:
+    return task.questions[0].id if task.questions else task.approvals[0].id if task.approvals else None
 
 
 def _choice(question: Question, reply: str) -> dict[str, Any]:
