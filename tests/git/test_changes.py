@@ -108,7 +108,7 @@ def test_a_git_error_is_neither_an_empty_diff_nor_a_conflict(sandbox):
 def test_the_patch_id_counts_whitespace_binaries_and_modes_but_not_line_numbers(sandbox):
     folder = sandbox.repo(files={"text": TEN_LINES, "binary": b"\0a"})
     repo, change = Repo(folder), {"text": edited(TEN_LINES, l8="eight"), "binary": b"\0b"}
-    variants = [{}, {"text": edited(TEN_LINES, l8="eight ")}, {"binary": b"\0c"}]
+    variants = [{}, {"text": edited(TEN_LINES, l2="line 2 ", l8="eight")}, {"binary": b"\0c"}]
     tips = [on_branch(sandbox, folder, f"v{at}", change | variant) for at, variant in enumerate(variants)]
     sandbox.git(folder, "checkout", "-qb", "mode", "v0")
     (folder / "text").chmod(0o755)
