@@ -88,6 +88,8 @@ class Attempt:
         result, log = self.result, bench.lease.folder / "calls.jsonl"
         outcome = self._let_work(bench, log)
         self._record(outcome.usage)
+        if not outcome.usage.tokens and any(entry.kind in ("text", "tool-call") for entry in outcome.entries):
+            result.money = price(None)  # The model replied and its provider gave no count, which is not free.
         lines = (f"## {entry.kind} {entry.tool}".rstrip() + f"\n{entry.text}\n" for entry in outcome.entries)
         write_atomic(self.campaign.results.transcript_path(result), safe_text("\n".join(lines)))
         limit_hit = self._limit_hit(outcome)

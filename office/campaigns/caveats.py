@@ -49,6 +49,10 @@ def caveats(
             f"The arms alone: {counted(troubled, 'counted run')} met throttling or another environment "
             f"fault.",
         ),
+        (
+            any(not run.usage.tokens for run in runs),
+            "All that was spent: some runs reported no tokens, so the budget did not weigh them either.",
+        ),
         (True, "That a marked regression is real. One scenario has too few runs to test."),
         (
             True,

@@ -142,7 +142,7 @@ def _cost(summary: Summary) -> list[str]:
         ("wall time", lambda arm: f"{arm.seconds:,.1f} s"),
         ("median run", lambda arm: "-" if arm.median_seconds is None else f"{arm.median_seconds:,.1f} s"),
     ]
-    return [*_by_arm(summary, rows), "", f"With the runs that count for no one: {summary.spent}."]
+    return [*_by_arm(summary, rows), "", f"Spent in all, uncounted runs included: {summary.spent}."]
 
 
 def _uncounted(runs: Sequence[Uncounted]) -> list[str]:

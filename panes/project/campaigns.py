@@ -1,5 +1,6 @@
 """The campaigns tab: each campaign's result, and the report of the chosen one."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -29,6 +30,7 @@ class Row(NamedTuple):
 
 
 class CampaignsTab(Split):
+    SCOPED_CSS = False
     DEFAULT_CSS = """
     CampaignsTab > Table { max-height: 5; }
     Screen.-wide CampaignsTab > Table { max-height: 100%; }
@@ -87,6 +89,9 @@ def _row(listed: "Listed") -> Row:
 
 def _styled(written: str) -> Content:
     """A line of the report's Markdown."""
+    written = re.sub(
+        r"(?<= )`([^`]*)`( +\|)?", lambda code: f"{code[1]}  {code[2]}" if code[2] else code[1], written
+    )
     if written.startswith("## "):
         return heading(written.removeprefix("## "))
     if written.startswith("**"):

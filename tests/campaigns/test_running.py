@@ -19,6 +19,7 @@ from office.paperclip import issues
 from office.tools.entry import TOOL_PREFIX
 from tests.support.benches import campaign_file, leftovers
 from tests.support.model import UNPRICED_MODEL, USD_PER_REPLY, call, fail, hang, say
+from tests.support.model_wire import Tokens
 from tests.support.sandbox import OFFICE, ROOT
 from tests.support.solutions import KEY, find, solver
 from tests.support.waiting import wait_for
@@ -122,8 +123,10 @@ def is_alive(process):
 
 def test_a_tool_server_that_did_not_start_counts_for_no_one(company, model, sandbox, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
+    model.tokens = Tokens(0, 0)
     summary, broken = run_here(sandbox, campaign_file(sandbox.root))
     assert broken and summary.counted_runs == 0
+    assert summary.spent_usd is None, "replies that came with no token count were not free"
     assert ["tool server did not start" in error.reason for error in summary.harness_errors] == [True, True]
 
 

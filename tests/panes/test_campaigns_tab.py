@@ -1,3 +1,4 @@
+from panes.shared.containers import Page
 from tests.support.panes import open_pane
 from tests.support.stored_runs import plan, run, store
 
@@ -15,7 +16,9 @@ async def test_the_tab_follows_a_campaign_and_labels_scripted_figures(office, sa
         await pane.press("r")
         await pane.see("2/4", "scripted model: no difference shown", "Success (scripted model)")
         assert not pane.shows("of-another-office")
-        await pane.press("enter", "end")
+        await pane.press("enter")
+        await pane.until(lambda: isinstance(pane.app.focused, Page), "the report to have the keys")
+        await pane.press("end")
         await pane.see("trial.toml")
         results.plan_path.write_text("{")
         await pane.see("cannot be read", "is damaged")
