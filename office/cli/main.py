@@ -1,6 +1,7 @@
 """The `office` program: finds the command, imports only its module, and prints its answer."""
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -10,6 +11,8 @@ from office import __version__
 from office.base.errors import OfficeError, from_os_error
 from office.base.text import safe_text
 from office.cli.report import Parser, Report
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Command: its module in this package, which has add_<command>(parser), and its summary.
 COMMANDS = {
@@ -44,7 +47,11 @@ def main() -> NoReturn:
         from office.cli.completion import complete
 
         complete()
-    sys.exit(run(sys.argv[1:]))
+    # Importing makes many objects and no garbage, and what is left at the end goes with the process.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(argv: list[str]) -> int:
