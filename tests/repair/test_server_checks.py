@@ -17,13 +17,15 @@ from tests.support.server import link_runtime
 from tests.support.waiting import wait_for
 
 
-def test_another_server_down_starting_untested_or_refusing_the_token(company, shared_server, sandbox):
+def test_another_server_down_starting_untested_or_refusing_the_token(office, shared_server, sandbox):
+    """`office` is there to turn the server's isolation switch on."""
+
     def saying(**changes):
         return lambda body: json.dumps(json.loads(body) | changes).encode()
 
     with Proxy(shared_server.url) as proxy:
         os.environ |= {"PAPERCLIP_API_URL": proxy.url, "PAPERCLIP_API_KEY": shared_server.token}
-        folder = sandbox.adopt(sandbox.repo()).folder
+        folder = sandbox.adopt(sandbox.repo("far")).folder
 
         for how, check, state, words in (
             ("refuse", "server", "fail", "does not answer"),

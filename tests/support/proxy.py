@@ -13,7 +13,7 @@ _OWN_HEADERS = ("connection", "keep-alive", "transfer-encoding", "content-length
 
 @dataclass
 class Fault:
-    """What happens to requests that match `pattern`, such as "POST .*/issues$".
+    """What happens to requests that match `pattern`, such as "POST .*/issues$". Line two is the body.
 
     refuse: the request never reaches the server. drop: it does, and no reply comes back.
     cut: half of the reply comes back. delay: the reply waits until `release` is set.
@@ -58,7 +58,7 @@ class Proxy(ThreadingHTTPServer):
     def fault_for(self, request):
         with self._choosing:
             for fault in self.faults:
-                if fault.hits < fault.times and re.search(fault.pattern, request):
+                if fault.hits < fault.times and re.search(fault.pattern, request, re.M):
                     fault.hits += 1
                     return fault
         return Fault(None, "", 0)
@@ -67,7 +67,7 @@ class Proxy(ThreadingHTTPServer):
 class _Relay(BaseHTTPRequestHandler):
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        fault = self.server.fault_for(f"{self.command} {self.path}")
+        fault = self.server.fault_for(f"{self.command} {self.path}\n{body.decode(errors='replace')}")
         if fault.how == "refuse" or self.headers.get("Upgrade"):
             return
         with contextlib.closing(http.client.HTTPConnection(self.server.target)) as upstream:
