@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
@@ -18,7 +19,6 @@ from tests.support.landing import is_running
 from tests.support.proxy import Proxy
 from tests.support.repositories import script
 from tests.support.sandbox import OFFICE
-from tests.support.waiting import wait_for
 
 # Any other git command is a step at which to kill, so a new one joins the matrix by itself.
 READING = {
@@ -193,16 +193,20 @@ def test_a_merge_killed_at_every_step(trap, part):
 
 @pytest.mark.full
 def test_a_merge_killed_while_it_tells_paperclip(trap, proxy):
-    for request in ("POST .*/work-products", "PATCH .*/issues/"):
+    def kill_on(sign, reply):
+        """The server has done what was asked, and office never hears of it."""
+        if sign in reply:
+            proxy.mend()
+            os.kill(int((trap.root / "office").read_text()), signal.SIGKILL)
+        return reply
+
+    for request, sign in (
+        ("POST .*/work-products", b"merged into"),
+        ("PATCH .*/issues/", b'"status":"done"'),
+    ):
         task, before = trap.task(), trap.desk.base
-        fault = proxy.spoil("delay", request, times=1)
-        with trap.start("", "merge", task.key) as merging:
-            wait_for(lambda fault=fault: fault.hits, request)
-            merging.kill()
-        proxy.mend()
-        wait_for(lambda task=task: trap.desk.on_task(task, Receipt), "the request to arrive")
-        if request.startswith("PATCH"):
-            wait_for(lambda task=task: issues.list_comments(trap.desk.office.api, task.id), "the closing")
+        proxy.spoil(partial(kill_on, sign), request)
+        trap.kill("", "merge", task.key)
         trap.assert_recovers(task, before)
 
 
