@@ -96,7 +96,7 @@ def _embedded(site: Site) -> Row:
         start()
 
     detail = f"The embedded server (pid {status.pid}) runs, but {_symptom(health)}."
-    return Row("server", "fail", detail, "Restart it. Runs that this interrupts are tried again.", restart)
+    return Row("server", "fail", detail, "Restart it, which interrupts its runs.", restart)
 
 
 def _remote(url: str) -> Row:
