@@ -1,5 +1,7 @@
 """A run's log as lines for the screen."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -56,14 +58,38 @@ def entry_rows(entry: "Entry") -> list[TextRow]:
             for place, text in enumerate(pieces(words or "no output"))
         ]
     label, label_style, style, prose = _LOOKS[entry.kind]
+    details: list[str] = []
     if not label:
+        words, details = _arguments(words)
         fits = len(entry.tool) < _LABEL_WIDTH
         label, words = (entry.tool, words) if fits else ("tool", f"{entry.tool} {words}")
     first, later = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
-    return [
+    rows = [
         TextRow(text, style, later if place else first, label_style, prose)
         for place, text in enumerate(pieces(words))
     ]
+    return rows + [TextRow(text, "", later) for detail in details for text in pieces(detail)]
+
+
+def _arguments(call: str) -> tuple[str, list[str]]:
+    """A call's main argument, and the others, which follow it as one line of JSON, as plain text."""
+    main, _, last = call.rpartition("\n")
+    try:
+        others = json.loads(last) if last.startswith("{") else None
+        return (main, list(_named("", others))) if others else (call, [])
+    except (ValueError, RecursionError):
+        return call, []
+
+
+def _named(name: str, value: object) -> Iterator[str]:
+    if isinstance(value, dict | list) and value:
+        for inner, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _named(f"{name} {inner}".lstrip(), part)
+    elif isinstance(value, str) and "\n" in value:
+        yield f"{name}:"
+        yield from (f"  {line}" for line in value.removesuffix("\n").split("\n"))
+    else:
+        yield f"{name}: {value if isinstance(value, str) else json.dumps(value)}"
 
 
 def activity(entries: list["Entry"]) -> str | None:
