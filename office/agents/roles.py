@@ -7,7 +7,7 @@ import msgspec
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean
 from office.config import toml_file
-from office.config.harness import FOLDER
+from office.config.harness import FOLDER, harness_dir
 
 SHIPPED = Path(__file__).with_name("shipped")
 BUILDER = "builder"
@@ -23,7 +23,7 @@ class Role(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def role_files(folder: Path) -> dict[str, Path]:
-    places = (SHIPPED / "roles", folder / FOLDER / "roles")
+    places = (SHIPPED / "roles", harness_dir(folder) / "roles")
     return dict(sorted({path.stem: path for place in places for path in place.glob("[!.]*.toml")}.items()))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from office.base.environment import picked
 from office.base.files import write_atomic
-from office.base.paths import LOCATION_VARIABLES
+from office.base.paths import LOCATION_VARIABLES, typed_path
 from office.context import Office
 from office.harnesses.environment import TOOL_VARIABLES, remember_environment
 
@@ -28,7 +28,7 @@ def write_shim(office: Office) -> Path:
     remember_environment()
     values = picked(_VARIABLES) | {"HOME": str(Path.home())}
     for name in values.keys() & {"OFFICE_HOME", "OFFICE_RUNTIME"}:
-        values[name] = values[name].strip() and str(Path(values[name].strip()).expanduser().absolute())
+        values[name] = values[name].strip() and str(typed_path(values[name].strip()).absolute())
     lines = [
         "#!/bin/sh\n# Paperclip starts this for each run. office writes it again whenever it is opened.\n",
         f"unset {' '.join(_VARIABLES)}\n",

@@ -16,7 +16,7 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir
 from office.base.text import did_you_mean
-from office.config.harness import FOLDER
+from office.config.harness import FOLDER, harness_dir, require_own_dir
 from office.records.offices import folder_key
 
 
@@ -85,7 +85,8 @@ def set_enabled(folder: Path, name: str, enabled: bool) -> Skill:
 
 def add_skill(folder: Path, source: Path) -> Skill:
     """Copy a skill's folder into the project. It is not enabled by this."""
-    source = Path(os.path.normpath(source.expanduser().absolute()))
+    require_own_dir(folder)
+    source = Path(os.path.normpath(source.absolute()))
     source = source.parent if source.name == "SKILL.md" else source
     files, target = read_skills([source]), _own(folder) / source.name
     if not os.path.lexists(target):
@@ -116,7 +117,7 @@ def skill_problem(skill: Skill) -> OfficeError | None:
 
 
 def _own(folder: Path) -> Path:
-    place = folder / FOLDER / "skills"
+    place = harness_dir(folder) / "skills"
     if place.is_symlink():
         raise refused(
             place, "is a link", "Make it a folder, and add each skill with `office skill add PATH`."

@@ -2,8 +2,8 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
 
+from office.base.paths import typed_path
 from office.cli.report import Args, Report, Subcommands, office_of, table
 
 
@@ -45,7 +45,7 @@ def _list(args: Args) -> Report:
 def _add(args: Args) -> Report:
     from office.agents.skills import add_skill
 
-    skill = add_skill(office_of(args).folder, Path(args.path))
+    skill = add_skill(office_of(args).folder, typed_path(args.path))
     enable = "" if skill.enabled else f"run `office skill enable {skill.name}` and "
     return Report(skill, [f"added {skill.folder}", f"To use it, {enable}list it in a role's `skills`."])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
-from office.base.paths import runtime_dir
+from office.base.paths import runtime_dir, typed_path
 from office.config.settings import Price
 from office.harnesses import user_files
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
@@ -91,13 +91,11 @@ class Pi(Harness):
             path for path in sorted(folder.glob("extensions/[!.]*")) if path.suffix in ("", ".js", ".ts")
         ]
         listed = [entry for entry in user_files.list_in(settings, "extensions") if isinstance(entry, str)]
-        found += [
-            folder / Path(entry).expanduser() for entry in listed if not entry.startswith(("!", "-", "+"))
-        ]
+        found += [folder / typed_path(entry) for entry in listed if not entry.startswith(("!", "-", "+"))]
         extensions = {path.stem: str(path) for path in found}
         for package in user_files.list_in(settings, "packages"):
             source = str(package.get("source") if isinstance(package, dict) else package)
-            extensions[source] = source if ":" in source else str(folder / Path(source).expanduser())
+            extensions[source] = source if ":" in source else str(folder / typed_path(source))
         skills = skills_in(Path.home() / ".agents" / "skills", folder / "skills")
         return Extras(skills, extensions, user_files.mcp_servers_in(folder / "mcp.json"))
 

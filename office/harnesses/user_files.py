@@ -5,17 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from office.base.paths import typed_path
+
 
 def pi_folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
+    return typed_path(env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
 
 
 def claude_folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
 def claude_state_file(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
+    return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
 
 
 def read_text(path: Path) -> str:

@@ -100,7 +100,7 @@ MUTANTS = [
         "harnesses/claude",
         ('"--disable-slash-commands",', "", f"{SLASH}[claude]"),
         ('"--restricted",', "", f"{EXACTLY}[claude]"),
-        ('"--strict-mcp-config",', "", f"{EXACTLY}[claude]"),
+        ('"--strict-mcp-config",', "", f"{ISOLATION}claude_is_told_to_start_only_our_mcp_servers"),
         ('*("--tools", ",".join(tools)),', "", f"{EXACTLY}[claude]"),
         ('*("--allowedTools", ",".join(allowed)),', "", f"{EXACTLY}[claude]"),
         ('*("--system-prompt-file", str(launch.system_prompt)),', "", f"{EXACTLY}[claude]"),

@@ -180,3 +180,9 @@ def test_claude_keeps_a_login_that_is_in_the_users_settings(claude, model):
 
     assert outcome.failure is None
     assert model.requests[-1].key == f"{KEY}-from-helper" and "sonnet" in model.requests[-1].body["model"]
+
+
+def test_claude_is_told_to_start_only_our_mcp_servers(claude, sandbox):
+    # --restricted already hides those in files. An account's connectors need a real account to be seen.
+    launch = Launch(model="default", system_prompt=sandbox.root / "system.md", scratch=sandbox.root)
+    assert "--strict-mcp-config" in harness("claude").arguments(launch)

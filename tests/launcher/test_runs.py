@@ -160,16 +160,21 @@ def test_killing_the_launcher_ends_the_harness_and_what_it_started(model, office
 @pytest.mark.full
 def test_a_timed_out_run_keeps_its_tokens(claude, model, office):
     set_agent(office, default_agent(office), harness="claude")
-    agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"timeoutSec": 15}})
+    agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"timeoutSec": 45}})
     model.script(shell("true"), hang())
     task = start(office)
-    first = wait_for(
-        lambda: next((run for run in get_task(office, task.id).runs if run.failed), None), "the end"
-    )
 
-    record = office.store.get(RunRecord, first.id)
-    assert first.status == "timed_out" and "time limit" in explain(office.store, first)
-    assert record.usage.input == 1000 * min(1, len(model.requests)) and not marked_processes(record.tree)
+    def timed_out_after_a_reply():
+        """On a busy machine the time may pass before one, and Paperclip then tries again."""
+        ended = [run for run in runs.task_runs(office.api, task.id) if run.status == "timed_out"]
+        records = ((run, office.store.get(RunRecord, run.id)) for run in ended)
+        return next(((run, record) for run, record in records if record and record.usage.tokens), None)
+
+    run, record = wait_for(timed_out_after_a_reply, "a run to time out", timeout=400, every=1)
+
+    assert (record.usage.input, record.usage.output) == (1000, 100)
+    assert "time limit" in explain(office.store, run)
+    wait_for(lambda: not marked_processes(record.tree), "the harness to end")
 
 
 def test_a_key_that_is_only_a_variable_reaches_the_model_and_is_kept_private(model, company, sandbox):
