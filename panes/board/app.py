@@ -16,6 +16,7 @@ from panes.board.detail import Sheet
 from panes.board.duties import Duties
 from panes.board.keys import BoardKeys
 from panes.shared.containers import Page, Split
+from panes.shared.frame import WIDE_COLUMNS
 from panes.shared.keys import active_keys
 from panes.shared.look import ACCENT, MUTED, WARN, line
 from panes.shared.table import Table
@@ -97,10 +98,10 @@ class BoardPane(BoardKeys):
         self.tasks.border_title = line(f"Tasks that mention “{words}”" if words else "Tasks")
         self.tasks.columns = rows.columns(tasks)
         listed = tasks if ids is None else [task for task in tasks if task.id in ids]
-        self.tasks.show(rows.grouped(listed, spaced=self.main_screen.has_class("-wide")))
+        self.tasks.show(rows.grouped(listed, spaced=self.size.width >= WIDE_COLUMNS))
 
     def on_resize(self) -> None:
-        if self.snapshot:
+        if self.snapshot:  # Later, once the app knows its new size.
             self.call_after_refresh(self._list_tasks)
 
     def _show_conflicts(self, conflicts: dict[str, list[str]]) -> None:

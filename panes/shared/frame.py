@@ -27,6 +27,7 @@ from panes.shared.table import Heading
 from panes.shared.typeahead import handled_in_order
 
 T = TypeVar("T")
+WIDE_COLUMNS = 130
 _GRACE_SECONDS = 1.0
 _STYLE_SHEET = Path(__file__).with_name("pane.tcss")
 
@@ -44,7 +45,7 @@ class Frame(App[str]):
     TITLE = "office"
     HEADING: ClassVar[str] = ""
     ENABLE_COMMAND_PALETTE = False  # Ours is made from the declared keys.
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (70, "-normal"), (130, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (70, "-normal"), (WIDE_COLUMNS, "-wide")]
     BINDINGS = [
         key("pane.next_tab", "right_parenthesis", "Tab", "Show the next tab."),
         key("pane.previous_tab", "left_parenthesis", "Previous tab", "Show the previous tab.", footer=False),

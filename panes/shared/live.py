@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _LOOK_SECONDS = 1.0
 _SHOWN_SECONDS = 3.0
+_LAG_SECONDS = 0.25  # Board fetches first: six more panes at the same moment would delay it.
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Link:
             on_event=app.hear,
             poll_seconds=app.settings.poll_seconds,
             visible=self._worth_polling,
+            lag_seconds=0 if app.alone or app.WORKS_UNSEEN else _LAG_SECONDS,
         )
         with self._changing:
             if not app.jobs.closing.is_set():
