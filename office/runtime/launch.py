@@ -16,7 +16,7 @@ from office.runtime import backup, daemon, postgres, programs
 from office.runtime.home import OWNER_EMAIL, Secrets, ServerHome, State
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", *NETWORK_VARIABLES)
-_NOTHING_PHONES_HOME = {
+NOTHING_PHONES_HOME = {
     "DO_NOT_TRACK": "1",
     "PAPERCLIP_TELEMETRY_DISABLED": "1",
     "PAPERCLIP_UPDATE_CHECK": "0",
@@ -134,7 +134,7 @@ def _start_paperclip(home: ServerHome, state: State, secrets: Secrets, port_file
     shutil.rmtree(home.root / "tmp", ignore_errors=True)
     environment = {
         **picked(_INHERITED),
-        **_NOTHING_PHONES_HOME,
+        **NOTHING_PHONES_HOME,
         **state.tree,
         "HOME": str(own_home),
         "TMPDIR": str(paths.private_dir(home.root / "tmp")),
