@@ -36,6 +36,7 @@ def _script(args: Args) -> Report:
 def complete() -> None:
     """Answer the shell and end the process."""
     from argcomplete import autocomplete
+    from argcomplete.completers import ChoicesCompleter
     from argcomplete.lexers import split_line
 
     *_, words, _ = split_line(os.environ["COMP_LINE"], int(os.environ["COMP_POINT"]))
@@ -52,7 +53,7 @@ def complete() -> None:
     autocomplete(
         parser,
         always_complete_options=False,
-        default_completer=lambda **_: [],
+        default_completer=ChoicesCompleter([]),  # Not file names.
         validator=lambda word, typed: word.startswith((typed, typed.upper())),
     )
 
