@@ -56,10 +56,10 @@ def decode_typed_text(raw: bytes, name: str) -> str:
     return text
 
 
-def change_stamp(path: Path) -> tuple[int, int, int] | None:
+def change_stamp(path: Path | str) -> tuple[int, int, int] | None:
     """A cheap value that differs once a file, or a folder's list of names, has changed."""
     try:
-        found = path.stat()
+        found = os.stat(path)  # noqa: PTH116  Idle panes ask often, and making a Path costs more than the call.
     except OSError:
         return None
     return (found.st_ino, found.st_mtime_ns, found.st_size)

@@ -58,7 +58,7 @@ class Store:
 
     def stamp(self, *kinds: type[Record]) -> object:
         """A cheap value that differs once a record of these kinds was put or deleted."""
-        return tuple(change_stamp(self.root / kind.KIND) for kind in kinds)
+        return tuple(change_stamp(f"{self.root}/{kind.KIND}") for kind in kinds)
 
     def lock_path(self, name: str) -> Path:
         return self.root / "locks" / f"{quote(name, safe='')}.lock"

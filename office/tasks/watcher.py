@@ -57,6 +57,11 @@ class Watcher:
         self._on_chosen, self._on_event = on_chosen, on_event
         self._poll_seconds, self._visible, self._lag_seconds = poll_seconds, visible, lag_seconds
         self._feed = TaskFeed(office)
+        self._files = (
+            config_path(office.folder),
+            check_path(office.folder),
+            office.worktree_path("x").parent,
+        )
         self._hints: queue.SimpleQueue[Event | Wanted] = queue.SimpleQueue()
         self._stopped = threading.Event()
         self._stream: EventStream | None = None
@@ -83,10 +88,11 @@ class Watcher:
         self._hints.put(Wanted.poll())
 
     def _keep_current(self) -> None:
+        chosen_file = chosen_path(self.office)
         chosen_stamp: object = ()
         local_stamp, looked_at, listening = self._local_stamp(), time.monotonic(), False
         while not self._stopped.is_set():
-            if chosen_stamp != (chosen_stamp := change_stamp(chosen_path(self.office))):
+            if chosen_stamp != (chosen_stamp := change_stamp(chosen_file)):
                 self._on_chosen(chosen(self.office))
             wanted = self._next_wanted()
             moved = False
@@ -162,12 +168,11 @@ class Watcher:
 
     def _local_stamp(self) -> object:
         office = self.office
-        files = (config_path(office.folder), check_path(office.folder), office.worktree_path("any").parent)
         try:
             refs = office.repo.refs_stamp()
         except (OfficeError, OSError):  # The next snapshot names what is wrong with the repository.
             refs = None
-        return (refs, office.store.stamp(*RECORD_KINDS, Review), tuple(map(change_stamp, files)))
+        return (refs, office.store.stamp(*RECORD_KINDS, Review), tuple(map(change_stamp, self._files)))
 
     def _listen(self) -> None:
         refusals = 0
