@@ -49,7 +49,7 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
         await pane.press("ctrl+u")
         await pane.type(other.key)
         await pane.press("enter")
-        await pane.see(row(task, f"waits for {other.key}"), f"starts when {other.key} is merged")
+        await pane.see(f"{other.key} ◌ not merged yet")
         edited = get_task(office, task.key)
         assert (edited.title, edited.description, edited.verify) == (
             f"{task.title} now",
@@ -216,7 +216,7 @@ async def test_snapshots(office, sandbox, steady, snapshot, size):
     actions.cancel(office, unassigned(office, "Port it to 日本語 terminals"))
     file_task(office, Draft(title="Sketch the logo", assign="me", priority="low"))
     ready = change(office, "Add a licence", {"LICENSE": "MIT\n"}, description="A short one.", verify="true")
-    unassigned(office, "Publish the package", blockers=(ready.key,), priority="high")
+    file_task(office, Draft(title="Publish the package", blockers=(ready.key,), priority="high", assign="me"))
     actions.note(office, ready, "Check the year.")
     choose(office, ready.id)
     async with open_pane("board", office, size) as pane:
