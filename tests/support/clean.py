@@ -39,7 +39,7 @@ def row(title, word):
 
 
 def from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, session, run=None):
-    """From step 2 on. `terminal` is attached to the office just made for `folder`; `run` runs its `office`."""
+    """From step 2 on. `terminal` shows the office just made for `folder`; `run` runs its `office`."""
     run = run or sandbox.run
     terminal.wait_for_pane("board")
     terminal.wait_for("no tasks in this project", "no check configured")
