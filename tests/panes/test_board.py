@@ -66,7 +66,7 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
         await pane.press("s")
         await pane.type("Another")
         await pane.press("enter")
-        await pane.see("1 task found", f"▌{other.key}")
+        await pane.see("Tasks that mention “Another”", "Todo 1", f"▌{other.key}")
         await pane.press("escape")
         await pane.see(row(task, "Fix"))
 
@@ -80,6 +80,7 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
         await pane.see("start anyway", "cancel it too")
         await pane.press("enter")
         await pane.see(row(task, "not assigned"))
+        await pane.until(lambda: pane.app.jobs.idle)  # Its message would replace the next one.
         await pane.press("j", "c")
         await pane.see(f"{other.key} is cancelled already.")
         await pane.until(lambda: chosen(office) == other.id)
@@ -165,6 +166,7 @@ async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model,
         await pane.until(again.reached.is_set)
         assert "darker" in model.requests[-1].prompt
         await pane.see(row(task, "running"))
+        await pane.until(lambda: pane.app.jobs.idle)  # Its message would replace the next one.
         await pane.press("h")
         await pane.see("The run of Builder is stopped.")
         await pane.press("y")
@@ -187,6 +189,7 @@ async def test_failed_tasks_say_why_and_are_retried_one_by_one_or_all_at_once(mo
         await pane.see("Retry 1 task?")
         await pane.press("y")
         await pane.see(row(tasks[0], "ready to merge"))
+        await pane.until(lambda: pane.app.jobs.idle)  # Its message would replace the next one.
         await pane.press("ctrl+r")
         await pane.see("No task has a failed run.")
 
