@@ -14,10 +14,9 @@ from office.agents.skill_files import Source, read_skills, refused, require_name
 from office.base import formats
 from office.base.errors import OfficeError
 from office.base.locks import locked
-from office.base.paths import data_dir
+from office.base.paths import data_dir, folder_key
 from office.base.text import did_you_mean
 from office.config.harness import FOLDER, harness_dir, require_own_dir
-from office.records.offices import folder_key
 
 
 class Skill(msgspec.Struct, frozen=True):

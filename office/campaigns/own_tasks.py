@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +9,14 @@ from pathlib import Path
 import msgspec
 
 from office.base.errors import OfficeError
+from office.base.paths import typed_path
 from office.base.progress import Progress
 from office.campaigns import checkouts
 from office.campaigns.file import OwnTask
 from office.campaigns.judge import Judge
 from office.campaigns.leases import leased
 from office.campaigns.scenario import MAIN, Case, Origin, Scenario, mine
-from office.config.check import check_path, read_check
+from office.config.check import place_check, read_check
 from office.context import Office
 from office.git import changes
 from office.git.repo import Repo
@@ -56,7 +56,8 @@ def check_failure(
         _put_in_tests(repo, task)
         steps = [("set-up step", ["sh", "-c", task.setup]), ("verify command", ["sh", "-c", task.verify])]
         if task.check.strip():
-            steps.insert(1, ("check", _put_in_check(repo, own, task.check)))
+            place = repo.path / f".office-check-{lease.folder.name}"
+            steps.insert(1, ("check", place_check(own, task.check, place)))
         for name, argv in steps:
             if failure := checkouts.run_in(repo, argv, cancel):
                 return f"the {name} {failure}"
@@ -122,7 +123,7 @@ def _own_task(office: Office, task_id: str, receipt: Receipt) -> OwnTask:
 
 
 def _resolved(task: OwnTask, beside: Path) -> OwnTask:
-    folder = (beside / Path(task.repository).expanduser()).resolve()
+    folder = (beside / typed_path(task.repository)).resolve()
     if not (folder / ".git").exists():
         cause = f"The task {task.name} names {folder}, which is not a git repository."
         raise OfficeError("bad-config", cause, "Correct its `repository`.")
@@ -151,18 +152,3 @@ def _put_in_tests(repo: Repo, task: OwnTask) -> None:
         repo.run("--literal-pathspecs", "rm", "--quiet", "--force", *listed, stdin=own)
     if landed := tests_in(task.landed):
         repo.run("--literal-pathspecs", "checkout", "--quiet", task.landed, *listed, stdin=landed)
-
-
-def _put_in_check(repo: Repo, own: Path, script: str) -> list[str]:
-    """The script goes one folder deep, beside the user's other scripts, as it does at the gate."""
-    place = repo.path / f".office-check-{repo.path.parent.name}"
-    place.mkdir()
-    for sibling in check_path(own).parent.glob("*"):
-        if sibling.is_file():
-            shutil.copy(sibling, place)
-    for name, text in ((".gitignore", "*\n"), ("check.sh", script)):
-        (place / name).unlink(missing_ok=True)
-        (place / name).write_text(text, encoding="utf-8")
-    first = script.partition("\n")[0]
-    interpreter = first[2:].strip().split(None, 1) if first.startswith("#!") else []
-    return [*(interpreter or ["sh"]), str(place / "check.sh")]

@@ -7,11 +7,10 @@ from typing import Literal
 import msgspec
 
 from office.base import formats
-from office.base.paths import data_dir
+from office.base.paths import data_dir, folder_key
 from office.campaigns.file import Budget, Limits
 from office.costs.money import Money
 from office.costs.total import Cost
-from office.records.offices import folder_key
 from office.records.runs import Usage
 from office.tools.toolbox import Surface
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError, usage_error
+from office.base.paths import typed_path
 from office.base.text import one_line
 from office.cli.report import Args, Report, Subcommands, confirm, folder_of, office_of, progress, table
 
@@ -45,7 +46,7 @@ def add_campaign(parser: argparse.ArgumentParser) -> None:
 
 
 def _file(args: Args) -> Path:
-    path = Path(args.file).expanduser().resolve()
+    path = typed_path(args.file).resolve()
     if path.is_dir():
         raise usage_error(f"{path} is a folder.", "Name a campaign file, such as tools.toml.")
     return path

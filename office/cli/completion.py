@@ -4,10 +4,10 @@ import argparse
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from office.base.errors import OfficeError
+from office.base.paths import typed_path
 from office.base.text import one_line
 from office.cli.main import COMMANDS, add_command, build_parser, split_command
 from office.cli.report import Args, Parser, Report, add_common_flags, command, folder_of
@@ -100,7 +100,7 @@ def _offices(**_: Any) -> Offers:
 
 def _folders(prefix: str, **_: Any) -> Offers:
     parent, slash, _start = prefix.rpartition("/")
-    with suppress(OSError, RuntimeError), os.scandir(Path(parent + slash).expanduser()) as entries:
+    with suppress(OSError), os.scandir(typed_path(parent + slash)) as entries:
         return {f"{parent}{slash}{entry.name}/": "" for entry in entries if entry.is_dir()}
     return {}
 

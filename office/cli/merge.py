@@ -30,13 +30,14 @@ def add_merge(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("keys", metavar="KEY", nargs="+", help="the tasks, in the order in which they are to land")
     add("--squash", action=argparse.BooleanOptionalAction, help="land one commit (default: gate.squash)")
-    add("-m", "--message", help="of the squashed commit, or for the agent with --send-back; - reads stdin")
+    add("-m", "--message", help="of the squash or --commit-only, or for --send-back; - reads stdin")
     add("--override-review", metavar="REASON", help="land in spite of the review, and record why")
     add("--pr", action=argparse.BooleanOptionalAction, help="push and open a pull request (default: landing)")
     add("--commit-leftovers", action="store_true", help="first commit the task's uncommitted files")
     instead = parser.add_argument_group("instead of merging").add_mutually_exclusive_group()
     for flag, handler, summary in (
         ("--plan", _plan, "show what a merge would do, or why it cannot"),
+        ("--commit-only", _commit_only, "commit the task's uncommitted files"),
         ("--send-back", _send_back, "tell the agent all that stands in the way, as one comment"),
         ("--receipt", _receipt, "show the receipt of a merged task"),
         ("--clean-up", _clean_up, "remove the task's worktree and branch; a cancelled task's branch stays"),
@@ -93,7 +94,8 @@ def _merge(args: Args) -> Report:
 
 def _instead(args: Args) -> Report:
     merging = args.squash is not None or args.override_review is not None or args.commit_leftovers
-    if len(args.keys) > 1 or merging or (args.message is not None and args.instead is not _send_back):
+    stray_message = args.message is not None and args.instead not in (_commit_only, _send_back)
+    if len(args.keys) > 1 or merging or stray_message:
         raise usage_error("That takes one task and no option of a merge.", "See `office merge --help`.")
     report: Report = args.instead(args)
     return report
@@ -108,6 +110,16 @@ def _plan(args: Args) -> Report:
     refusal = plan.refusal
     verdict = [f"cannot merge: {refusal.message}", refusal.fix] if refusal else ["ready for the gate"]
     return Report(plan.to_json(), plan.lines() + verdict)
+
+
+def _commit_only(args: Args) -> Report:
+    from office.landing.change import commit_leftovers
+    from office.tasks.lookup import get_task
+
+    office = office_of(args)
+    task = get_task(office, args.keys[0])
+    commit = commit_leftovers(office, task, text_or_stdin(args.message or ""))
+    return Report({"key": task.key, "commit": commit}, [f"{task.key}: committed {commit[:12]}"])
 
 
 def _send_back(args: Args) -> Report:

@@ -3,9 +3,9 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 
 from office.base.errors import usage_error
+from office.base.paths import typed_path
 from office.base.text import byte_size
 from office.cli.report import Args, Report, Subcommands, confirm, on_terminal, progress
 from office.runtime import server
@@ -77,13 +77,13 @@ def _open(args: Args) -> Report:
 
 
 def _backup(args: Args) -> Report:
-    saved = server.back_up(Path(args.file).expanduser() if args.file else None, progress)
+    saved = server.back_up(typed_path(args.file) if args.file else None, progress)
     size = saved.stat().st_size
     return Report({"path": saved, "bytes": size}, [f"saved {saved} ({byte_size(size)})"])
 
 
 def _restore(args: Args) -> Report:
-    archive = Path(args.file).expanduser().absolute() if args.file else server.newest_backup()
+    archive = typed_path(args.file).absolute() if args.file else server.newest_backup()
     confirm(args, f"Stop all agents and replace every project and task on the embedded server by {archive}?")
     replaced = server.restore(archive, progress)
     lines = [f"restored {archive}", *([f"what was there is saved as {replaced}"] if replaced else [])]

@@ -1,6 +1,7 @@
 """`.harness/check.sh`: the project's check."""
 
 import re
+import shutil
 from pathlib import Path
 
 from office.base.files import read_typed_text, write_atomic
@@ -26,6 +27,23 @@ def read_check(folder: Path) -> str | None:
 def check_commands(script: str) -> list[str]:
     """The lines that do something: no comments, blank lines or shell options."""
     return [line.strip() for line in script.split("\n") if _is_command(line)]
+
+
+def place_check(folder: Path, script: str, place: Path) -> list[str]:
+    """Put the script in a new folder of a checkout, with the files beside it. Returns its command.
+
+    So `cd "$(dirname "$0")/.."` reaches the checkout, and `$(dirname "$0")/lint.sh` is the user's own.
+    """
+    place.mkdir()
+    for sibling in harness_dir(folder).glob("*"):
+        if sibling.is_file():
+            shutil.copy(sibling, place)
+    for name, text in ((".gitignore", "*\n"), ("check.sh", script)):
+        (place / name).unlink(missing_ok=True)
+        (place / name).write_text(text, encoding="utf-8")
+    first = script.partition("\n")[0]
+    interpreter = first[2:].strip().split(None, 1) if first.startswith("#!") else []
+    return [*(interpreter or ["sh"]), str(place / "check.sh")]
 
 
 def set_check(folder: Path, command: str) -> None:

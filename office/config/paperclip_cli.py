@@ -8,6 +8,7 @@ from typing import Any
 
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text
+from office.base.paths import typed_path
 from office.base.urls import server_url
 
 
@@ -44,7 +45,7 @@ def saved_company(url: str) -> str | None:
 
 
 def _home() -> Path:
-    return Path(os.environ.get("PAPERCLIP_HOME") or "~/.paperclip").expanduser()
+    return typed_path(os.environ.get("PAPERCLIP_HOME") or "~/.paperclip")
 
 
 def _profile() -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shlex
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +11,10 @@ from pathlib import Path
 
 from office.base.clock import now
 from office.base.errors import OfficeError
-from office.base.paths import private_dir
+from office.base.paths import folder_key, private_dir
 from office.base.processes import end_tree, run_streaming
 from office.base.progress import Progress
-from office.config.check import check_path, read_check
+from office.config.check import place_check, read_check
 from office.context import Office
 from office.git import worktrees
 from office.git.changes import listed
@@ -23,7 +22,6 @@ from office.git.repo import Repo
 from office.landing.events import Watch
 from office.landing.manifest import Manifest, Seal, storable
 from office.records.landing import CheckResult, checkouts_dir, leftover_checkouts
-from office.records.offices import folder_key
 from office.records.tasks import Verify
 from office.tasks.provision import provision, worktree_environment
 
@@ -175,27 +173,9 @@ def _run(
 
 def _commands(office: Office, checks: Checks, checkout: Path) -> Iterator[tuple[str, list[str]]]:
     if checks.script:
-        first = checks.script.partition("\n")[0]
-        interpreter = first[2:].split(None, 1) if first.startswith("#!") else []
-        yield "check", [*(map(str.strip, interpreter or ["sh"])), _place(office, checks.script, checkout)]
+        yield "check", place_check(office.folder, checks.script, checkout / f".{checkout.name}")
     if checks.verify:
         yield f"verify command ({shlex.quote(checks.verify)[:200]})", ["sh", "-c", checks.verify]
-
-
-def _place(office: Office, script: str, checkout: Path) -> str:
-    """Put the script one folder deep in the checkout, with the scripts that lie beside it.
-
-    So `cd "$(dirname "$0")/.."` reaches the candidate, and `$(dirname "$0")/lint.sh` is the user's own.
-    """
-    folder = checkout / f".{checkout.name}"
-    folder.mkdir()
-    for sibling in check_path(office.folder).parent.iterdir():
-        if sibling.is_file():
-            shutil.copy(sibling, folder)
-    for name, text in ((".gitignore", "*\n"), ("check.sh", script)):
-        (folder / name).unlink(missing_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    return str(folder / "check.sh")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.locks import locked
+from office.base.paths import folder_key
 from office.base.processes import end_tree
 from office.context import Office
 from office.git import branch_move, history
@@ -20,7 +21,6 @@ from office.landing import clean_up
 from office.landing.manifest import storable
 from office.landing.receipt import merged_words
 from office.records.landing import BaseSeen, Comments, Journal, Receipt, Seen, Undone
-from office.records.offices import folder_key
 from office.records.remotes import PullRequest
 from office.tasks import actions
 from office.tasks.mirror import publish, withdraw

@@ -4,8 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from office.base import formats
-from office.base.paths import data_dir
-from office.base.paths import folder_key as folder_key
+from office.base.paths import data_dir, folder_key
 
 
 class Binding(formats.Versioned, kw_only=True):

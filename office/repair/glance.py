@@ -5,7 +5,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config.check import check_path
-from office.config.harness import FOLDER, config_path
+from office.config.harness import config_path, harness_dir
 from office.config.notes import notes_path
 from office.runtime import server
 from office.session.listing import find_session
@@ -13,7 +13,7 @@ from office.session.listing import find_session
 
 def glance(folder: Path) -> object:
     """A value that differs once the server, a pane or a `.harness/` file has changed. It sends no request."""
-    files = (config_path(folder), check_path(folder), notes_path(folder), folder / FOLDER / "roles")
+    files = (config_path(folder), check_path(folder), notes_path(folder), harness_dir(folder) / "roles")
     try:
         session = find_session(folder)
         panes = [(pane.name, pane.pid, pane.dead) for pane in session.panes if pane.name] if session else None

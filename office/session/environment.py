@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from office.base.environment import without_paperclip
-from office.base.paths import LOCATION_VARIABLES
+from office.base.paths import LOCATION_VARIABLES, typed_path
 from office.session.tmux import Command
 
 # These describe the caller's own terminal or process. tmux and the shell set them anew.
@@ -33,7 +32,7 @@ def environment_commands(
         wanted = {name: value for name, value in wanted.items() if not _RENEWED.fullmatch(name)}
     for name in ("OFFICE_HOME", "OFFICE_RUNTIME"):
         if wanted.get(name, "").strip():  # Panes start in another working directory.
-            wanted[name] = str(Path(wanted[name].strip()).expanduser().absolute())
+            wanted[name] = str(typed_path(wanted[name].strip()).absolute())
     present = dict.fromkeys(re.findall(rf"^({_NAME.pattern})=", shown, re.MULTILINE | re.ASCII), "")
     secret = present.keys() - without_paperclip(present).keys()
     unwanted = {*LOCATION_VARIABLES, *secret, *filter(_MISLEADING.fullmatch, present)} - wanted.keys()

@@ -6,11 +6,10 @@ from typing import Generic, NamedTuple, TypeVar
 import msgspec
 
 from office.base.environment import machine_name
-from office.base.paths import data_dir
+from office.base.paths import data_dir, folder_key
 from office.context import Office
 from office.paperclip import issues
 from office.paperclip.models import WorkProduct
-from office.records.offices import folder_key
 from office.records.store import Record
 
 R = TypeVar("R", bound=Record)

@@ -31,6 +31,17 @@ def test_from_the_plan_to_the_receipt_and_back(desk, sandbox):
     assert len(desk.cli("merge", task.key, "--clean-up", "--yes")["deleted"]["commits"]) == 2
 
 
+def test_leftovers_can_be_committed_without_a_merge(desk, sandbox):
+    task, before = desk.task({"a": "a"}), desk.base
+    (task.worktree / "b").write_text("b")
+
+    made = desk.cli("merge", task.key, "--commit-only", "-m", "Add b")
+
+    assert sandbox.git(task.worktree, "log", "-1", "--format=%H %s") == f"{made['commit']} Add b"
+    assert (sandbox.git(task.worktree, "status", "--porcelain"), desk.base) == ("", before)
+    assert desk.cli("merge", task.key, "--commit-only", status=1)["error"] == "nothing-to-commit"
+
+
 def test_several_tasks_give_an_array_and_one_failure_is_status_1(desk):
     empty, good, before = desk.task(), desk.task({"a": "a"}), desk.base
 

@@ -155,8 +155,8 @@ MUTANTS = [
         "landing/test_check",
         ("if checks.verify:", "if False:", "the_verify_command_counts_and_one_written_on_the_task_does_not"),
         (
-            "_place(office, checks.script, checkout)]",
-            '".harness/check.sh"]',
+            'place_check(office.folder, checks.script, checkout / f".{checkout.name}")',
+            '["sh", ".harness/check.sh"]',
             "a_change_cannot_weaken_its_own_gate",
         ),
         ("            if paths := seal.broken():", "            if paths := []:", f"{ALTERS}[changed]"),

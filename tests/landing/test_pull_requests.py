@@ -6,6 +6,7 @@ from office.landing.plan import plan_merge
 from office.landing.pull_requests import propose
 from office.landing.sync import keep_up, sync
 from office.records.remotes import Fetched, PullRequest
+from tests.support.panes import WIDE, open_pane
 from tests.support.remote import Remote
 
 
@@ -61,6 +62,19 @@ def test_the_commit_gated_against_the_upstream_is_pushed_to_one_pull_request(des
         False,
     )
     assert not desk.fresh(task).merged
+
+
+async def test_board_shows_the_state_and_the_checks_of_a_pull_request(desk, remote):
+    task, before = desk.task({"a": "a"}, title="Add a"), desk.base
+    assert desk.cli("merge", task.key, "--pr")["pull_request"]["state"] == "open"
+    assert desk.base == before
+
+    async with open_pane("board", desk.office, WIDE) as pane:
+        await pane.see("↑ pull request", "pull request #1 open")
+        failed = {"__typename": "CheckRun", "status": "COMPLETED", "conclusion": "FAILURE"}
+        remote.set_pull(1, statusCheckRollup=[failed])
+        look(desk, task)
+        await pane.see("Needs you", "⇡ pr needs you", "checks failing")
 
 
 def test_nothing_is_pushed_that_fails_the_gate_or_has_no_way_to_a_pull_request(desk, remote, sandbox):
