@@ -1,6 +1,8 @@
 """Questions about how a change reached a branch, and the notes that say so."""
 
-from office.git import changes
+from datetime import UTC, datetime
+
+from office.git import changes, replay
 from office.git.repo import OWN_IDENTITY, Repo, branch_ref
 
 NOTES_REF = "refs/notes/office"
@@ -42,20 +44,50 @@ def absorbed_at(repo: Repo, since: str, base: str, fork: str, tip: str) -> tuple
         "--literal-pathspecs", "rev-list", "--first-parent", "--reverse", base, f"^{since}", "--", *paths
     ).split()
     for commit in dict.fromkeys([*touching[:_MOST_CANDIDATES], *touching[-1:]]):
-        if changes.merged(repo, commit, tip) == (repo.tree(commit), []):
+        if replay.combined(repo, commit, fork, tip) == (repo.tree(commit), []):
             whole = changes.patch_id(repo, f"{commit}^", commit) == changes.patch_id(repo, fork, tip)
             return first_parent(repo, commit if whole else touching[0]), commit
     return None
 
 
-def committed_on(repo: Repo, branch: str) -> bool:
-    """Whether the branch's log shows a commit made on it, and no reset to somewhere else since."""
-    for _, action in reflog(repo, branch):
-        if action.startswith(("commit", "cherry-pick", "revert", "am")):
-            return True
+def twins(repo: Repo, old: str, new: str, base: str) -> list[str]:
+    """The commits that a rewritten `base` has in place of `old`..`new`. Empty unless it has them all."""
+    # A rebase keeps a commit's date and message, even where it had to resolve a conflict.
+    wanted = {(each.date, each.message) for each in changes.commits(repo, old, new)}
+    found = [each for each in changes.commits(repo, new, base) if (each.date, each.message) in wanted]
+    return [each.sha for each in found] if {(each.date, each.message) for each in found} == wanted else []
+
+
+def rewritten_start(repo: Repo, base: str, fork: str, tip: str) -> str | None:
+    """The commit of the branch `base` that `tip` started from, if that branch has since rewritten it."""
+    start = repo.run("merge-base", "--fork-point", branch_ref(base), tip, ok=(0, 1))
+    # After a reset there are no twins, and what the base has dropped belongs to the change.
+    return start if start not in ("", fork) and twins(repo, fork, start, branch_ref(base)) else None
+
+
+def last_made_on(repo: Repo, branch: str) -> str | None:
+    """The newest commit that the branch's log shows as made on it, with no reset to somewhere else since."""
+    for commit, action in reflog(repo, branch):
+        rebased = "(finish)" in action and not action.endswith(commit)
+        if (
+            rebased
+            or action.startswith(("commit", "cherry-pick", "revert", "am"))
+            or ": Merge made" in action
+        ):
+            return commit
         if action.startswith(("reset", "branch")):
             break
-    return False
+    return None
+
+
+def never_moved(repo: Repo, branch: str) -> bool:
+    return [action.startswith("branch: Created") for _, action in reflog(repo, branch)] == [True]
+
+
+def made_at(repo: Repo, branch: str) -> datetime:
+    """When the branch was made, or long ago if git has no log of it."""
+    shown = repo.run("log", "-g", "--no-notes", "--date=unix", "--format=%gd", branch_ref(branch), "--")
+    return datetime.fromtimestamp(int(shown.rpartition("{")[2].rstrip("}") or 0), UTC)
 
 
 def reflog(repo: Repo, branch: str) -> list[tuple[str, str]]:

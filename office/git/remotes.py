@@ -8,7 +8,7 @@ from office.git.repo import Repo, branch_ref
 
 FETCH_SECONDS = 60.0
 _HOSTED = re.compile(
-    r"(?:\w+://)?(?:[^/]*@)?([\w-]+(?:\.[\w-]+)+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+    r"(?:\w+://)?(?:[^/]*@)?((?:[\w-]+\.)+[A-Za-z]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
 

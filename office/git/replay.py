@@ -66,6 +66,11 @@ def apply(repo: Repo, onto: str, old: str, new: str) -> Merged:
     return changes.merged(repo, ours, theirs)
 
 
+def combined(repo: Repo, onto: str, fork: str, tip: str) -> Merged:
+    """What `onto` becomes with the change `fork`..`tip`."""
+    return changes.merged(repo, onto, tip) if repo.is_ancestor(fork, onto) else apply(repo, onto, fork, tip)
+
+
 def _read(repo: Repo, commit: str) -> _Original:
     headers, _, message = repo.call("cat-file", "commit", commit).out.partition(b"\n\n")
     author, encoding = _AUTHOR.search(headers), _ENCODING.search(headers)

@@ -1,5 +1,6 @@
 """Linked worktrees, and what is in one but not in a commit."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -74,6 +75,16 @@ def add(repo: Repo, path: Path, branch: str, base: str) -> None:
         repo.run(*NO_HOOKS, "worktree", "add", "-q", "--", path, branch)
     else:
         repo.run(*NO_HOOKS, "worktree", "add", "-q", "--no-track", "-b", branch, "--", path, branch_ref(base))
+
+
+def set_aside(repo: Repo, branch: str, suffix: str) -> str:
+    """Free a branch's name, and the path of its worktree, and lose nothing. Returns the new name."""
+    for known in list_worktrees(repo)[1:]:
+        if known.branch == branch and not known.missing and known.path.as_posix().endswith(f"/{branch}"):
+            moved = known.path.rename(known.path.with_name(known.path.name + suffix))
+            repo.run("worktree", "repair", moved)  # `git worktree move` refuses submodules.
+    repo.run("branch", "--move", branch, branch + suffix)
+    return branch + suffix
 
 
 def remove(repo: Repo, path: Path, force: bool = False) -> None:
@@ -190,9 +201,17 @@ def _kind(code: str) -> str:
 
 
 def _remove_tree(path: Path) -> None:
+    """What cannot be deleted, such as a container's files, is set aside so that it is in nobody's way."""
+    _delete(path)
+    if os.path.lexists(path):
+        path.rename(path.with_name(f"undeletable-{os.urandom(4).hex()}"))
+
+
+def _delete(path: Path) -> None:
     shutil.rmtree(path, ignore_errors=True)
     if path.is_dir() and not path.is_symlink():  # Some build tools leave folders that cannot be written.
-        path.chmod(0o700)
-        for child in path.iterdir():
-            _remove_tree(child)
+        with suppress(OSError):
+            path.chmod(0o700)
+            for child in path.iterdir():
+                _delete(child)
         shutil.rmtree(path, ignore_errors=True)

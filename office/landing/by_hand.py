@@ -11,7 +11,7 @@ from office.context import Office
 from office.git import changes, history, remotes
 from office.git.repo import Repo
 from office.landing import journal
-from office.landing.change import branch_of, worktree_of
+from office.landing.change import branch_of, start_of, worktree_of
 from office.landing.receipt import merged_words
 from office.records.landing import BaseSeen, Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
@@ -23,18 +23,21 @@ def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
     tips, store = office.repo.branch_tips(), office.store
     if (base := tips.get(office.base)) is None:
         return []
-    settled, told = store.all(Receipt).keys() | store.all(Journal).keys(), []
+    receipts, moving, told = store.all(Receipt), store.all(Journal), []
     seen, pulls = store.all(Seen), store.all(PullRequest)
     for task in tasks:
         branch, earlier, pull = branch_of(office, task), seen.get(task.id), pulls.get(task.id)
         tip = tips.get(branch) or (earlier.tip if earlier else None)
-        if task.id in settled or task.live_run or branch == office.base:
+        landed_tip = receipts[task.id].tip if task.id in receipts else None
+        settled = landed_tip and not pull and tip in (None, landed_tip)
+        if settled or task.id in moving or task.live_run or branch == office.base:
             continue
         # One branch that git cannot read must not stop the rest. Loading its change shows the error.
         with suppress(OfficeError):
             receipt = _through_github(office.repo, pull, base) if pull else None
-            if tip and not receipt and not (earlier and (earlier.tip, earlier.base_tip) == (tip, base)):
-                receipt = _look(office, task, base, tip, earlier, exists=branch in tips)
+            looked = earlier and (earlier.tip, earlier.base_tip) == (tip, base)
+            if tip and tip != landed_tip and not receipt and not looked:
+                receipt = _look(office, task, base, tip, earlier, landed_tip)
             if receipt:
                 way = f"by {receipt.pull_request}" if receipt.pull_request else "outside office"
                 told += [f"{task.key} was {merged_words(receipt)} {way}"]
@@ -54,20 +57,26 @@ def notice_rewrite(office: Office) -> list[str]:
     for task_id, receipt in store.all(Receipt).items() if dropped else ():
         if receipt.commit not in dropped or store.get(Journal, task_id):
             continue
-        if span := _rewritten(repo, receipt, tip):
-            note = f"The base was rewritten afterwards; it had landed at {receipt.commit[:12]}."
-            moved = replace(
-                receipt, before=span[0], commit=span[1], how="by-hand", notes=[*receipt.notes, note]
-            )
-            store.put(task_id, moved)
-            continue
-        undone = Undone(
-            receipt=receipt, how="moved", before=receipt.commit, commit=tip, tip=receipt.tip, undone_at=now()
-        )
-        told += [f"{receipt.key} is no longer in {receipt.base}, so it is open again"]
-        told += journal.record_outside(office, task_id, receipt, undone)
+        with suppress(OfficeError):  # One landing that git cannot trace must not stop every merge.
+            told += _follow(office, task_id, receipt, tip)
     store.put(office.base, BaseSeen(tip=tip))
     return told
+
+
+def _follow(office: Office, task_id: str, receipt: Receipt, base: str) -> list[str]:
+    repo = office.repo
+    if span := _rewritten(repo, receipt, base):
+        note = f"The base was rewritten afterwards; it had landed at {receipt.commit[:12]}."
+        moved = replace(receipt, before=span[0], commit=span[1], how="by-hand", notes=[*receipt.notes, note])
+        if repo.tree(moved.commit) != repo.tree(receipt.commit):  # This is not what was checked.
+            moved = replace(moved, check=None, manifest=[])
+        journal.correct_receipt(office, task_id, moved)
+        return []
+    undone = Undone(
+        receipt=receipt, how="moved", before=receipt.commit, commit=base, tip=receipt.tip, undone_at=now()
+    )
+    told = [f"{receipt.key} is no longer in {receipt.base}, so it is open again"]
+    return told + journal.record_outside(office, task_id, receipt, undone)
 
 
 def _through_github(repo: Repo, pull: PullRequest, base: str) -> Receipt | None:
@@ -96,18 +105,20 @@ def _through_github(repo: Repo, pull: PullRequest, base: str) -> Receipt | None:
 
 
 def _look(
-    office: Office, task: Task, base: str, tip: str, earlier: Seen | None, exists: bool
+    office: Office, task: Task, base: str, tip: str, earlier: Seen | None, landed_tip: str | None
 ) -> Receipt | None:
-    repo, branch = office.repo, branch_of(office, task)
-    fork = repo.fork_point(base, tip)
+    repo, branch, span, own = office.repo, branch_of(office, task), None, tip
+    shared = repo.fork_point(base, tip)
+    fork = shared if shared in (base, tip) else start_of(repo, office.base, shared, tip, landed_tip)
     known = earlier if earlier and earlier.tip == tip and earlier.fork != tip else None
+    if fork == tip != shared and not landed_tip and _has_own_work(repo, branch, known):
+        fork = shared  # It was merged, and the base was rebased, before office looked.
     if fork != tip:
         since = known.base_tip if known and repo.resolve(known.base_tip) else fork
         span = history.absorbed_at(repo, since, base, fork, tip) if fork != base else None
-    elif known or (exists and history.committed_on(repo, branch)):
-        span, fork = _merged_span(repo, office.base, base, tip, known)
-    else:
-        span = None  # A branch with no commit of its own is an ancestor of the base too.
+    elif shared == tip and (merged := _merged_work(repo, branch, base, known, landed_tip)):
+        own = merged
+        span, fork = _merged_span(repo, office.base, base, own, known)
     if span is None:
         office.store.put(task.id, Seen(tip=tip, fork=fork, base_tip=base))
         return None
@@ -123,8 +134,25 @@ def _look(
         branch=branch,
         worktree=str(worktree) if worktree else None,
         squashed=not repo.is_ancestor(tip, base),
-        patch_id=changes.patch_id(repo, fork, tip),
+        patch_id=changes.patch_id(repo, fork, own),
     )
+
+
+def _has_own_work(repo: Repo, branch: str, known: Seen | None) -> bool:
+    return bool(history.last_made_on(repo, branch) if repo.tip(branch) else known)
+
+
+def _merged_work(
+    repo: Repo, branch: str, base: str, known: Seen | None, landed_tip: str | None
+) -> str | None:
+    """The task's last commit, if the base has it. A branch with no commit of its own is in the base too."""
+    if not repo.tip(branch):
+        return known.tip if known else None
+    if known:
+        return None if history.never_moved(repo, branch) else known.tip
+    own = history.last_made_on(repo, branch)
+    is_new = own and not (landed_tip and repo.resolve(landed_tip) and repo.is_ancestor(own, landed_tip))
+    return own if own and is_new and repo.is_ancestor(own, base) else None
 
 
 def _merged_span(
@@ -143,10 +171,6 @@ def _merged_span(
 
 
 def _rewritten(repo: Repo, receipt: Receipt, base: str) -> tuple[str, str] | None:
-    fork = repo.fork_point(base, receipt.commit)
-    # A rebase keeps a commit's author, date and message, even where it had to resolve a conflict.
-    landed = {(it.email, it.date, it.message) for it in changes.commits(repo, receipt.before, receipt.commit)}
-    twins = [it.sha for it in changes.commits(repo, fork, base) if (it.email, it.date, it.message) in landed]
-    if twins and len(twins) >= len(landed):
+    if twins := history.twins(repo, receipt.before, receipt.commit, base):
         return history.first_parent(repo, twins[0]), twins[-1]
-    return history.absorbed_at(repo, fork, base, receipt.before, receipt.commit)
+    return history.absorbed_at(repo, receipt.commit, base, receipt.before, receipt.commit)

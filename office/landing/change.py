@@ -6,8 +6,8 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.config.harness import FOLDER
 from office.context import Office
-from office.git import changes, replay, worktrees
-from office.git.changes import Commit, FileChange, FileDiff, Merged
+from office.git import changes, history, replay, worktrees
+from office.git.changes import Commit, FileChange, FileDiff
 from office.git.remotes import Upstream
 from office.git.repo import Repo
 from office.git.worktrees import Uncommitted
@@ -67,6 +67,7 @@ def load_change(office: Office, task: Task, onto: Upstream | None = None) -> Cha
     """With `onto`, it is set against the upstream. The base's unpushed commits are no part of it."""
     repo, branch, local = office.repo, branch_of(office, task), base_tip(office)
     tip, receipt = repo.tip(branch), office.store.get(Receipt, task.id)
+    landed_tip = receipt.tip if receipt else None
     if not receipt:
         require_here(task)
     elif tip and tip != receipt.tip and not repo.is_ancestor(tip, local):
@@ -79,7 +80,9 @@ def load_change(office: Office, task: Task, onto: Upstream | None = None) -> Cha
             changes.commits(repo, receipt.before, receipt.commit),
         )
     elif tip:
-        fork, commits = repo.fork_point(local, tip, target), changes.commits(repo, local, tip, target)
+        fork = repo.fork_point(local, tip, target)
+        fork = fork if fork in (local, tip) else start_of(repo, office.base, fork, tip, landed_tip)
+        commits = changes.commits(repo, local, tip, target, fork)
     else:
         fork, tip, commits = local, local, []
     worktree = worktree_of(office, task)
@@ -93,18 +96,22 @@ def load_change(office: Office, task: Task, onto: Upstream | None = None) -> Cha
         commits=commits,
         files=changes.diffstat(repo, fork, tip) if commits else [],
         uncommitted=worktrees.uncommitted(worktree) if worktree else [],
-        conflicts=[] if receipt or fork in (target, tip) else combined(repo, target, fork, tip).conflicts,
+        conflicts=[]
+        if receipt or fork in (target, tip)
+        else replay.combined(repo, target, fork, tip).conflicts,
         receipt=receipt,
     )
 
 
-def combined(repo: Repo, onto: str, fork: str, tip: str) -> Merged:
-    """What `onto` becomes with the change."""
-    return (
-        changes.merged(repo, onto, tip)
-        if repo.is_ancestor(fork, onto)
-        else replay.apply(repo, onto, fork, tip)
-    )
+def start_of(repo: Repo, base: str, fork: str, tip: str, landed_tip: str | None = None) -> str:
+    """Where a branch's own work begins: after `fork`, if the base has its first commits under other ids.
+
+    That is so once the base was rebased, and when work went on after a squashed or rebased landing.
+    """
+    for later in (history.rewritten_start(repo, base, fork, tip), landed_tip and repo.resolve(landed_tip)):
+        if later and repo.is_ancestor(fork, later) and repo.is_ancestor(later, tip):
+            fork = later
+    return fork
 
 
 def load_diff(office: Office, change: Change, since: str | None = None) -> list[FileDiff]:

@@ -9,7 +9,7 @@ from office.git import branch_move, changes, submodules, worktrees
 from office.git.changes import listed
 from office.git.repo import Repo, branch_ref
 from office.landing.change import base_tip, branch_of, require_idle, worktree_of
-from office.records.landing import Receipt
+from office.records.landing import Receipt, Undone
 from office.tasks.model import Task
 
 
@@ -68,18 +68,21 @@ def after_landing(office: Office, repo: Repo, receipt: Receipt) -> str | None:
         _remove(office, repo, worktree, receipt.branch, tip)
     except OfficeError as error:
         return f"The clean-up was left undone: {error.message}"
+    except OSError as error:
+        return f"The clean-up was left undone: {error}"
     return None
 
 
-def restore(office: Office, repo: Repo, receipt: Receipt, tip: str) -> None:
+def restore(office: Office, repo: Repo, undone: Undone) -> None:
     """Give a task that is no longer merged its branch and worktree again. Newer work on them stays."""
+    receipt, tip = undone.receipt, undone.tip
     now_at, worktree = repo.tip(receipt.branch), Path(receipt.worktree or office.worktree_path(receipt.key))
     checked_out = any(
         each.branch == receipt.branch for each in worktrees.list_worktrees(repo) if not each.missing
     )
     if now_at is None:
         repo.run("update-ref", "-m", "branch: restored by office", branch_ref(receipt.branch), tip, "")
-    elif now_at == receipt.tip != tip:
+    elif now_at == (undone.branch_was or receipt.tip) != tip:
         branch_move.move(repo, receipt.branch, now_at, tip, "branch: restored by office")
     if not checked_out:
         worktrees.add(repo, worktree, receipt.branch, receipt.base)

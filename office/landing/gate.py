@@ -11,7 +11,7 @@ from office.config.check import NO_CHECK
 from office.context import Office
 from office.git import changes, replay
 from office.landing import check, manifest, plan, review
-from office.landing.change import Change, combined, commit_leftovers, load_change, require_idle
+from office.landing.change import Change, commit_leftovers, load_change, require_idle
 from office.landing.events import Watch
 from office.records.landing import GATE_LOCK, CheckResult, FailedCheck, Receipt, Review
 from office.records.runs import runs_of_task
@@ -116,7 +116,7 @@ def _candidate(
 ) -> tuple[str, bool]:
     """The commit to check, and whether it is a squash."""
     repo, onto, sign = office.repo, change.base_tip, plan.wants_signature(office)
-    tree = combined(repo, onto, change.fork, change.tip).tree
+    tree = replay.combined(repo, onto, change.fork, change.tip).tree
     if tree == repo.tree(onto):
         raise plan.nothing_to_merge(task, change)
     if not (office.config.gate.squash if options.squash is None else options.squash):

@@ -91,6 +91,12 @@ def record_outside(office: Office, task_id: str, receipt: Receipt, undone: Undon
     return _finish(office, task_id, entry)
 
 
+def correct_receipt(office: Office, task_id: str, receipt: Receipt) -> None:
+    """Replace a receipt, on the task too: a teammate's office looks for the commit that it names."""
+    office.store.put(task_id, receipt)
+    publish(office, task_id, merged_words(receipt), _mirrored(receipt))
+
+
 def _marked(office: Office) -> Repo:
     """Git outlives a killed office. The mark lets the next run find and end it."""
     return office.repo.with_env({f"OFFICE_LANDING_{folder_key(office.store.root).upper()}": "1"})
@@ -151,10 +157,10 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
 
 
 def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
-    repo, receipt = _marked(office), undone.receipt
+    repo = _marked(office)
     office.store.put(task_id, undone)
     office.store.delete(Receipt, task_id)
-    clean_up.restore(office, repo, receipt, undone.tip)
+    clean_up.restore(office, repo, undone)
     if undone.how == "reverted":
         history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
 

@@ -52,7 +52,7 @@ def _catch_up(office: Office, task: Task, watch: Watch) -> Receipt | None:
 
 def _gate_and_land(office: Office, task: Task, options: Options, watch: Watch) -> Receipt:
     take_in_leftovers(office, task, options, watch)
-    remarks = upstream.look_before_gate(office)
+    remarks = upstream.look_before_gate(office, watch.progress("rebase"))
     for _ in range(MOST_ATTEMPTS):
         change = load_change(office, task)
         plan.require_gateable(office, task, change)
@@ -82,7 +82,7 @@ def _land(office: Office, task_id: str, gated: Receipt, watch: Watch) -> Receipt
     if notes is None:
         watch.say("land", f"{gated.base} has moved meanwhile; gating again")
         return None
-    notes += hooks.after_merge(office.repo, gated.base)
+    notes += hooks.after_merge(office.repo, gated.base, gated.before)
     return replace(receipt, notes=receipt.notes + notes)
 
 

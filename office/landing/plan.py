@@ -6,7 +6,7 @@ from typing import Any
 from office.base.errors import OfficeError
 from office.config.check import NO_CHECK, check_commands
 from office.context import Office
-from office.git import branch_move, changes, replay
+from office.git import branch_move, replay
 from office.git.changes import listed
 from office.landing.change import Change, load_change, require_idle, require_settled
 from office.landing.check import Checks
@@ -21,6 +21,7 @@ from office.tasks.sharing import require_confirmed
 class Plan:
     key: str
     change: Change  # Has branch, base, tip, commits, files, uncommitted, conflicts and harness_paths.
+    target: Change  # The same, set against the upstream when it is for a pull request.
     check: list[str]  # The commands of check.sh. Empty: no check configured.
     verify: str | None
     review: ReviewStatus
@@ -33,7 +34,7 @@ class Plan:
 
     def lines(self) -> list[str]:
         """What a person should read before saying yes."""
-        change = self.change
+        change = self.target
         lines = [
             f"branch: {change.branch}",
             f"base:   {change.base}{' (pushes, and opens a pull request)' * self.pull_request}",
@@ -44,7 +45,7 @@ class Plan:
         return lines + ([harness_warning(change)] if change.touches_harness else [])
 
     def to_json(self) -> dict[str, Any]:
-        change = self.change
+        change = self.target
         return {
             "key": self.key,
             "branch": change.branch,
@@ -70,12 +71,12 @@ def plan_merge(
     pull_request = by_pull_request(office, pull_request)
     change = change or load_change(office, task)
     checks, status = Checks.of(office, task.id), review_status(office, task, change)
-    refusal = None
+    refusal, target = None, change
     try:
         if pull_request:
-            require_gateable(office, task, load_change(office, task, onto=require_upstream(office)))
-        else:
-            require_gateable(office, task, change)
+            target = load_change(office, task, onto=require_upstream(office))
+        require_gateable(office, task, target)
+        if not pull_request:
             require_landable(office, change)
         if status.current and status.blocks and not status.wants_reading:
             raise blocked(task, status.current)
@@ -84,6 +85,7 @@ def plan_merge(
     return Plan(
         key=task.key,
         change=change,
+        target=target,
         check=check_commands(checks.script or ""),
         verify=checks.verify,
         review=status,
@@ -133,7 +135,7 @@ def require_gateable(office: Office, task: Task, change: Change) -> None:
 
 def require_landable(office: Office, change: Change) -> None:
     """Refuse now what would stop the base from moving, before minutes are spent on the check."""
-    tree = changes.merged(office.repo, change.base_tip, change.tip).tree
+    tree = replay.combined(office.repo, change.base_tip, change.fork, change.tip).tree
     branch_move.require_movable(office.repo, change.base, change.base_tip, tree)
 
 

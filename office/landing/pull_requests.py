@@ -80,9 +80,10 @@ def propose(
 
 
 def look_at_all(office: Office, theirs: Upstream) -> None:
-    """Ask GitHub about each pull request that is open. One that cannot be read says so in its record."""
+    """Ask GitHub about each pull request that can still change. One that cannot be read says so."""
     for task_id, known in office.store.all(PullRequest).items():
-        if known.state != "open":
+        may_reopen = known.state == "closed" and office.repo.tip(known.gated.branch) == known.tip
+        if known.state != "open" and not may_reopen:
             continue
         try:
             record = _record(GitHub(office.repo, theirs.remote).view(known.number), known.gated)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError, usage_error
 from office.base.progress import Progress, quiet
-from office.base.text import counted, one_line
+from office.base.text import counted, one_line, require_utf8
 from office.context import Office
 from office.git import changes, replay
 from office.landing.change import Change, load_change
@@ -147,7 +147,7 @@ def override(office: Office, task: Task, reason: str, change: Change | None = No
 
 
 def require_reason(reason: str) -> None:
-    if not reason.strip():
+    if not require_utf8(reason).strip():
         raise usage_error("An override needs a reason.", "Say why the change may land as it is.")
 
 

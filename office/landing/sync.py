@@ -81,7 +81,7 @@ def _fast_forward(office: Office, theirs: Upstream) -> Synced:
             if journal.move_base(office, "sync", entry) is None:
                 raise OfficeError("base-moving", f"{office.base} moved meanwhile.", "Try again.")
     if commit != before:
-        notes += hooks.after_merge(repo, office.base)
+        notes += hooks.after_merge(repo, office.base, before)
     return Synced(
         base=office.base, upstream=theirs.name, before=before, commit=commit, ahead=ahead, notes=notes
     )

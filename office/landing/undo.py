@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
@@ -9,6 +11,7 @@ from office.context import Office
 from office.git import changes, history, replay
 from office.git.changes import listed
 from office.landing import by_hand, journal
+from office.landing.change import start_of
 from office.landing.events import Watch
 from office.landing.gate import gate_lock
 from office.landing.plan import wants_signature
@@ -105,7 +108,31 @@ def _prepare(office: Office, receipt: Receipt) -> Undone:
     again = replay.rebase(repo, revert, landed, tree, sign) or replay.squash(
         repo, revert, tree, f"Bring back {receipt.key}\n\n{subjects}", sign, author_of=landed[0].sha
     )
-    return Undone(receipt=receipt, how="reverted", before=current, commit=revert, tip=again, undone_at=now())
+    undone = Undone(
+        receipt=receipt, how="reverted", before=current, commit=revert, tip=again, undone_at=now()
+    )
+    now_at = repo.tip(receipt.branch)
+    if now_at in (None, receipt.tip):
+        return undone
+    return replace(undone, tip=_with_later_work(office, undone, str(now_at)), branch_was=now_at)
+
+
+def _with_later_work(office: Office, undone: Undone, now_at: str) -> str:
+    """Left where it is, a branch that went on after the landing would bring only the later part."""
+    repo, receipt, sign = office.repo, undone.receipt, wants_signature(office)
+    fork = start_of(repo, receipt.base, repo.fork_point(undone.before, now_at), now_at, receipt.tip)
+    if not (later := changes.commits(repo, undone.before, now_at, fork)):
+        return undone.tip
+    both = replay.apply(repo, undone.tip, fork, now_at)
+    if both.conflicts:
+        raise OfficeError(
+            "cannot-undo",
+            f"{receipt.branch} has later commits, which conflict in: {listed(both.conflicts)}.",
+            f"Rebase it onto {receipt.base} first.",
+        )
+    return replay.rebase(repo, undone.tip, later, both.tree, sign) or replay.squash(
+        repo, undone.tip, both.tree, f"Later work on {receipt.key}", sign, author_of=later[0].sha
+    )
 
 
 def _is_own(office: Office, receipt: Receipt) -> bool:

@@ -1,11 +1,13 @@
 """How the base stands to its upstream. Being offline is shown, and blocks nothing."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from office.base.clock import local_time, now
 from office.base.errors import OfficeError
 from office.base.locks import locked
+from office.base.progress import Progress
 from office.context import Office
 from office.git import remotes
 from office.git.remotes import Upstream
@@ -64,9 +66,11 @@ def require_upstream(office: Office) -> Upstream:
     )
 
 
-def fetch(office: Office, upstream: Upstream, timeout: float = remotes.FETCH_SECONDS) -> OfficeError | None:
+def fetch(
+    office: Office, upstream: Upstream, timeout: float = remotes.FETCH_SECONDS, wait: float | None = None
+) -> OfficeError | None:
     """Fetch, and keep how it went for every pane to show. Returns the failure, if any."""
-    with locked(office.store.lock_path("fetch"), "fetching"):
+    with locked(office.store.lock_path("fetch"), "fetching", wait):
         earlier, failure = office.store.get(Fetched, office.base), None
         try:
             remotes.fetch(office.repo, upstream, timeout)
@@ -85,13 +89,15 @@ def tried_within(office: Office, seconds: float) -> Fetched | None:
     return fetched if fetched and 0 <= (now() - fetched.tried_at).total_seconds() < seconds else None
 
 
-def look_before_gate(office: Office) -> list[str]:
+def look_before_gate(office: Office, progress: Progress) -> list[str]:
     """Fetch, and say what a person who lands on the local base should know."""
     if not (upstream := remotes.upstream_of(office.repo, office.base)):
         return []
     recent = tried_within(office, _OFFLINE_PAUSE_SECONDS)
     if not (recent and recent.problem):  # Offline, a queue would wait out the limit for every task.
-        fetch(office, upstream, GATE_FETCH_SECONDS)
+        progress(f"fetching {upstream.name}")
+        with suppress(OfficeError):  # A pane's fetch holds the lock, and is no quicker.
+            fetch(office, upstream, GATE_FETCH_SECONDS, wait=GATE_FETCH_SECONDS / 4)
     found = standing(office)
     return (
         [f"Before the gate, {found.text}. See: office sync"]

@@ -133,6 +133,7 @@ class Undone(Record, kw_only=True):
     commit: str  # Where the base went.
     tip: str  # Where the task's branch is put back.
     undone_at: datetime
+    branch_was: str | None = None  # Set when it had gone on after the landing; `tip` has that work too.
 
 
 class Journal(Record, kw_only=True):

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from office.records.landing import Receipt, Review
+from office.records.landing import Receipt, Review, Undone
 from office.records.store import Record
 
 
@@ -15,6 +15,7 @@ class FromElsewhere(Record, kw_only=True):
     verify: str | None = None
     review: Review | None = None
     receipt: Receipt | None = None
+    undone: Undone | None = None
     held: bool = False
     declined_verify: str | None = None
     confirmed_commit: str | None = None  # The landing that git confirmed, which has a local receipt.

@@ -38,7 +38,10 @@ _NEXT_STEPS = {
 def with_keys(error: OfficeError, key_of: KeyOf) -> OfficeError:
     """The same refusal, with this pane's keys as the next step in place of commands."""
     step = _NEXT_STEPS.get(error.code)
-    if not step or (error.code == "dirty" and "--commit-leftovers" not in error.fix):
+    others_first = "office sync" in error.fix or (
+        error.code == "dirty" and "--commit-leftovers" not in error.fix
+    )
+    if not step or others_first:
         return error
     keys = {name: key_of(f"work.{name}") for name in ("send_back", "shell", "commit", "override", "accept")}
     return OfficeError(error.code, error.message, step.format(**keys))
@@ -170,7 +173,7 @@ def _consequence(status: ReviewStatus, key_of: KeyOf) -> str:
 
 def plan_rows(plan: Plan) -> list[TextRow]:
     """What a person should read before saying yes."""
-    change = plan.change
+    change = plan.target
     size = f"{counted(len(change.commits), 'commit')}, {counted(len(change.files), 'file')}"
     afterwards = "; the merge reviews it" if plan.review.wants_reading else ""
     return [

@@ -17,6 +17,7 @@ from tests.support.repositories import script
         ("https://me:t@k@github.com/acme/app.js.git/", "github.com/acme/app.js"),
         ("git@github.com:acme/app.git", "github.com/acme/app"),
         ("ssh://git@git.example.com:2222/acme/app.git", "git.example.com/acme/app"),
+        ("git@github.com-work:acme/app.git", None),
         ("work:acme/app.git", None),
         ("/srv/git.d/acme/app.git", None),
         ("", None),

@@ -1,8 +1,10 @@
 import pytest
 
 from office.landing.change import load_change
+from office.landing.conflicts import open_conflicts
 from office.landing.reconcile import reconcile
 from office.records.landing import Receipt
+from office.tasks.state import State
 from tests.support.repositories import TEN_LINES, edited, script
 
 WAYS = {
@@ -44,8 +46,11 @@ def test_it_is_recognised_after_the_branch_was_deleted(desk):
 def test_what_only_looks_merged_is_not(desk, sandbox):
     idle, discarded, half = desk.task(), desk.task({"a": "a"}), desk.task({"b": "b"}, {"c": "c"})
     desk.task({"d": "d"}, {"d": None})
+    skipped = desk.task({"text": "the task's\n"})
     desk.reconcile()
     desk.git("cherry-pick", "-x", f"{half.branch}^")
+    desk.commit({"text": "the user's\n"})
+    sandbox.git(skipped.worktree, "rebase", "-q", "-Xours", "main")
     sandbox.git(idle.worktree, "merge", "-q", "main")
     sandbox.git(discarded.worktree, "reset", "-q", "--hard", "main")
 
@@ -64,6 +69,64 @@ def test_a_landing_is_followed_through_a_rebase_and_reopened_by_a_reset(desk):
 
     assert desk.reconcile() == [f"{task.key} is no longer in main, so it is open again"]
     assert (desk.fresh(task).merged, (task.worktree / "a").exists()) == (False, True)
+
+
+def rebase_base(desk):
+    root = desk.git("rev-list", "--max-parents=0", "main")
+    desk.git("switch", "-qc", "upstream", root)
+    desk.commit({"theirs": "t"})
+    desk.git("rebase", "-q", "upstream", "main")
+
+
+def test_a_rebased_base_leaves_each_change_whole(desk):
+    first = desk.task({"a": "a\n", "debug": "d"}, title="First")
+    desk.merge(first)
+    removing, editing, idle = desk.task({"debug": None}), desk.task({"a": "b\n"}), desk.task()
+    rebase_base(desk)
+
+    assert desk.reconcile() == []
+
+    receipt = desk.receipt(first)
+    assert (receipt.commit, receipt.check, receipt.manifest) == (desk.base, None, [])
+    assert desk.on_task(first, Receipt) == [receipt]
+    assert (desk.fresh(idle).state, open_conflicts(desk.office, [editing])) == (State.BY_HAND, {})
+    assert [file.path for file in load_change(desk.office, removing).files] == ["debug"]
+    assert [desk.merge(task).squashed for task in (removing, editing)] == [False, False]
+    assert ((desk.folder / "debug").exists(), (desk.folder / "a").read_text()) == (False, "b\n")
+
+
+def test_a_merge_by_hand_is_recognised_after_the_base_was_rebased(desk):
+    task = desk.task({"a": "a"})
+    desk.git("merge", "-q", task.branch)
+    rebase_base(desk)
+
+    assert desk.cli("merge", task.key, "--receipt")["commit"] == desk.base
+
+
+def test_a_base_rewritten_from_its_root_still_takes_merges(desk):
+    first = desk.task({"a": "a"})
+    desk.merge(first)
+    desk.git("rebase", "-q", "--root", "--exec", "git commit -q --amend --no-edit --author='N <n@x.invalid>'")
+
+    landed = desk.merge(desk.task({"b": "b"}))
+
+    assert desk.receipt(first).commit == landed.before
+
+
+@pytest.mark.parametrize("second", ["gate", "by-hand"])
+def test_work_after_a_squash_is_a_change_of_its_own(desk, sandbox, second):
+    task = desk.task({"a": "a", "debug": "d"})
+    desk.git("merge", "-q", "--squash", task.branch)
+    desk.git("commit", "-qm", "Squashed")
+    desk.reconcile()
+    later = sandbox.commit(task.worktree, {"debug": None})
+    assert (desk.reconcile(), desk.fresh(task).merged) == ([], False)
+
+    desk.merge(task) if second == "gate" else desk.git("cherry-pick", later)
+
+    desk.reconcile()
+    assert (desk.fresh(task).merged, desk.receipt(task).commit) == (True, desk.base)
+    assert not (desk.folder / "debug").exists()
 
 
 def test_while_nothing_changes_no_git_is_started(desk, sandbox):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from office.base.errors import OfficeError
@@ -57,3 +59,22 @@ def test_a_branch_that_the_user_has_checked_out_stays(desk):
 
     assert "is checked out in" in desk.merge(task).notes[0]
     assert desk.git("rev-parse", "HEAD") == desk.base
+
+
+def test_files_that_cannot_be_deleted_stop_no_merge(desk, monkeypatch):
+    def unlink(path, *, dir_fd=None, real=os.unlink):
+        if str(path).endswith("of-a-container"):
+            raise PermissionError(13, "Permission denied")
+        real(path, dir_fd=dir_fd)
+
+    first, second = desk.task({"a": "a"}), desk.task({"b": "b"})
+    desk.check("mkdir built && touch built/of-a-container")
+    (first.worktree / "built").mkdir()
+    (first.worktree / "built/of-a-container").touch()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", unlink)
+        assert [desk.merge(task).notes for task in (first, second)] == [[], []]
+
+    desk.assert_tidy()
+    assert len(list(desk.sandbox.office_home.glob("data/*/*/*/undeletable-*"))) == 3

@@ -265,3 +265,11 @@ def test_a_submodule_is_checked_at_its_new_commit_and_that_commit_is_not_lost(de
 
     assert "lib (a submodule's own commits)" in receipt.notes[0]
     assert task.worktree.is_dir()
+
+
+def test_a_post_merge_hook_can_see_what_has_landed(desk, sandbox):
+    script(desk.folder / ".git/hooks/post-merge", "git diff --name-only ORIG_HEAD HEAD >~/landed")
+
+    desk.merge(desk.task({"a": "a"}))
+
+    assert (sandbox.home / "landed").read_text() == "a\n"

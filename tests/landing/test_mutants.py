@@ -180,7 +180,7 @@ MUTANTS = [
         "landing/review",
         "landing/test_review",
         ("bool(review.serious)", None, OVERRIDDEN),
-        ("not reason.strip()", None, OVERRIDDEN),
+        ("not require_utf8(reason).strip()", None, OVERRIDDEN),
         (
             "None if self.stale else self.review",
             "self.review",
@@ -235,7 +235,13 @@ MUTANTS = [
     *guards(
         "landing/by_hand",
         "landing/test_by_hand",
-        ("history.committed_on(repo, branch)", "True", "what_only_looks_merged_is_not"),
+        ("history.last_made_on(repo, branch)", "repo.tip(branch)", "what_only_looks_merged_is_not"),
+        ("is_new and repo.is_ancestor(own, base)", "is_new", "what_only_looks_merged_is_not"),
+        (
+            "repo.tree(moved.commit) != repo.tree(receipt.commit)",
+            "False",
+            "a_rebased_base_leaves_each_change_whole",
+        ),
     ),
     *guards(
         "landing/pull_requests",

@@ -36,7 +36,7 @@ def test_the_commit_gated_against_the_upstream_is_pushed_to_one_pull_request(des
     remote.set(pulls=[fork | {"isCrossRepository": True, "mergeCommit": None, "statusCheckRollup": None}])
     desk.check("test -f theirs -a ! -f private && git rev-parse HEAD && echo from-the-log")
     desk.set("landing", "pr")
-    assert "opens a pull request" in plan_merge(desk.office, task).lines()[1]
+    assert "origin/main (pushes, and opens a pull request)" in plan_merge(desk.office, task).lines()[1]
 
     first = desk.cli("merge", task.key)
 
@@ -75,6 +75,10 @@ async def test_board_shows_the_state_and_the_checks_of_a_pull_request(desk, remo
         remote.set_pull(1, statusCheckRollup=[failed])
         look(desk, task)
         await pane.see("Needs you", "⇡ pr needs you", "checks failing")
+
+    for state in ("CLOSED", "OPEN"):
+        remote.set_pull(1, state=state)
+        assert look(desk, task).state == state.lower()
 
 
 def test_nothing_is_pushed_that_fails_the_gate_or_has_no_way_to_a_pull_request(desk, remote, sandbox):

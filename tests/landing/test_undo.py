@@ -77,3 +77,28 @@ def test_a_merge_by_hand_is_reverted_only_when_it_holds_nothing_else(desk):
     assert [(desk.folder / name).exists() for name in ("a", "b", "my own")] == [False, True, True]
     desk.merge(alone)
     assert (desk.folder / "a").exists()
+
+
+def test_work_that_went_on_after_the_landing_comes_back_together_with_it(desk, sandbox):
+    task = desk.task({"a": "a"})
+    desk.git("merge", "-q", "--no-ff", "--no-edit", task.branch)
+    desk.reconcile()
+    sandbox.commit(task.worktree, {"fix": "f"})
+
+    undo(desk.office, task.key)
+
+    assert not (desk.folder / "a").exists()
+    desk.merge(task)
+    assert [(desk.folder / name).exists() for name in ("a", "fix")] == [True, True]
+
+
+def test_a_task_that_started_from_a_landing_is_not_merged_with_it(desk):
+    first = desk.task({"a": "a"})
+    desk.merge(first)
+    idle = desk.task()
+    undo(desk.office, first.key)
+    desk.reconcile()
+
+    desk.merge(first)
+
+    assert (desk.reconcile(), desk.fresh(idle).merged) == ([], False)

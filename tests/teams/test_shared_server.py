@@ -173,6 +173,11 @@ def test_a_member_joins_from_a_clone_and_both_see_tasks_reviews_and_receipts(pap
     theirs = guest("merge", own["key"], "--yes")["commit"]
     assert host("task", "show", own["key"])["receipt"]["commit"] == theirs
 
+    guest("undo", first, "--yes")
+    assert host("task", "show", first)["merged"]
+    sandbox.git(home, "pull", "-q", "--ff-only", clone, "main")
+    assert not host("task", "show", first)["merged"]
+
     holders = [
         path for path in sandbox.root.rglob("*") if path.is_file() and token.encode() in path.read_bytes()
     ]
