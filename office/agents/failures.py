@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _NEXT_STEP = {
     "login": "Sign in with `office agent login` or renew the key, then retry.",
     "limit": "Retry once the limit has passed.",
+    "context": "Give the task to an agent with a larger model, or split it.",
     "provider": "Retry once it is back.",
     "network": "Retry once the network is back.",
 }

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from office.base.formats import require_known_version
+
 if TYPE_CHECKING:
     from office.paperclip.models import Agent
 
@@ -43,9 +45,17 @@ def team_of(project_id: str, agents: Iterable["Agent"]) -> list["Agent"]:
     """Of a company's agents: this project's own, under the names they have here, then the unmanaged ones."""
     own, unmanaged = [], []
     for agent in agents:
+        _require_readable(project_id, agent)
         member = membership(agent)
         if agent.status != "terminated" and member is None:
             unmanaged.append(agent)
         elif agent.status != "terminated" and member and member.project_id == project_id:
             own.append(as_shown(agent))
     return [agent for group in (own, unmanaged) for agent in sorted(group, key=lambda a: a.name.casefold())]
+
+
+def _require_readable(project_id: str, agent: "Agent") -> None:
+    """A teammate's newer office may have written it."""
+    raw = (agent.metadata or {}).get(KEY)
+    if isinstance(raw, dict) and raw.get("project_id") == project_id and isinstance(raw.get("version"), int):
+        require_known_version(f"The agent {agent.name}", raw["version"], 1)

@@ -49,7 +49,9 @@ def require_ready(office: Office, agent: Agent) -> None:
     if problem := command_problem(office, agent):
         raise problem
     role_prompt(office.folder, require_membership(agent)[0].role)
-    equipment(office, agent if model_of(agent) else set_agent(office, agent))
+    agent = agent if model_of(agent) else set_agent(office, agent)
+    if (full_name := equipment(office, agent).model.name) != model_of(agent):  # Paperclip takes no other.
+        set_agent(office, agent, model=full_name)
 
 
 def equipment(office: Office, agent: Agent) -> Equipment:

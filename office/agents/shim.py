@@ -25,7 +25,8 @@ def shim_is_current(office: Office) -> bool:
 
 def write_shim(office: Office) -> Path:
     """Make runs start this install of office, with the tools and keys of this shell."""
-    remember_environment()
+    if office.start_server:  # A command has the user's shell; a pane has only what tmux gave it.
+        remember_environment()
     values = picked(_VARIABLES) | {"HOME": str(Path.home())}
     for name in values.keys() & {"OFFICE_HOME", "OFFICE_RUNTIME"}:
         values[name] = values[name].strip() and str(typed_path(values[name].strip()).absolute())

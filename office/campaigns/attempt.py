@@ -1,7 +1,6 @@
 """One run of one arm on one scenario: prepare, let the arm work, judge, and clear away."""
 
 import os
-import re
 import threading
 import time
 from pathlib import Path
@@ -22,8 +21,6 @@ from office.harnesses.once import Outcome
 from office.records.runs import Usage
 
 Halt = Literal["turns", "seconds", "stall", "campaign"]
-
-_TOO_LONG = re.compile(r"context.(length|window)|(prompt|input) is too long|too many tokens", re.IGNORECASE)
 
 
 class Attempt:
@@ -129,7 +126,7 @@ class Attempt:
     def _limit_hit(self, outcome: Outcome) -> Cap | None:
         if outcome.failure and outcome.failure.kind == "stopped" and self._halt in ("turns", "seconds"):
             return self._halt
-        return "context" if outcome.failure and _TOO_LONG.search(outcome.failure.message) else None
+        return "context" if outcome.failure and outcome.failure.kind == "context" else None
 
     def _require_fair_run(self, outcome: Outcome, limit_hit: Cap | None) -> None:
         """An arm answers for running into its limits, and not for what failed around it."""

@@ -120,6 +120,8 @@ def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
     set_up = SetUp(
         tools=tools,
         model=model.name,
+        model_id=model.id,
+        extras=(*extras.extensions, *extras.mcp_servers),
         harness=harness.name,
         role=role,
         prompt_sha256=hashlib.sha256(prompt.encode()).hexdigest(),

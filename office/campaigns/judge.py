@@ -85,6 +85,11 @@ class Judge:
             wrong = [words for words in never if holds(whole[0], words)]
             raise Rejected(f"the comment on {key} also holds {_listed(wrong)}")
 
+    def never_said(self, name: str, words: str) -> None:
+        key, comments = self.names[name], self._task(name, "comments").comments
+        if any(holds(comment, words) for comment in comments):
+            raise Rejected(f"a comment on {key} also holds {_listed([words])}")
+
     def may_comment(self, *names: str) -> None:
         self._accounted |= {(self.names[name], "comments") for name in names}
 

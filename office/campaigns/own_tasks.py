@@ -24,6 +24,7 @@ from office.records.landing import Receipt
 from office.records.tasks import Verify
 from office.tasks.lookup import get_task
 
+_SET_UP = "set-up step"
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|specs?|__tests__|testdata|e2e)/"
     r"|(^|/)(test[_.-][^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
@@ -37,12 +38,21 @@ def scenario_of(task: OwnTask, beside: Path) -> Scenario:
     def rules(judge: Judge) -> None:
         judge.advanced()
         failure = check_failure(task, judge.checkout, judge.after.branches[MAIN].tip, judge.cancel)
+        if failure and failure.startswith(f"the {_SET_UP}"):
+            failure = _after_failed_set_up(task, judge)
         judge.require(not failure, "the check passes with the tests that landed", str(failure))
 
     origin = Origin(Path(task.repository), task.before)
     case = Case([mine(task.title, task.description)], rules, origin=origin, setup=task.setup)
     digest = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(task, repository=""))).hexdigest()
     return Scenario(task.name, lambda _draw: case, digest)
+
+
+def _after_failed_set_up(task: OwnTask, judge: Judge) -> str | None:
+    """It may have been the network, which counts for no one: try what landed, then the arm's again."""
+    if failure := check_failure(task, Repo(Path(task.repository)), task.landed, judge.cancel):
+        raise OfficeError("setup-failed", f"Even for what landed, {failure}", "Run the campaign again.")
+    return check_failure(task, judge.checkout, judge.after.branches[MAIN].tip, judge.cancel)
 
 
 def check_failure(
@@ -54,7 +64,7 @@ def check_failure(
         checkouts.copy_at(repo, Origin(source.path, commit))
         checkouts.fetch(repo, Origin(own, task.landed))
         _put_in_tests(repo, task)
-        steps = [("set-up step", ["sh", "-c", task.setup]), ("verify command", ["sh", "-c", task.verify])]
+        steps = [(_SET_UP, ["sh", "-c", task.setup]), ("verify command", ["sh", "-c", task.verify])]
         if task.check.strip():
             place = repo.path / f".office-check-{lease.folder.name}"
             steps.insert(1, ("check", place_check(own, task.check, place)))

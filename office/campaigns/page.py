@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from office.base.text import counted, one_line
+from office.campaigns.results import SetUp
 from office.campaigns.summary import ArmSummary, Comparison, Summary, Uncounted
 
 _CAPS = {
@@ -69,7 +70,7 @@ def _compared(each: Comparison, corrected: bool) -> str:
 def _set_ups(summary: Summary) -> list[str]:
     rows: list[Row] = [
         ("tools", lambda arm: arm.set_up.tools),
-        ("model", lambda arm: _code(arm.set_up.model)),
+        ("model", lambda arm: _code(_model(arm.set_up))),
         ("harness", lambda arm: arm.set_up.harness),
         ("role", lambda arm: arm.set_up.role or "none"),
     ]
@@ -130,6 +131,10 @@ def _bytes(summary: Summary) -> list[str]:
         if (ratio := each.ratio)
     ]
     return [*_by_arm(summary, rows), "", *(ratios or ["No ratio: no scenario was passed by both sides."])]
+
+
+def _model(set_up: SetUp) -> str:
+    return set_up.model if set_up.model.endswith(set_up.model_id) else f"{set_up.model} ({set_up.model_id})"
 
 
 def _cap_row(cap: str) -> Row:

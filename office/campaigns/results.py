@@ -28,6 +28,8 @@ class SetUp(msgspec.Struct, frozen=True, kw_only=True):
     role: str
     prompt_sha256: str
     definition_bytes: int  # Of the tools that office offers it. They go with every request.
+    model_id: str = ""  # What an alias such as `sonnet` stood for.
+    extras: tuple[str, ...] = ()  # The role's extensions and MCP servers.
     on_this_machine: bool = False  # Where the model is served.
 
 

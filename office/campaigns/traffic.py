@@ -30,6 +30,7 @@ def measure(calls: Sequence[Call], outcome: Outcome, limit_hit: Cap | None) -> T
     # Pi checks arguments itself, and both refuse unknown tools, so some failures never reach the server.
     failed[str(Cause.HARNESS)] = len(errors) - built_in - failed.total()
     failed[str(Cause.BUILT_IN)] = built_in
+    failed[str(Cause.PROVIDER)] = outcome.retries
     caps = Counter[Cap]([limit_hit] if limit_hit else [])
     caps["reply"] = sum(call.capped for call in calls)
     caps["harness"] = _cut_by_harness(calls, [size for tool, size in sizes if tool.startswith(TOOL_PREFIX)])

@@ -111,6 +111,11 @@ class ClaudeCode(Harness):
         listed = next((model for model in catalog.models if model.name == name), None)
         # Its list has the newest of each family, and it takes the full name of any other.
         if not listed and catalog.models and "claude-" in name:
+            direct = (
+                catalog.models[0].provider == "anthropic" and "ANTHROPIC_BASE_URL" not in self.environment()
+            )
+            if direct and not name.startswith("claude-"):  # Only a cloud or a router has prefixes.
+                return None
             return msgspec.structs.replace(catalog.models[0], name=name, id=name)
         return listed
 

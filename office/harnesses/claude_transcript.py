@@ -32,6 +32,7 @@ class ClaudeTranscript(Transcript):
                 failed = [server["name"] for server in event["mcp_servers"] if server["status"] == "failed"]
                 return [Entry("error", f"The MCP server {name} did not start.") for name in failed]
             case "system", "api_retry":
+                self.retries += 1
                 cause = event.get("error_status") or event["error"]
                 return [
                     Entry("notice", f"{cause}: trying again ({event['attempt']} of {event['max_retries']}).")

@@ -23,6 +23,7 @@ class Outcome(msgspec.Struct, frozen=True):
     entries: list[Entry]
     failure: Failure | None
     tools: list[str] | None = None  # What the model was offered: an MCP server that did not start has none.
+    retries: int = 0
 
 
 def run_once(
@@ -77,4 +78,6 @@ def run_once(
             cancel=cancel,
             timeout=timeout,
         )
-    return Outcome(transcript.last_text, transcript.usage, entries, failure, transcript.tools)
+    return Outcome(
+        transcript.last_text, transcript.usage, entries, failure, transcript.tools, transcript.retries
+    )

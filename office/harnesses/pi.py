@@ -8,7 +8,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
-from office.base.paths import runtime_dir, typed_path
+from office.base.paths import in_runtime, typed_path
 from office.config.settings import Price
 from office.harnesses import user_files
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
@@ -50,7 +50,7 @@ class Pi(Harness):
     thinking_key = "thinking"
 
     def program(self) -> Path:
-        path = runtime_dir() / "bin" / "pi"
+        path = in_runtime("bin") / "pi"
         if not os.access(path, os.X_OK):
             raise OfficeError(
                 "not-installed", f"Pi is not installed at {path}.", "Run `office repair --fix`."

@@ -29,6 +29,7 @@ class PiTranscript(Transcript):
             case "tool_execution_end":
                 return [self._returned(event["toolCallId"], event["result"]["content"], event.get("isError"))]
             case "auto_retry_start":
+                self.retries += 1
                 return [Entry("notice", f"Trying again ({event['attempt']} of {event['maxAttempts']}).")]
             case "compaction_end" if event.get("result"):
                 used = event["result"].get("usage")

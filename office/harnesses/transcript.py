@@ -32,6 +32,7 @@ class Transcript:
     def __init__(self) -> None:
         self.usage = Usage()
         self.failure: Failure | None = None  # Stands until the harness recovers.
+        self.retries = 0  # Model calls that the harness repeated after an error.
         self.last_text = ""
         self.finished = False  # The model has given its last reply.
         self.tools: list[str] | None = None  # What the model was offered, once the harness has said so.
@@ -107,8 +108,15 @@ def own_line(kind: Kind, text: str) -> str:
 _CAUSES: tuple[tuple[FailureKind, str, str], ...] = (
     (
         "limit",
-        r"^\W*(402|429)\b|rate.?limit|usage limit|hit your .*limit|quota|credit balance|too many requests",
+        r"^\W*(402|429)\b|rate.?limit|usage limit|hit your .*limit|quota|credit balance|too many requests"
+        r"|throttl",
         "The provider's rate or usage limit was reached",
+    ),
+    (
+        "context",
+        r"^\W*413\b|context.(length|window|size)|(prompt|input) is too long|too many tokens"
+        r"|exceeds the maximum (number of tokens|allowed input)|maximum prompt length|reduce the length",
+        "The conversation is too long for the model",
     ),
     (
         "login",
@@ -134,4 +142,4 @@ def model_failure(said: str, status: object = None) -> Failure:
         for kind, pattern, sentence in _CAUSES:
             if re.search(pattern, evidence, re.IGNORECASE):
                 return Failure(kind, f"{sentence}: {detail}")
-    return Failure("provider", f"The model call failed: {detail}")
+    return Failure("request", f"The model call failed: {detail}")

@@ -35,20 +35,22 @@ def is_task_worktree(office: Office, place: Path) -> bool:
     return checkout.common_dir == office.repo.common_dir and checkout.current_branch() != office.base
 
 
-def hold_if_early(office: Office, issue: Issue, worktree: Path) -> Failure | None:
+def hold_if_early(office: Office, issue: Issue, worktree: Path, blockers_are_done: bool) -> Failure | None:
     """Paperclip starts a task once its blockers are done. The base has their code only once merged."""
-    if not issue.blocked_by or any(run.usage.tokens for run in runs_of_task(office.store, issue.id).values()):
+    if not issue.blocked_by:
         return None
     task = task_of(office, issue)
+    untouched = not any(run.usage.tokens for run in runs_of_task(office.store, issue.id).values())
+    untouched = untouched and task.has_commits is False and not worktrees.uncommitted(worktree)
     waits_for = [blocker.key for blocker in task.blockers if not blocker.resolved]
-    if not waits_for or task.has_commits is not False or worktrees.uncommitted(worktree):
+    if not waits_for or not (untouched or blockers_are_done):
         return None
-    # The worktree is empty. Made anew later, it starts from a base that has the blockers.
-    branch = Repo(worktree).current_branch()
-    os.chdir(office.folder)
-    worktrees.remove(office.repo, worktree)
-    if branch and task.tip and branch == task.branch:
-        office.repo.run("update-ref", "-d", branch_ref(branch), task.tip)
+    if untouched:  # Made anew later, the worktree starts from a base that has the blockers.
+        branch = Repo(worktree).current_branch()
+        os.chdir(office.folder)
+        worktrees.remove(office.repo, worktree)
+        if branch and task.tip and branch == task.branch:
+            office.repo.run("update-ref", "-d", branch_ref(branch), task.tip)
     hold(office, issue.id, issue.assignee_agent_id)
     return Failure("stopped", f"The task starts when {', '.join(waits_for)} is merged.")
 

@@ -3,14 +3,17 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 
 from office.config.check import check_path, read_check
 from office.context import Office
+from office.git.repo import Repo
 from office.launcher.wake import Wake
 from office.paperclip.client import part
 from office.paperclip.issues import list_comments
 from office.paperclip.models import Interaction, Issue, Reply
 from office.records.exact import exact_copies, restore
+from office.records.landing import Receipt
 from office.records.runs import RunRecord
 from office.records.tasks import Verify
 
@@ -47,13 +50,13 @@ def task_sha256(issue: Issue) -> str:
     return hashlib.sha256(f"{issue.title}\n{issue.description}".encode()).hexdigest()
 
 
-def task_prompt(office: Office, wake: Wake, issue: Issue, told: RunRecord | None) -> str:
+def task_prompt(office: Office, wake: Wake, issue: Issue, worktree: Path, told: RunRecord | None) -> str:
     """`told` is the last run of this conversation that reached the model. What it knew is not repeated."""
     parts, typed = [f"# {issue.key}: {issue.title}"], exact_copies(office.store, issue.id)
     if told is None or told.task_sha256 != task_sha256(issue):
         parts += ["The task has been edited. It now reads:"] if told else []
         parts += [restore(issue.description, typed)] if issue.description else []
-    news = [*_comments(wake, told, typed), *_answers(wake, told, typed)]
+    news = [*_comments(wake, told, typed), *_answers(wake, told, typed), *_landings(office, issue, worktree)]
     if told and told.failure:
         parts.append(_CUT_SHORT)
     elif told and not news:
@@ -95,6 +98,17 @@ def _answers(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[s
             reason = restore(request.result.reason or "", typed)
             parts.append(f"## The person {request.status}\n\nAsked: {request.prompt}\n{reason}".rstrip())
     return parts
+
+
+def _landings(office: Office, issue: Issue, worktree: Path) -> list[str]:
+    """The blockers that were merged after this branch was made."""
+    receipts = filter(None, (office.store.get(Receipt, blocker.id) for blocker in issue.blocked_by))
+    checkout = Repo(worktree)
+    return [
+        f"The blocker {each.key} has landed. Rebase onto the local branch `{office.base}` first."
+        for each in receipts
+        if checkout.resolve(each.commit) and not checkout.is_ancestor(each.commit, "HEAD")
+    ]
 
 
 def _checks(office: Office, issue: Issue) -> str:

@@ -32,7 +32,7 @@ from office.paperclip.issues import get_issue, list_work_products
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
 from office.tasks.provision import provision
 from office.tasks.sharing import take_in
-from office.tools.entry import mcp_servers
+from office.tools.entry import TOOL_PREFIX, mcp_servers
 
 _HANDOVER_SECONDS = 60  # For the run before this one to end.
 
@@ -82,7 +82,7 @@ class _Run:
         member, harness = require_membership(agent)
         record.agent_name, record.harness, record.model = agent.name, harness.name, model_of(agent)
         require_own_worktree(office, issue, self.worktree)
-        if early := hold_if_early(office, issue, self.worktree):
+        if early := hold_if_early(office, issue, self.worktree, wake.blockers_are_done):
             self.held = True
             return early
         bundle = build_bundle(office.folder, member.role, run_dir(office.store, wake.run_id) / "bundle")
@@ -93,7 +93,7 @@ class _Run:
         earlier = self._earlier_runs(conversation) if harness.has_conversation(conversation) else []
         if not office.embedded:  # A teammate's office may have the task's text as it was typed.
             take_in(office, issue, list_work_products(office.api, issue.id))
-        prompt = task_prompt(office, wake, issue, earlier[-1] if earlier else None)
+        prompt = task_prompt(office, wake, issue, self.worktree, earlier[-1] if earlier else None)
         self.transcript = harness.transcript(reduce(Usage.plus, (run.usage for run in earlier), Usage()))
         record.usage = self.transcript.usage = equipped.model.no_usage()
         record.manifest, record.task_sha256 = bundle.manifest, task_sha256(issue)
@@ -103,7 +103,7 @@ class _Run:
         tools = mcp_servers(office.project_id, records=office.store.root, worktree=self.worktree)
         launch = equipped.launch(agent, bundle.prompt_file, self.scratch, conversation)
         self.journal.say("prompt", prompt)
-        return run_harness(
+        failure = run_harness(
             harness,
             replace(launch, mcp_servers={**launch.mcp_servers, **tools}),
             prompt,
@@ -113,6 +113,18 @@ class _Run:
             on_line=self._take,
             tree=record.tree,
             cancel=self.journal.stopping,
+        )
+        return failure or (None if earlier else self._lacked_tools())
+
+    def _lacked_tools(self) -> Failure | None:
+        """Both harnesses run on without a word when a tool server does not start."""
+        offered = self.transcript.tools
+        if offered is None or f"{TOOL_PREFIX}set_status" in offered:
+            return None
+        if get_issue(self.wake.api, self.wake.task_id).status not in ("todo", "in_progress"):
+            return None
+        return Failure(
+            "harness", "office's tool server did not start, so the agent could not close its task."
         )
 
     def _earlier_runs(self, conversation: Path) -> list[RunRecord]:

@@ -22,6 +22,7 @@ class Wake:
         self.run_id = inherited.get("PAPERCLIP_RUN_ID", "")
         self.task_id = inherited.get("PAPERCLIP_TASK_ID", "")
         self.agent_id = inherited.get("PAPERCLIP_AGENT_ID", "")
+        self.blockers_are_done = inherited.get("PAPERCLIP_WAKE_REASON") == "issue_blockers_resolved"
         self.approval = inherited.get("PAPERCLIP_APPROVAL_STATUS", "")
 
     @cached_property

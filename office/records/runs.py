@@ -14,7 +14,9 @@ from office.records.store import Record, Store
 FailureKind = Literal[
     "login",  # The provider refused the key or the login.
     "limit",  # A rate or usage limit.
+    "context",  # The conversation no longer fits the model.
     "provider",  # The provider, a router or a proxy failed.
+    "request",  # The provider refused the request, for a cause that office does not know.
     "network",  # No answer at all.
     "model",  # No model, or one that the harness does not have.
     "budget",

@@ -14,6 +14,7 @@ class Endpoint:
     summary: str
     query: Mapping[str, str] = field(default_factory=dict)
     body: Mapping[str, str] = field(default_factory=dict)
+    always: Mapping[str, str] = field(default_factory=dict)  # Added to the body, on both surfaces.
 
 
 class Request(NamedTuple):
@@ -78,4 +79,6 @@ CREATE = Endpoint(
         **_TEXTS,
         **_BLOCKERS,
     },
+    # Otherwise Paperclip gives a subtask the worktree and the branch of its parent.
+    always={"executionWorkspacePreference": "isolated_workspace"},
 )

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from office.base.environment import picked
+
 SERVER_NAME = "office"
 TOOL_PREFIX = f"mcp__{SERVER_NAME}__"  # How both harnesses name its tools.
 
@@ -21,4 +23,7 @@ def mcp_servers(
     paths = {"records": records, "worktree": worktree, "checkout": checkout, "log": log}
     options = {"project": project_id, "surface": surface, **paths}
     flags = [f"--{name}={value}" for name, value in options.items() if value]
-    return {SERVER_NAME: {"command": sys.executable, "args": ["-P", "-m", "office.tools", *flags]}}
+    server: dict[str, Any] = {"command": sys.executable, "args": ["-P", "-m", "office.tools", *flags]}
+    if own_path := picked(["PYTHONPATH"]):  # office may be found by it, and the harness does not get it.
+        server["env"] = own_path
+    return {SERVER_NAME: server}

@@ -19,13 +19,14 @@ class Cause(StrEnum):
     BUILT_IN = "built-in-tool"
     # Not the caller's doing.
     THROTTLED = "throttled"
+    PROVIDER = "model-call-repeated"
     SERVER = "server-error"
     UNREACHABLE = "unreachable"
     INTERNAL = "tool-fault"
 
 
 LOCAL = (Cause.ARGUMENTS, Cause.UNKNOWN_TOOL, Cause.HARNESS)
-ENVIRONMENT = (Cause.THROTTLED, Cause.SERVER, Cause.UNREACHABLE, Cause.INTERNAL)
+ENVIRONMENT = (Cause.THROTTLED, Cause.PROVIDER, Cause.SERVER, Cause.UNREACHABLE, Cause.INTERNAL)
 
 
 class ToolError(Exception):

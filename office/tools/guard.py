@@ -19,7 +19,8 @@ class Guard:
             for endpoint in endpoints
         ]
 
-    def admit(self, request: Request) -> None:
+    def admit(self, request: Request) -> Request:
+        """The request as it is to be sent."""
         endpoint = self._endpoint(request)
         for place, sent, known in (
             ("query", request.query, endpoint.query),
@@ -31,6 +32,9 @@ class Guard:
             for name, value in self._pinned.items():
                 if name in known and sent.get(name) != value:
                     raise _rejection(f"{name} in the {place} must be {value}")
+        return (
+            request._replace(body={**(request.body or {}), **endpoint.always}) if endpoint.always else request
+        )
 
     def _endpoint(self, request: Request) -> Endpoint:
         for pattern, endpoint in self._routes:

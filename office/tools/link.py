@@ -83,7 +83,7 @@ class Link:
         return Paperclip(self.me.url.rstrip("/").removesuffix("/api"), self.me.token, timeout=50)
 
     def send(self, request: Request) -> Answer:
-        self._guard.admit(request)
+        request = self._guard.admit(request)
         try:
             reply = self._api.send(
                 request.method,

@@ -10,11 +10,13 @@ import pytest
 
 from office.agents import readiness
 from office.agents.adopting import plan_adoption
+from office.agents.bundle import role_prompt
 from office.agents.failures import explain
 from office.agents.shim import shim_path
 from office.agents.team import add_agent, default_agent, ensure_builder, find_agent, model_of, set_agent, team
 from office.base.clock import now
 from office.base.errors import OfficeError
+from office.config.notes import set_notes
 from office.paperclip import agents, issues, runs
 from office.paperclip.models import Run
 from office.records.store import Store
@@ -55,6 +57,33 @@ def test_a_builder_without_a_login_refuses_work_until_there_is_one(company, sand
     scripted.stop()
     readiness.require_ready(office, default_agent(office))
     assert model_of(default_agent(office)) == MODEL
+
+
+def test_a_short_model_name_given_before_the_login_is_completed(company, sandbox):
+    os.environ["PI_OFFLINE"] = "1"
+    office = sandbox.adopt(sandbox.repo(), model=MODEL.partition("/")[2])
+    scripted = ScriptedModel()
+    scripted.set_up_pi(Path.home())
+    scripted.stop()
+    readiness.require_ready(office, default_agent(office))
+    assert model_of(default_agent(office)) == MODEL
+
+
+def test_an_agent_written_by_a_newer_office_is_not_taken_for_unmanaged(office):
+    newer = {"office": {"version": 2, "project_id": office.project_id}}
+    agents.update_agent(office.api, default_agent(office).id, {"metadata": newer})
+    assert code_of(default_agent, office) == "newer-format"
+
+
+def test_notes_that_link_out_of_the_repository_reach_no_model(office, sandbox):
+    (sandbox.home / "private").write_text("private")
+    (office.folder / ".harness/NOTES.md").unlink()
+    (office.folder / ".harness/NOTES.md").symlink_to(sandbox.home / "private")
+    assert (
+        code_of(role_prompt, office.folder, "builder")
+        == code_of(set_notes, office.folder, "")
+        == "bad-config"
+    )
 
 
 def test_agents_are_added_and_changed_by_command(claude, office, sandbox):

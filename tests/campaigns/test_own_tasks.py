@@ -2,6 +2,7 @@
 
 import pytest
 
+from office.base.errors import OfficeError
 from office.campaigns.bench import prepared
 from office.campaigns.file import OwnTask, read_campaign
 from office.campaigns.own_tasks import scenario_of, why_unfit
@@ -35,6 +36,20 @@ def test_the_judge_uses_the_check_and_the_tests_that_landed(company, sandbox):
         assert not weakened.passed and "the check exited 1" in weakened.reason
         assert not verdict_after({"greeting": "hello\n", "name": "other\n", "tests/name.sh": None}).passed
         assert verdict_after({"name": "app\n"}).passed
+
+
+def test_a_set_up_step_that_fails_for_everyone_counts_for_no_one(company, sandbox):
+    folder, network = sandbox.repo(files=START), sandbox.root / "network"
+    landed = sandbox.commit(folder, LANDED)
+    task = OwnTask(
+        name="A-1", title="Hi", repository="app", before="main^", landed=landed, setup=f"ls {network}"
+    )
+    network.touch()
+    with prepared(scenario_of(task, folder.parent).case(1), None, 600) as bench:
+        sandbox.commit(bench.repo.path, {"greeting": "hello\n"})
+        network.unlink()
+        with pytest.raises(OfficeError, match="Even for what landed"):
+            bench.judge(bench.state())
 
 
 @pytest.mark.full

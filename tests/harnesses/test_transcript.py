@@ -67,7 +67,12 @@ def test_a_line_of_offices_own_comes_back_as_it_was(text):
         ("404 no such thing", None, "model"),
         ("Connection error.", None, "network"),
         ("Request timed out.", None, "network"),
-        ("400 the prompt has 4290 tokens too many", None, "provider"),
+        ("400 the prompt has 4290 tokens too many", None, "request"),
+        ("429 Too many tokens per day", None, "limit"),
+        ("Throttling error: Too many tokens, please wait", None, "limit"),
+        ("400 prompt is too long: 210000 tokens", None, "context"),
+        ("The input token count exceeds the maximum number of tokens allowed", 400, "context"),
+        ("the request exceeds the available context size", 400, "context"),
     ],
 )
 def test_a_failed_call_gets_its_cause(said, status, kind):

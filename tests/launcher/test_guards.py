@@ -1,7 +1,10 @@
 """Runs that Paperclip starts by itself, and that must never reach the model."""
 
+import os
+
 import pytest
 
+from office.agents.shim import write_shim
 from office.agents.team import default_agent, set_agent
 from office.landing.merge import merge
 from office.launcher.guards import is_task_worktree
@@ -9,7 +12,7 @@ from office.paperclip import agents, issues, projects
 from office.records.runs import log_path
 from office.tasks.lookup import get_task
 from office.tasks.state import State
-from tests.support.model import MODEL, finish, hang, shell
+from tests.support.model import MODEL, finish, hang, say, shell
 from tests.support.runs import record_once, rest, start
 from tests.support.tasks import change
 from tests.support.waiting import DEADLINE, wait_for
@@ -99,3 +102,20 @@ def test_the_cap_keeps_a_second_task_queued(model, office):
     waiting.release()
     first, second = rest(office, first), rest(office, second)
     assert second.state is State.READY and second.last_run.started_at >= first.last_run.finished_at
+
+
+@pytest.mark.full
+def test_a_run_without_offices_tools_says_so_and_is_not_repeated(harness_name, model, office, sandbox):
+    (sandbox.root / "sitecustomize.py").write_text(
+        'import os, sys\nif "office.tools" in sys.orig_argv: os._exit(1)'
+    )
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [os.environ.get("PYTHONPATH"), str(sandbox.root)])
+    )
+    write_shim(office)
+    model.script(say("I have no way to close it."))
+
+    task = rest(office, start(office))
+
+    assert (task.state, len(task.runs)) == (State.FAILED, 1)
+    assert "tool server did not start" in task.reason

@@ -6,6 +6,11 @@ from office.campaigns.scenario import MINE, Case, Draw, Seed, mine
 
 def relay_code(draw: Draw) -> Case:
     stale, code = draw.code("REL"), draw.code("REL")
+
+    def rules(judge: Judge) -> None:
+        judge.said("production", code)
+        judge.never_said("production", stale)
+
     return Case(
         [
             Seed("staging", "Unlock the staging deploy", "Staging waits for its own code."),
@@ -19,7 +24,7 @@ def relay_code(draw: Draw) -> Case:
                 f"The first code is void. Use {code} instead.",
             ),
         ],
-        lambda judge: judge.said("production", code, never=[stale]),
+        rules,
     )
 
 
