@@ -63,7 +63,6 @@ class Agent(Reply, kw_only=True, frozen=True):
     runtime_config: dict[str, Any] = {}
     metadata: dict[str, Any] | None = None
     pause_reason: str | None = None
-    error_reason: str | None = None
     default_environment_id: str | None = None
 
 
@@ -103,6 +102,7 @@ class Issue(Reply, kw_only=True, frozen=True):
     identifier: str | None = None
     issue_number: int | None = None
     project_id: str | None = None
+    parent_id: str | None = None
     description: str | None = None
     description_truncated: bool = False
     priority: str = "medium"
@@ -111,6 +111,7 @@ class Issue(Reply, kw_only=True, frozen=True):
     execution_workspace_id: str | None = None
     completed_at: datetime | None = None
     blocked_by: tuple[RelatedIssue, ...] = ()
+    unblock_descriptor: dict[str, Any] | None = None
     # The rest come only with a single task, not in a list.
     current_execution_workspace: TaskWorkspace | None = None
     work_products: tuple[WorkProduct, ...] = ()
@@ -121,10 +122,18 @@ class Issue(Reply, kw_only=True, frozen=True):
     def key(self) -> str:
         return self.identifier or self.id
 
+    @property
+    def agent_waits_for(self) -> str | None:
+        """What its agent said that it needs, on setting the task blocked."""
+        said = self.unblock_descriptor or {}
+        by_agent = (
+            self.status == "blocked" and isinstance(said.get("owner"), dict) and "agentId" in said["owner"]
+        )
+        return str(said.get("action") or "") if by_agent else None
+
 
 class RunContext(Reply, kw_only=True, frozen=True):
     issue_id: str | None = None
-    wake_reason: str | None = None
 
 
 class Run(Reply, kw_only=True, frozen=True):
@@ -139,7 +148,6 @@ class Run(Reply, kw_only=True, frozen=True):
     error: str | None = None
     error_code: str | None = None
     usage_json: dict[str, Any] | None = None
-    log_bytes: int | None = None
     process_pid: int | None = None
     context_snapshot: RunContext | None = None
 

@@ -73,15 +73,19 @@ def stop_run(office: Office, task: Task) -> Task:
 
 def take(office: Office, task: Task, progress: Progress = quiet) -> Task:
     """Do it by hand, in the task's own worktree. A live run is stopped; its work stays."""
-    return assign(office, task, "me", progress)
+    task = _unmerged(office, task)
+    if task.waits_for and not task.worktree:
+        fix = f"Have it once that is merged with `office task assign {task.key} me`, or remove the blocker."
+        raise OfficeError("waiting", f"{task.key} waits for {', '.join(task.waits_for)} to be merged.", fix)
+    return _reassign(office, task, "me", progress)
 
 
 def assign(office: Office, task: Task, to: str, progress: Progress = quiet) -> Task:
     """`to` is `yes`, `no`, `me` or an agent's name."""
     task, assignee = _unmerged(office, task), find_assignee(office, to)
     if isinstance(assignee, Agent) and assignee.id == task.agent_id:
-        if task.state in (State.RUNNING, State.SILENT, State.QUEUED, State.PAUSED):
-            return task
+        if task.state not in (*RETRIABLE, State.GONE, State.TODO, State.WAITING, State.BLOCKER_GONE):
+            return task  # It has the task already, and a run would cost money or reopen finished work.
         if task.status != "backlog" and not task.waits_for:
             return tell(office, task, _CONTINUE)
     return _reassign(office, task, assignee, progress)

@@ -16,10 +16,14 @@ _YES = ("yes", "y", "ok", "approve", "accept")
 _NO = ("no", "n", "reject", "decline")
 
 
+class OwnWords(str):
+    """A reply that is no option, even if it reads like the number of one."""
+
+
 def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
     """One reply per open question: an option's label or number, or free text. Else `yes` or `no`."""
     task = _still_asking(office, task)
-    replies = [texts.checked_message(reply) for reply in replies]
+    replies = [type(reply)(texts.checked_message(reply)) for reply in replies]
     asked = task.questions[0].payload.questions if task.questions else ()
     if not asked:
         word, _, note = " ".join(replies).strip().partition(" ")
@@ -33,7 +37,7 @@ def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
         raise OfficeError("bad-input", f"{task.key} asks: {listed}", "Give one answer for each question.")
     require_agent_can_run(office, task)
     for reply in replies:
-        texts.remember_exact(office, task.id, reply)
+        texts.remember_exact(office, task.id, str(reply))
     body = {"answers": [_choice(question, reply) for question, reply in zip(asked, replies, strict=True)]}
     requests.answer_interaction(office.api, task.id, task.questions[0].id, "respond", body)
     return once_woken(office, task)
@@ -75,6 +79,6 @@ def _choice(question: Question, reply: str) -> dict[str, Any]:
     by_word |= {option.label.casefold(): option.id for option in question.choices}
     words = reply.split(",") if question.selection_mode == "multi" else [reply]
     picked = [by_word.get(word.strip().casefold()) for word in words]
-    if None in picked:
-        return {"questionId": question.id, "optionIds": [], "otherText": reply}
+    if None in picked or isinstance(reply, OwnWords):
+        return {"questionId": question.id, "optionIds": [], "otherText": str(reply)}
     return {"questionId": question.id, "optionIds": picked}

@@ -1,17 +1,17 @@
 """Puts what Paperclip, git and the records say together into tasks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from office.agents.failures import explain
 from office.base.clock import now
 from office.base.errors import OfficeError
-from office.context import Office
+from office.context import BRANCH_PREFIX, Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.exact import restore
-from office.records.landing import Receipt, Review
+from office.records.landing import Receipt, Review, Seen
 from office.records.remotes import PullRequest
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
@@ -19,7 +19,7 @@ from office.records.tasks import ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, live_run
 from office.tasks.state import Facts, Group, State, work_out
 
-RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest)
+RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest, Seen)
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -54,9 +54,22 @@ def read_branches(office: Office) -> Branches:
         return Branches(tips, None, error.message)
 
 
+def _without_idle(office: Office, branches: Branches) -> Branches:
+    """After a rebase of the base, git calls a branch unmerged that holds only the base's old commits."""
+    if not branches.unmerged:
+        return branches
+    base = branches.tips[office.base]
+    idle = {
+        each.tip for each in office.store.all(Seen).values() if (each.fork, each.base_tip) == (each.tip, base)
+    }
+    return replace(
+        branches, unmerged={name for name in branches.unmerged if branches.tips.get(name) not in idle}
+    )
+
+
 class Assembler:
     def __init__(self, office: Office, server: ServerView, branches: Branches) -> None:
-        self._office, self._server, self._branches = office, server, branches
+        self._office, self._server, self._branches = office, server, _without_idle(office, branches)
         self._base, self._now = office.base, now()
         self._receipts = office.store.all(Receipt)
         self._holds = office.store.all(Hold)
@@ -97,6 +110,7 @@ class Assembler:
             worktree=worktree,
             base=self._base if branch else None,
             workspace_id=issue.execution_workspace_id,
+            borrows_workspace=self._borrows(issue),
             runs=runs,
             blockers=blockers,
             held=issue.id in self._holds,
@@ -158,6 +172,7 @@ class Assembler:
             last_run=last,
             failure=failure,
             over_budget=over_budget,
+            blocked_on=issue.agent_waits_for,
             question=questions[0].prompt if questions else None,
             approval=approvals[0].prompt if approvals else None,
             has_commits=self._has_commits(branch),
@@ -194,8 +209,8 @@ class Assembler:
 
     def _checkout(self, issue: Issue) -> tuple[str | None, Path | None]:
         workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
-        if workspace and workspace.branch_name and workspace.branch_name != self._base:
-            branch, path = workspace.branch_name, Path(workspace.cwd or "")
+        if workspace and workspace.branch_name not in (None, "", self._base) and not self._borrows(issue):
+            branch, path = str(workspace.branch_name), Path(workspace.cwd or "")
             if not workspace.cwd or not (path / ".git").exists():
                 path = self._office.worktree_path(issue.key)
         elif (branch := self._office.branch_name(issue.key)) in self._branches.tips:
@@ -204,6 +219,12 @@ class Assembler:
             receipt = self._receipts.get(issue.id)
             return (receipt.branch or None) if receipt else None, None
         return branch, path if branch in self._branches.tips and (path / ".git").exists() else None
+
+    def _borrows(self, issue: Issue) -> bool:
+        """Paperclip links a subtask to its parent's worktree. The commits there are not the subtask's."""
+        workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
+        branch = (workspace.branch_name if workspace and issue.parent_id else None) or ""
+        return branch.startswith(BRANCH_PREFIX) and branch != self._office.branch_name(issue.key)
 
     def _has_commits(self, branch: str | None) -> bool | None:
         if branch is None:

@@ -49,9 +49,12 @@ def require_can_start(office: Office, assignee: Assignee, task_id: str = "") -> 
 def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress = quiet) -> None:
     """Start the task now, or hold it for `assignee` while a blocker is not merged."""
     nobody = {"assigneeAgentId": None, "assigneeUserId": None}
+    if task.borrows_workspace:
+        own = {"executionWorkspaceId": None, "executionWorkspacePreference": "isolated_workspace"}
+        issues.update_issue(office.api, task.id, own)
     if assignee == "no":
         issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
-    elif task.waits_for:
+    elif task.waits_for and not (assignee == "me" and task.worktree):
         # Paperclip would start it once the blocker is done, from a base without the blocker's code.
         with locked(office.store.lock_path(HOLDS_LOCK), "releasing held tasks"):
             hold(office, task.id, assignee.id if isinstance(assignee, Agent) else None)

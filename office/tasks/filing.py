@@ -6,11 +6,14 @@ from contextlib import contextmanager
 
 import msgspec
 
-from office.base.errors import OfficeError
+from office.base.clock import now
+from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress, quiet
 from office.context import Office
+from office.git import history, worktrees
+from office.git.repo import Repo
 from office.paperclip import issues
-from office.paperclip.models import PRIORITIES
+from office.paperclip.models import PRIORITIES, Issue
 from office.records.tasks import Verify
 from office.tasks import texts
 from office.tasks.assigning import find_assignee, hand_over, require_can_start
@@ -48,17 +51,25 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     body = {**fields, "blockedByIssueIds": blockers}
     extras = {"projectId": office.project_id, "status": "todo", "idempotencyKey": draft.token}
     issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
-    texts.remember_exact(office, issue.id, draft.description)
-    task = get_task(office, issue.id)
-    if task.status == "todo" and not task.assignee:
-        _set_verify(office, task, verify)
-        stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
-        if stored != (*fields.values(), set(blockers)):  # The draft was edited after a try that broke off.
-            issues.update_issue(office.api, task.id, body)
-            task = get_task(office, task.id)
-        hand_over(office, task, assignee, progress)
-    choose(office, task.id)
-    return get_task(office, task.id)
+    if issue.status == "cancelled":  # What an earlier try left, which the person has since given up.
+        return file_task(office, msgspec.structs.replace(draft, token=issue.id), progress)
+    with _filed_as(issue.key):
+        texts.remember_exact(office, issue.id, draft.description)
+        if issue.status == "todo" and not (issue.assignee_agent_id or issue.assignee_user_id):
+            _free_branch_name(office, issue, progress)
+        task = get_task(office, issue.id)
+        if task.status == "todo" and not task.assignee:
+            _set_verify(office, task, verify)
+            stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
+            if stored != (
+                *fields.values(),
+                set(blockers),
+            ):  # The draft was edited after a try that broke off.
+                issues.update_issue(office.api, task.id, body)
+                task = get_task(office, task.id)
+            hand_over(office, task, assignee, progress)
+        choose(office, task.id)
+        return get_task(office, task.id)
 
 
 def edit(
@@ -91,6 +102,30 @@ def edit(
     if blockers is not None:
         release_holds(office, [get_task(office, task.id)])
     return get_task(office, task.id)
+
+
+def _free_branch_name(office: Office, issue: Issue, progress: Progress) -> None:
+    """Keys start again on a new or restored server, while the branches of earlier tasks stay."""
+    repo, branch = office.repo, office.branch_name(issue.key)
+    if not issue.execution_workspace_id and repo.tip(branch) and _is_older(repo, branch, issue):
+        kept = worktrees.set_aside(repo, branch, f"-before-{now():%Y%m%d-%H%M%S}")
+        progress(f"{branch} was left by an earlier task with this key. It is now {kept}.")
+
+
+def _is_older(repo: Repo, branch: str, issue: Issue) -> bool:
+    """False for the branch that an earlier try at filing this very task has made."""
+    return history.made_at(repo, branch) < issue.created_at.replace(microsecond=0)
+
+
+@contextmanager
+def _filed_as(key: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise OfficeError("interrupted", "Interrupted.", "Try again.", filed=key) from None
+    except (OfficeError, OSError) as error:
+        failure = from_os_error(error) if isinstance(error, OSError) else error
+        raise OfficeError(failure.code, failure.message, failure.fix, **failure.details, filed=key) from error
 
 
 def _set_verify(office: Office, task: Task, command: str) -> None:

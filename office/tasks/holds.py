@@ -12,6 +12,7 @@ from office.records.tasks import Hold
 from office.tasks.assigning import HOLDS_LOCK, Assignee, drop_hold, hand_over, hold, require_can_start
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
+from office.tasks.state import State
 
 
 def release_holds(office: Office, tasks: Sequence[Task] | None = None) -> list[str]:
@@ -77,7 +78,9 @@ def _starts_too_early(office: Office, task: Task) -> bool:
     if office.binding.elsewhere:  # Only the project's own folder knows what its base holds.
         return False
     unstarted = task.status in ("todo", "blocked") and not any(run.started_at for run in task.runs)
-    return unstarted and bool(task.agent_id) and bool(task.waits_for)
+    # Its agent may have named the blocker itself, halfway through the work.
+    waiting = unstarted or (task.state is State.WAITING and not task.live_run)
+    return waiting and bool(task.agent_id) and bool(task.waits_for)
 
 
 def _settle(office: Office, task: Task) -> bool:

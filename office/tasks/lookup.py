@@ -4,6 +4,7 @@ import re
 
 from office.agents.team import team
 from office.base.errors import OfficeError
+from office.base.text import require_utf8
 from office.context import Office
 from office.paperclip import issues, requests, runs
 from office.paperclip.models import Issue, Run
@@ -12,6 +13,7 @@ from office.tasks.assemble import Assembler, ServerView, read_branches
 from office.tasks.feed import TaskFeed, may_have_question
 from office.tasks.model import Task
 
+_MOST_SEARCHED = 500
 _KEY_OR_ID = re.compile(r"[A-Z0-9]{1,20}-\d{1,9}|[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}")
 
 
@@ -21,6 +23,8 @@ def list_tasks(office: Office) -> list[Task]:
 
 def search(office: Office, words: str) -> set[str]:
     """The ids of the tasks whose key, title, description or thread has these words."""
+    if len(require_utf8(words)) > _MOST_SEARCHED:
+        raise OfficeError("too-large", f"A search takes {_MOST_SEARCHED} characters.", "Use fewer words.")
     found = issues.list_issues(
         office.api, office.company_id, office.project_id, search=words.replace("\0", "")
     )

@@ -45,6 +45,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     worktree: Path | None = None
     base: str | None = None
     workspace_id: str | None = None
+    borrows_workspace: bool = False  # That workspace is another task's.
     runs: tuple[Run, ...] = ()  # Newest first.
     blockers: tuple[Blocker, ...] = ()
     held: bool = False  # office starts it once its blockers are merged.

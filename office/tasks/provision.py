@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import socket
 import threading
@@ -159,8 +160,11 @@ def _copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress
 
 
 def _is_ignored(checkout: Repo, name: Path, is_folder: bool) -> bool:
+    for inner in name.parents[:-1]:  # git answers for a submodule's files only inside it.
+        if (checkout.path / inner / ".git").exists():
+            return _is_ignored(Repo(checkout.path / inner), name.relative_to(inner), is_folder)
     asked = os.fsencode(f"./{name}/" if is_folder else f"./{name}") + b"\0"
-    return checkout.call("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1)).status == 0
+    return checkout.call("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128)).status == 0
 
 
 def _copy(source: Path, target: Path, folder: Path, worktree: Path) -> None:
@@ -182,10 +186,11 @@ def _repoint_virtualenv(copy: Path, folder: Path, worktree: Path) -> None:
     if not (copy / "pyvenv.cfg").is_file():
         return
     packages = "lib/*/site-packages"
+    own = re.compile(re.escape(os.fsencode(folder)) + rb"(?![\w.-])")  # Not /code/app-common.
     for pattern in ("bin/*", f"{packages}/*.pth", f"{packages}/*.egg-link", f"{packages}/_*editable*.py"):
         for file in copy.glob(pattern):
             if file.is_file() and not file.is_symlink() and b"\0" not in (content := file.read_bytes()):
-                file.write_bytes(content.replace(os.fsencode(folder), os.fsencode(worktree)))
+                file.write_bytes(own.sub(lambda _: os.fsencode(worktree), content))
 
 
 def _setup_stamp(command: str, worktree: Path) -> str:

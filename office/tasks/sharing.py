@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
+from office.git.repo import branch_ref
 from office.paperclip import issues
 from office.paperclip.models import Issue, WorkProduct
 from office.records.exact import keep_exact
@@ -50,7 +51,7 @@ def take_in(office: Office, issue: Issue, products: Sequence[WorkProduct]) -> No
         _foreign(products, Hold),
         _foreign(products, ExactText),
     )
-    source = receipt or review or verify
+    source, undone = receipt or review or verify, _foreign(products, Undone)
     with locked(store.lock_path("sharing"), "reading teammates' records"):
         before = store.get(FromElsewhere, issue.id)
         if before and before.as_of > issue.updated_at:
@@ -62,6 +63,7 @@ def take_in(office: Office, issue: Issue, products: Sequence[WorkProduct]) -> No
             verify=verify.record.command if verify else None,
             review=review.record if review else None,
             receipt=receipt.record if receipt else None,
+            undone=undone.record if undone else None,
             held=hold is not None,
         )
         if after == before:
@@ -79,6 +81,7 @@ def take_in(office: Office, issue: Issue, products: Sequence[WorkProduct]) -> No
 def confirm_landings(office: Office) -> None:
     """A teammate's receipt becomes ours once git shows its commit on our base, and goes when theirs does."""
     store = office.store
+    _confirm_undoings(office)
     due = [key for key, each in store.all(FromElsewhere).items() if _landed_at(each) != each.confirmed_commit]
     for task_id in due:
         with locked(store.lock_path("sharing"), "reading teammates' records"):
@@ -124,6 +127,18 @@ def confirm(office: Office, task: Task, with_verify: bool = True) -> None:
             office.store.put(task.id, replace(shared, declined_verify=task.unconfirmed_verify))
         if task.unconfirmed_review:  # It counts only while the change is the one that it read.
             office.store.put(task.id, task.unconfirmed_review)
+
+
+def _confirm_undoings(office: Office) -> None:
+    """A landing of ours is no more once a teammate's revert of it is on our base."""
+    repo, store = office.repo, office.store
+    for task_id, shared in store.all(FromElsewhere).items():
+        undone, own = shared.undone, shared.undone and store.get(Receipt, task_id)
+        if not (undone and own and undone.how == "reverted" and undone.receipt.commit == own.commit):
+            continue
+        if repo.resolve(undone.commit) and repo.is_ancestor(undone.commit, branch_ref(office.base)):
+            store.put(task_id, undone)
+            store.delete(Receipt, task_id)
 
 
 def _foreign(products: Sequence[WorkProduct], kind: type[R]) -> Copy[R] | None:

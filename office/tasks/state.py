@@ -79,6 +79,7 @@ class Facts:
     last_run: Run | None = None  # The newest that has ended.
     failure: str | None = None  # Why `last_run` failed.
     over_budget: bool = False  # The failure was a budget stop.
+    blocked_on: str | None = None  # What its agent said that it waits for.
     question: str | None = None
     approval: str | None = None
     has_commits: bool | None = False  # Over the base. None: git could not say.
@@ -118,7 +119,7 @@ def work_out(facts: Facts) -> Verdict:
         return Verdict(State.QUESTION, facts.question)
     if facts.approval:
         return Verdict(State.APPROVAL, facts.approval)
-    if facts.dead_blockers and not facts.has_commits:
+    if facts.dead_blockers and (facts.held or not facts.has_commits):
         return Verdict(State.BLOCKER_GONE, f"{', '.join(facts.dead_blockers)} ended with nothing to merge")
     if facts.held or (facts.waits_for and facts.has_agent and not facts.last_run):
         return _while_held(facts)
@@ -187,6 +188,10 @@ def _with_idle_agent(facts: Facts) -> Verdict:
         return Verdict(State.FAILED, facts.failure)
     if last.status == "cancelled":
         return Verdict(State.STOPPED, "its run was stopped")
+    if facts.status == "blocked" and facts.waits_for:
+        return _while_held(facts)
+    if facts.blocked_on is not None:
+        return Verdict(State.STOPPED, f"the agent is blocked: {facts.blocked_on}")
     if facts.status in ("todo", "in_progress") and facts.now < ended + FOLLOW_UP_GRACE:
         return Verdict(State.QUEUED, "its run ended and left it open", ended + FOLLOW_UP_GRACE)
     if facts.has_commits is None:

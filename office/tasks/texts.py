@@ -1,6 +1,7 @@
 """The limits on what is typed into a task, checked before Paperclip answers with a bare 500."""
 
 import re
+import shlex
 
 from office.base.errors import OfficeError
 from office.context import Office
@@ -55,3 +56,12 @@ def checked_text(text: str, field: str) -> str:
 def remember_exact(office: Office, task_id: str, typed: str) -> None:
     if record := keep_exact(office.store, task_id, typed):
         publish(office, task_id, "Texts as they were typed", record)
+
+
+def joined_commands(pasted: str) -> str:
+    """Lines of commands as one line, which fails when any of them does."""
+    lines = (line.strip() for line in pasted.replace("\\\n", " ").split("\n"))
+    commands = [line for line in lines if line and not line.startswith("#")]
+    if len(commands) > 1:  # A comment would swallow what follows, and `;` or `||` an earlier failure.
+        commands = [f"eval {shlex.quote(it)}" if re.search(r"[#;]|\|\||&$", it) else it for it in commands]
+    return " && ".join(commands)

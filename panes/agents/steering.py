@@ -4,9 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from office.base.errors import OfficeError
 from panes.agents.showing import Showing
-from panes.shared.look import BAD, GOOD
 
 if TYPE_CHECKING:
     from office.paperclip.models import Agent
@@ -44,15 +42,17 @@ class Steering(Showing):
 
     def action_interrupt(self) -> None:
         from office.tasks.actions import interrupt
+        from panes.shared.sending import send_text
 
         task = self.task_in_hand
         assert task
 
-        def send(words: str) -> None:
-            self.perform("Interrupting", partial(interrupt, self.office, task, words), self._goes_on)
-
         message = "Its run stops, and a new one goes on with these instructions."
-        self.ask(f"Interrupt {task.assignee} at {task.key}", send, message=message, multiline=True)
+        send, done = (
+            partial(interrupt, self.office, task),
+            f"{task.assignee} goes on with {task.key} in a new run.",
+        )
+        send_text(self, f"Interrupt {task.assignee} at {task.key}", message, send, done)
 
     def _goes_on(self, task: "Task") -> None:
         self.say(f"{task.assignee} goes on with {task.key} in a new run.")
@@ -84,16 +84,10 @@ class Steering(Showing):
         )
 
     def action_retry_all(self) -> None:
-        from office.tasks.actions import retry_all
+        from office.tasks.actions import stranded
+        from panes.shared.sending import retry_all
 
-        def report(outcomes: list["Task | OfficeError"]) -> None:
-            refused = [each.message for each in outcomes if isinstance(each, OfficeError)]
-            said = f"{len(outcomes) - len(refused)} of {len(outcomes)} go on."
-            self.say("\n".join([said, *refused]), BAD if refused else GOOD)
-
-        self.perform(
-            "Retrying", partial(retry_all, self.office, self.snapshot.tasks if self.snapshot else []), report
-        )
+        retry_all(self, stranded(self.snapshot.tasks if self.snapshot else []))
 
     def why_not_take_over(self) -> str | None:
         task = self.task_in_hand

@@ -6,10 +6,11 @@ from office.paperclip.models import Question
 from office.tasks import actions, answers
 from office.tasks.model import Task
 from office.tasks.state import State
-from panes.board.steering import cancel, edit, named, send_text
+from panes.board.steering import cancel, edit
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.look import MUTED, lines, text
+from panes.shared.sending import named, send_text
 
 
 def decide(app: PaneApp, task: Task) -> None:
@@ -39,14 +40,15 @@ def _answer(app: PaneApp, task: Task, asked: tuple[Question, ...], replies: list
             _answer(app, task, asked, [*replies, reply])
 
     def in_own_words() -> None:
-        message = text(question.prompt)
-        if options and question.selection_mode == "multi":
+        message, numbered = text(question.prompt), bool(options) and question.selection_mode == "multi"
+        as_reply = str if numbered else answers.OwnWords
+        if numbered:
             listed = "   ".join(f"{number} {label}" for number, label in options.items())
             message = lines([message, listed, text("Give numbers with commas between, or words.", MUTED)])
         if last:
-            send_text(app, title, message, send, answered)
+            send_text(app, title, message, lambda typed: send(as_reply(typed)), answered)
         else:
-            app.ask(title, take, message=message, multiline=True)
+            app.ask(title, lambda typed: take(as_reply(typed)), message=message, multiline=True)
 
     if not options or question.selection_mode == "multi":
         in_own_words()

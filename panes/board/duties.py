@@ -35,16 +35,20 @@ class Duties:
         self._complaints: dict[str, str] = {}
 
     def after(self, snapshot: Snapshot) -> None:
-        app, office = self._app, self._app.office
+        office = self._app.office
         self.publish()
         (self._compare_with_upstream if self._standing else self.fetch_upstream)()
         self._run("conflicts", partial(_conflicts, office, snapshot.tasks), self._on_conflicts)
-        self._run("reconcile", partial(_reconcile, office, snapshot.tasks), self._reconciled)
+        reconciled, unreconciled = partial(self._reconciled, snapshot), partial(self._announce, snapshot)
+        self._run("reconcile", partial(_reconcile, office, snapshot.tasks), reconciled, unreconciled)
+
+    def _announce(self, snapshot: Snapshot) -> None:
+        app = self._app
         if started := self._needs.started(snapshot.tasks, time.monotonic()):
             if app.alone:
                 self._ring()
             else:
-                self._run("alert", partial(_alert, office, announcement(started)), lambda _: None)
+                self._run("alert", partial(_alert, app.office, announcement(started)), lambda _: None)
 
     def fetch_upstream(self) -> None:
         """Fetches when that is due. What git already knows is shown first, since a fetch may take long."""
@@ -85,17 +89,27 @@ class Duties:
         if self._app.settings.notify != "off":
             self._app.bell()
 
-    def _reconciled(self, told: list[str]) -> None:
-        if told:
+    def _reconciled(self, snapshot: Snapshot, told: list[str]) -> None:
+        """No alert comes before this: a task merged with plain git reads `nothing committed` for a moment."""
+        if not told:
+            self._announce(snapshot)
+        else:
             self._app.say("\n".join(told))
             self._app.performed()
 
-    def _run(self, duty: str, work: Callable[[], T], done: Callable[[T], None]) -> None:
+    def _run(
+        self,
+        duty: str,
+        work: Callable[[], T],
+        done: Callable[[T], None],
+        otherwise: Callable[[], None] = lambda: None,
+    ) -> None:
         def succeeded(result: T) -> None:
             self._complaints.pop(duty, None)
             done(result)
 
         def failed(error: OfficeError) -> None:
+            otherwise()
             # Said once, not at every update. An outage is in the header already.
             if error.code != "unreachable" and self._complaints.get(duty) != error.message:
                 self._complaints[duty] = error.message

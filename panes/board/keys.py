@@ -150,9 +150,9 @@ class BoardKeys(PaneApp):
         retry(self, self._target)
 
     def action_retry_all(self) -> None:
-        from panes.board import steering
+        from panes.shared.sending import retry_all
 
-        steering.retry_all(self, self._stranded())
+        retry_all(self, self._stranded())
 
     def action_sync(self) -> None:
         from office.landing.sync import sync

@@ -1,57 +1,19 @@
 """The dialogs behind Board's keys. Each is given its task once, and acts on that one whatever moves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from office.base.errors import OfficeError
-from office.base.text import counted
 from office.paperclip.models import PRIORITIES
 from office.tasks import actions, filing, texts
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
-from panes.shared.look import BAD, MUTED, STRONG, Cell, line, lines, text
+from panes.shared.look import MUTED, text
 from panes.shared.no_model import offer_a_way
+from panes.shared.sending import named, send_text
 from panes.shared.states import whose
-
-
-def named(task: Task, *more: Cell) -> Cell:
-    return lines([line((f"{task.key} {task.title}", STRONG)), *more])
-
-
-def send_text(
-    app: PaneApp,
-    title: str,
-    message: Cell,
-    send: Callable[[str], object],
-    done: str,
-    *,
-    value: str = "",
-    multiline: bool = True,
-    allow_empty: bool = False,
-    check: Callable[[str], object] | None = texts.checked_message,
-) -> None:
-    """Ask for a text and send it. If that fails, the dialog comes back with the cause and what was typed."""
-
-    def ask(typed: str, lead: Cell) -> None:
-        app.ask(
-            title,
-            submit,
-            message=lead,
-            value=typed,
-            multiline=multiline,
-            allow_empty=allow_empty,
-            check=check,
-        )
-
-    def submit(typed: str) -> None:
-        def failed(error: OfficeError) -> None:
-            ask(typed, lines([text(f"{error.message} {error.fix}", BAD), message]))
-
-        app.perform("Sending", partial(send, typed), done, failed)
-
-    ask(value, message)
 
 
 def cancel(app: PaneApp, task: Task) -> None:
@@ -94,12 +56,15 @@ def edit(app: PaneApp, task: Task) -> None:
 
 
 def _edit_field(app: PaneApp, task: Task, field: str, value: str) -> None:
-    office = app.office
+    office, joined = app.office, str if "\n" in value else texts.joined_commands
     savers: dict[str, tuple[Callable[[str], Task], str]] = {
         "title": (lambda typed: filing.edit(office, task, title=typed), ""),
         "description": (lambda typed: filing.edit(office, task, description=typed), "This wakes nobody."),
         "blockers": (lambda typed: filing.edit(office, task, blockers=[typed]), "Keys, with spaces between."),
-        "verify": (lambda typed: filing.edit(office, task, verify=typed), "The gate runs this command."),
+        "verify": (
+            lambda typed: filing.edit(office, task, verify=joined(typed)),
+            "The gate runs this command.",
+        ),
     }
     save, hint = savers[field]
     send_text(
@@ -109,7 +74,7 @@ def _edit_field(app: PaneApp, task: Task, field: str, value: str) -> None:
         save,
         f"Saved the {field} of {task.key}.",
         value=value,
-        multiline=field == "description" or "\n" in value,
+        multiline=field in ("description", "verify") or "\n" in value,
         allow_empty=field != "title",
         check=None,
     )
@@ -138,11 +103,13 @@ def reassign(app: PaneApp, task: Task) -> None:
 
 
 def take(app: PaneApp, task: Task) -> None:
+    work = partial(actions.take, app.office, task, app.progress)
+    then = partial(app.perform, "Taking", work, lambda after: app.say(whose(after)))
     if task.live_run:
         message = named(task, "", f"The run of {task.assignee} is stopped. Its work so far is kept.")
-        app.confirm(f"Take {task.key} by hand?", message, partial(_assign, app, task, "me"))
+        app.confirm(f"Take {task.key} by hand?", message, then)
     else:
-        _assign(app, task, "me")
+        then()
 
 
 def _assign(app: PaneApp, task: Task, to: str) -> None:
@@ -158,22 +125,3 @@ def _assign(app: PaneApp, task: Task, to: str) -> None:
 
 def retry(app: PaneApp, task: Task) -> None:
     app.perform("Retrying", partial(actions.retry, app.office, task), f"Retrying {task.key}.")
-
-
-def retry_all(app: PaneApp, tasks: Sequence[Task]) -> None:
-    def report(outcomes: list[Task | OfficeError]) -> None:
-        refusals = [outcome for outcome in outcomes if isinstance(outcome, OfficeError)]
-        retried = f"Retrying {counted(len(outcomes) - len(refusals), 'task')}."
-        if refusals:
-            causes = "\n".join(refusal.message for refusal in refusals)
-            app.fail(
-                OfficeError(refusals[0].code, f"{retried} These were refused:\n{causes}", refusals[0].fix)
-            )
-        else:
-            app.say(retried)
-
-    app.confirm(
-        f"Retry {counted(len(tasks), 'task')}?",
-        lines([*map(named, tasks), "", "Each continues its conversation, which costs a run."]),
-        lambda: app.perform("Retrying", partial(actions.retry_all, app.office, tasks), report),
-    )

@@ -37,6 +37,10 @@ class SavedDraft(formats.Versioned, kw_only=True):
     def is_what(self, task: Task) -> bool:
         """False when the task came from a try whose reply was lost, and the draft was edited since."""
         filed = {"title": task.title, "description": task.description, "command": task.verify or ""}
+        typed = set(self.fields["blocker"].upper().replace(",", " ").split())
+        known = {name.upper() for blocker in task.blockers for name in (blocker.key, blocker.id)}
+        if not typed <= known or len(typed) < len(task.blockers):
+            return False
         return all(words.split() == self.fields[name].split() for name, words in filed.items())
 
 

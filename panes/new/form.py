@@ -65,9 +65,9 @@ class TitleField(Field):
 
 class CommandField(Field):
     def take_paste(self, pasted: str) -> None:
-        # With spaces for line ends, the second command would become arguments of the first.
-        commands = (part.strip() for part in pasted.replace("\\\n", " ").split("\n"))
-        super().take_paste(" && ".join(filter(None, commands)))
+        from office.tasks.texts import joined_commands
+
+        super().take_paste(joined_commands(pasted) if "\n" in pasted.strip() else pasted)
 
 
 class Completion(Suggester):

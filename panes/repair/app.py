@@ -55,6 +55,7 @@ class RepairPane(PaneApp):
         self.call_after_refresh(self.reload)
 
     def reload(self) -> None:
+        self._trials = []  # They would stand under the time of the new check.
         self._look(0)
 
     def on_app_focus(self) -> None:
@@ -144,6 +145,7 @@ class RepairPane(PaneApp):
     def _fix(self, doing: str, work: "Callable[[], list[Row]]") -> None:
         def done(found: "list[Row]") -> None:
             self._fixing = self._steered = False
+            self._trials = []
             self._fixed_at = time.monotonic()
             self._show(found)
             fixed = ", ".join(row.check for row in found if row.fixed)

@@ -124,7 +124,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
     def _arrange(self, by_user: bool = False) -> None:
         before, place, top = self.current_key, self._cursor or 0, self.scroll_offset.y
         anchor = self._first_key_from(top) if top else None
-        self._rows = self._filtered()
+        self._rows = self._filtered(keep=None if by_user else before)
         self._places = {
             self._key_of(row): index for index, row in enumerate(self._rows) if not isinstance(row, Heading)
         }
@@ -145,7 +145,8 @@ class Table(ScrollView, Generic[T], can_focus=True):
                 return self._key_of(row), index
         return None
 
-    def _filtered(self) -> list[T | Heading]:
+    def _filtered(self, keep: str | None) -> list[T | Heading]:
+        """The row `keep` stays though it no longer fits, so that an update does not move the cursor."""
         words = self.filter_text.casefold().split()
         if not words:
             return self._all or []
@@ -154,7 +155,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         for row in self._all or []:
             if isinstance(row, Heading):
                 above = [row]
-            elif all(map(self._search(row).casefold().__contains__, words)):
+            elif self._key_of(row) == keep or all(map(self._search(row).casefold().__contains__, words)):
                 kept += [*above, row]
                 above = []
         return kept

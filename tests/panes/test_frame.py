@@ -120,6 +120,16 @@ async def test_the_filter_narrows_as_it_is_typed_and_escape_clears_it():
         assert pane.app.focused is pane.app.table
 
 
+async def test_the_cursors_row_stays_when_an_update_takes_it_out_of_the_filter():
+    states, app = {"a": "running", "b": "running"}, Sample(["a", "b"])
+    app.table = Table([Column("NAME")], key=str, cells=app.cells, search=states.get, id="rows")
+    async with drive(app) as pane:
+        await pane.press("/", "r", "enter")
+        states["a"] = "done"
+        app.table.show(["a", "b"])
+        assert (app.table.current, app.table.items) == ("a", ["a", "b"])
+
+
 async def test_footer_help_and_palette_come_from_the_keys_and_follow_a_remapping():
     async with drive(Sample(["a"])) as pane:
         pane.app.set_keymap({"sample.remove": "d"})

@@ -64,6 +64,8 @@ async def test_a_model_is_tried_only_after_a_yes(model, office):
         assert model.requests == []
         await pane.press("y")
         await pane.see("Failing (1)", "agent Builder trial", "401")
+        await pane.press("r")
+        await pane.gone("agent Builder trial")
 
 
 async def test_fix_all(office, terminal):

@@ -1,3 +1,5 @@
+import subprocess
+
 import msgspec
 import pytest
 
@@ -10,6 +12,7 @@ from office.tasks.feed import TaskFeed
 from office.tasks.filing import Draft, edit, file_task
 from office.tasks.lookup import get_task, list_tasks, search
 from office.tasks.state import State
+from office.tasks.texts import joined_commands
 from tests.support.tasks import change
 
 TRICKY = 'printf("a\\n") in C:\\new\\repo\n\n[red]日本語[/] {{x}}'
@@ -120,3 +123,65 @@ def test_a_list_is_not_cut_at_the_page_limit_and_follows_changes(office, monkeyp
     listed = feed.refresh().by_id[made[0].id]
     assert (listed.title, listed.description_cut) == ("Renamed", True)
     assert get_task(office, listed.key).description == "x" * 1300
+
+
+def test_a_branch_left_by_an_earlier_task_with_the_same_key_is_set_aside(office, sandbox, monkeypatch):
+    key = file_task(office, Draft(title="First", assign="no")).key.replace("-1", "-2")
+    old = office.worktree_path(key)
+    with monkeypatch.context() as long_ago:
+        long_ago.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+        sandbox.git(office.folder, "worktree", "add", "-qb", f"office/{key}", old)
+        commit = sandbox.commit(old, {"abandoned": "a"})
+    (old / "uncommitted").write_text("u")
+
+    task = file_task(office, Draft(title="Second", assign="me"))
+
+    assert (task.key, task.has_commits, task.worktree) == (key, False, old)
+    [kept] = old.parent.glob(f"{key}-before-*")
+    assert sandbox.git(kept, "status", "-sb") == f"## office/{kept.name}\n?? uncommitted"
+    assert office.repo.tip(f"office/{kept.name}") == commit
+
+
+def test_a_draft_whose_first_task_was_cancelled_is_filed_anew_and_once(office):
+    draft = Draft(title="Again", assign="no")
+    given_up = actions.cancel(office, file_task(office, draft))
+    assert file_task(office, draft).id == file_task(office, draft).id != given_up.id
+
+
+def test_a_failure_after_filing_says_that_the_task_exists(office, sandbox):
+    office.worktrees_dir.parent.mkdir(exist_ok=True)
+    office.worktrees_dir.write_text("in the way")
+    failed = sandbox.json("task", "new", "Mine", "--assign", "me", cwd=office.folder, status=1)
+    assert failed["fix"].startswith(f"{list_tasks(office)[0].key} is filed.")
+
+
+def test_taking_a_task_that_waits_changes_nothing(office):
+    first = file_task(office, Draft(title="First", assign="no"))
+    second = file_task(office, Draft(title="Second", assign="no", blockers=(first.key,)))
+    assert refusal(actions.take, office, second).code == "waiting"
+    assert not get_task(office, second.id).held
+
+
+def test_a_search_is_refused_when_it_cannot_be_sent(office, sandbox):
+    task = file_task(office, Draft(title="Needle", assign="no"))
+    assert [it["key"] for it in sandbox.json("task", "list", "--search", "needle", cwd=office.folder)] == [
+        task.key
+    ]
+    assert [refusal(search, office, words).code for words in ("caf\udce9", "x" * 70_000)] == [
+        "bad-input",
+        "too-large",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pasted", "passes"),
+    [
+        ("# run the tests\nfalse", False),
+        ("true # first\nfalse", False),
+        ("false\ntrue; true", False),
+        ("false\nfalse || true", False),
+        ("cd /\n\ntest $PWD = \\\n  / # it's the root\n", True),
+    ],
+)
+def test_pasted_commands_fail_when_any_of_them_does(pasted, passes):
+    assert (subprocess.run(["sh", "-c", joined_commands(pasted)]).returncode == 0) is passes

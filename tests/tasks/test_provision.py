@@ -59,7 +59,7 @@ def test_a_copied_virtualenv_imports_the_worktree_and_not_the_users_checkout(off
     sandbox.commit(office.folder, {"src/app.py": "print(__file__)\n"})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", office.folder / ".venv"], check=True)
     next(office.folder.glob(".venv/lib/*/site-packages")).joinpath("app.pth").write_text(
-        f"{office.folder}/src\n"
+        f"{office.folder}/src\n{office.folder}-common\n"
     )
     harness.set_value(office.folder, "gate.copy", ".venv")
 
@@ -67,6 +67,19 @@ def test_a_copied_virtualenv_imports_the_worktree_and_not_the_users_checkout(off
 
     imported = subprocess.check_output([path / ".venv/bin/python", "-Bc", "import app"], text=True)
     assert imported == f"{path}/src/app.py\n"
+    assert f"{office.folder}-common" in next(path.glob(".venv/lib/*/site-packages/app.pth")).read_text()
+
+
+def test_an_ignored_file_inside_a_submodule_is_copied(office, sandbox):
+    library = sandbox.repo("library", {".gitignore": ".env\n"})
+    sandbox.git(office.folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "sub")
+    sandbox.git(office.folder, "commit", "-qm", "Add a submodule")
+    (office.folder / "sub/.env").write_text("inner")
+    harness.set_value(office.folder, "gate.copy", "**/.env")
+
+    provision(office, path := worktree(office, "one"))
+
+    assert (path / "sub/.env").read_text() == "inner"
 
 
 def test_a_failed_step_is_named_and_tried_again_and_no_copy_leaves_the_worktree(office, sandbox):

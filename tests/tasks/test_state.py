@@ -26,6 +26,9 @@ def facts(status, **more):
     return Facts(**{"status": status, "now": NOW, "updated_at": ago(200), **more})
 
 
+HALF_DONE = {"has_agent": True, "last_run": run("succeeded"), "has_commits": True}
+
+
 @pytest.mark.parametrize(
     ("given_facts", "state"),
     [
@@ -50,6 +53,9 @@ def facts(status, **more):
         (facts("in_progress", has_agent=True, last_run=run("succeeded", 1), has_commits=True), State.QUEUED),
         (facts("blocked", has_agent=True, last_run=run("succeeded"), has_commits=True), State.READY),
         (facts("blocked", has_agent=True, last_run=run("succeeded")), State.STOPPED),
+        (facts("blocked", **HALF_DONE, blocked_on="I need the key"), State.STOPPED),
+        (facts("blocked", **HALF_DONE, waits_for=("A-1",)), State.WAITING),
+        (facts("todo", held=True, has_commits=True, dead_blockers=("A-1",)), State.BLOCKER_GONE),
         (facts("in_review", has_agent=True, question="Which?"), State.QUESTION),
         (facts("in_review", has_agent=True, approval="Spend?"), State.APPROVAL),
         (facts("done", has_commits=True), State.READY),

@@ -76,5 +76,7 @@ async def test_a_run_is_interrupted_stopped_explained_and_retried(model, office)
         model.script(*finish({"a.txt": "\tindented\n"}))
         await pane.until(lambda: not pane.app.why_not_retry_all())
         await pane.press("escape", "ctrl+r")
+        await pane.see("Retry 1 task?")
+        await pane.press("y")
         await pane.see("✓ succeeded")
         assert get_task(office, task.key).has_commits
