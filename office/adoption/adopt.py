@@ -36,12 +36,14 @@ class Adoption:
     created: bool  # Whether the project is new.
     files: Written
     notes: list[str] = field(default_factory=list)  # What the user should know.
+    rebound: bool = False  # Open panes still have another project, server or folder.
 
 
 def adopt(request: Request, prompts: Prompts | None = None, progress: Progress = quiet) -> Adoption:
     """Set up all but the tmux session."""
     prompts, folder = prompts or Prompts(), adoptable(request.folder)
-    request, first_time = replace(request, folder=folder), find_binding(folder) is None
+    request, before = replace(request, folder=folder), find_binding(folder)
+    first_time = before is None
     if not (folder / harness.FOLDER / harness.FILE).exists():
         borrow_harness_of_base(folder)
     foreign = foreign_config(folder) if first_time else None
@@ -59,21 +61,31 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         _switch_isolation_on(api, url, prompts, notes, first_time)
         project, created = (project, False) if project else new_project(api, request, prompts, url is None)
         elsewhere = claim(api, project, folder, url is None, notes)
-        office = Office(_bind(request, project, config, url, elsewhere), progress=progress)
+        moved = _follow_move(project, folder)
+        office = Office(_bind(request, project, config, url, elsewhere, moved), progress=progress)
+        if before and before.project_id == project.id and not config:
+            base = (None if request.base else _base_of_policy(office, project)) or base
+            notes.append(
+                "harness.toml was missing. Its options, all but the base, are back at their defaults."
+            )
+        if request.new and not created and not project.name.startswith(request.new.strip()):
+            notes.append(f"It is the project {project.name} already. To part them: office close --forget")
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
         if base != office.base:
             harness.set_value(folder, "base", base)
+        if request.layout not in (None, office.config.layout):
+            harness.set_value(folder, "layout", str(request.layout))
         if created and config:
-            notes.append(
-                f'harness.toml names another project. Clones join this one with project_id = "{project.id}"'
-            )
+            command = f"office config set project_id {project.id}"
+            notes.append(f"harness.toml names another project. For clones to join this one: {command}")
         if elsewhere:
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
         else:
             _equip(office, project, request, first_time, notes)
-    return Adoption(office, created, files, notes)
+    rebound = bool(moved) or (before is not None and _served_by(before) != _served_by(office.binding))
+    return Adoption(office, created, files, notes, rebound)
 
 
 def not_adopted(folder: Path) -> OfficeError:
@@ -146,15 +158,16 @@ def _switch_isolation_on(
 
 
 def _bind(
-    request: Request, project: Project, config: HarnessConfig | None, url: str | None, elsewhere: str | None
+    request: Request,
+    project: Project,
+    config: HarnessConfig | None,
+    url: str | None,
+    elsewhere: str | None,
+    moved: Binding | None,
 ) -> Binding:
     folder = request.folder
-    known = [each for each in all_bindings() if each.project_id == project.id]
-    for moved in known:
-        if Path(moved.folder) != folder:
-            _leave(Path(moved.folder))
     before = find_binding(folder)
-    earlier = before if before in known else next(iter(known), None)
+    earlier = before if before and before.project_id == project.id else moved
     if earlier and not request.session:
         session = earlier.session
     else:
@@ -175,16 +188,31 @@ def _bind(
     return binding
 
 
-def _leave(old_place: Path) -> None:
-    """Forget where a folder was. Its panes there are of no use, and would keep the session's name."""
-    if not build.users_work(old_place):
-        build.close(old_place)
-    forget_binding(old_place)
+def _follow_move(project: Project, folder: Path) -> Binding | None:
+    """Forget where the project's folder was before, and bring its session along. Returns what it forgot."""
+    left = [each for each in all_bindings() if each.project_id == project.id and Path(each.folder) != folder]
+    for old in left:
+        build.follow_folder(Path(old.folder), folder)
+        forget_binding(Path(old.folder))
+    return next(iter(left), None)
+
+
+def _served_by(binding: Binding) -> tuple[str | None, ...]:
+    return binding.project_id, binding.project_name, binding.url, binding.elsewhere
+
+
+def _base_of_policy(office: Office, project: Project) -> str | None:
+    """The branch that the project has been working from, whichever is checked out now."""
+    base = str(_strategy(project).get("baseRef") or "").removeprefix("refs/heads/")
+    return base if base and office.repo.tip(base) else None
+
+
+def _strategy(project: Project) -> dict[str, object]:
+    return (project.execution_workspace_policy or {}).get("workspaceStrategy") or {}
 
 
 def _keeps_worktrees_here(project: Project, office: Office) -> bool:
-    strategy = (project.execution_workspace_policy or {}).get("workspaceStrategy") or {}
-    return strategy.get("worktreeParentDir") == str(office.worktrees_dir)
+    return _strategy(project).get("worktreeParentDir") == str(office.worktrees_dir)
 
 
 def _first_config(

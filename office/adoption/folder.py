@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from office.base.errors import OfficeError
-from office.base.text import did_you_mean
+from office.base.text import did_you_mean, one_line
 from office.config.harness import FOLDER
 from office.git.repo import Repo, find_root
 
@@ -14,7 +14,7 @@ _USUAL_BASES = ("main", "master", "trunk", "develop")
 def adoptable(given: Path) -> Path:
     """The folder's real path."""
     folder = given.resolve()
-    if not str(folder).isprintable():
+    if one_line(str(folder)) != str(folder):
         cause = "holds a control character or bytes that are not UTF-8"
         raise OfficeError("bad-folder", f"The path {folder} {cause}.", "Rename the folder.")
     root = find_root(folder)

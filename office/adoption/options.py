@@ -38,6 +38,8 @@ def set_option(office: Office, key: str, text: str) -> None:
             harness.set_value(office.folder, "base", base)
             if not office.binding.elsewhere:
                 restore_policy(office, project)
+        case "project_id" if text.strip() == office.project_id:
+            harness.name_project(office.folder, office.binding.project_name, office.project_id)
         case "default_agent" if text.strip():
             harness.set_value(office.folder, "default_agent", find_agent(office, text.strip()).name)
         case name:

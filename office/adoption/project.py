@@ -8,7 +8,7 @@ from office.adoption.request import Prompts, Request
 from office.adoption.workspace import require_seen_by_server
 from office.base.environment import machine_name
 from office.base.errors import OfficeError, usage_error
-from office.base.text import did_you_mean
+from office.base.text import did_you_mean, one_line
 from office.config import paperclip_cli
 from office.paperclip import access, projects
 from office.paperclip.client import Paperclip
@@ -21,7 +21,7 @@ _OWN_COMPANY = "Dev"
 
 def checked_name(request: Request) -> str:
     name = (request.new or "").strip() or request.folder.name
-    if not name.isprintable() or len(name) > MAX_NAME_CHARACTERS:
+    if one_line(name) != name or len(name) > MAX_NAME_CHARACTERS:
         cause = f"A project's name is one line of at most {MAX_NAME_CHARACTERS} characters."
         raise usage_error(cause, "Give another with --new NAME.")
     return name
@@ -60,7 +60,8 @@ def new_project(api: Paperclip, request: Request, prompts: Prompts, embedded: bo
     """A project for the folder, and whether it was created. An interrupted adoption may have left one."""
     company, folder = _company_for_new(api, request, prompts, embedded), str(request.folder)
     for project in projects.list_projects(api, company.id):
-        if project.folder == folder and project.machine in (None, machine_name()):
+        here = project.folder == folder and project.machine in (None, machine_name())
+        if here and project.name.startswith(checked_name(request)):  # Paperclip numbers a name that is taken.
             return project, False
     require_seen_by_server(api, company.id, request.folder, embedded)
     return projects.create_project(api, company.id, checked_name(request), folder, machine_name()), True

@@ -16,8 +16,7 @@ from office.records.offices import all_bindings
 
 def works_in(project: Project, folder: Path, embedded: bool) -> bool:
     """Whether the project's workspace has this path, on this machine as far as anyone has noted."""
-    here = embedded or project.machine in (None, machine_name())
-    return here and project.folder is not None and Path(os.path.realpath(project.folder)) == folder
+    return (embedded or project.machine in (None, machine_name())) and _has_path(project, folder)
 
 
 def claim(api: Paperclip, project: Project, folder: Path, embedded: bool, notes: list[str]) -> str | None:
@@ -26,9 +25,10 @@ def claim(api: Paperclip, project: Project, folder: Path, embedded: bool, notes:
     remote = project.primary_workspace and project.primary_workspace.source_type == "remote_managed"
     if there is None and not remote:
         require_seen_by_server(api, project.company_id, folder, embedded)
-    elif not remote and works_in(project, folder, embedded):
+    elif not remote and _has_path(project, folder):
         if (project.folder, project.machine) == (str(folder), machine_name()):
             return None
+        # The machine may have been renamed, so the server is asked.
         if not embedded and not _seen_by_server(api, project.company_id, folder):
             return _place(project)
     elif not _moved_here(project, folder, embedded):
@@ -47,6 +47,10 @@ def require_seen_by_server(api: Paperclip, company_id: str, folder: Path, embedd
             f"The Paperclip at {api.url} cannot see {folder}, so no agent could work in it.",
             "Adopt a clone on the server's machine, commit its .harness/, and run `office` in this clone.",
         )
+
+
+def _has_path(project: Project, folder: Path) -> bool:
+    return project.folder is not None and Path(os.path.realpath(project.folder)) == folder
 
 
 def _moved_here(project: Project, folder: Path, embedded: bool) -> bool:

@@ -51,6 +51,11 @@ def runtime_dir() -> Path:
     return _from_variable("OFFICE_RUNTIME") or _standard("cache") / "runtime"
 
 
+def in_runtime(name: str) -> Path:
+    """OFFICE_RUNTIME may name a folder that holds other things, so office's own names have a prefix."""
+    return runtime_dir() / f"office-{name}"
+
+
 def private_dir(path: Path) -> Path:
     """Create a folder, and each missing parent, that only this user can enter."""
     if not path.is_dir():

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from office.base.errors import OfficeError
+
 # Terminal controls, the controls that reorder a line, and bytes that were never valid UTF-8.
 _ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_PICTURES = 0x2400
@@ -15,6 +17,17 @@ def safe_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     return safe_text(text).replace("\n", " ").replace("\t", " ")
+
+
+def require_utf8(text: str) -> str:
+    """An argument may hold any bytes, and neither a file of office's nor Paperclip can."""
+    if re.search(r"[\ud800-\udfff]", text):
+        raise not_utf8()
+    return text
+
+
+def not_utf8() -> OfficeError:
+    return OfficeError("bad-input", "A text holds bytes that are not UTF-8.", "Type it again, or convert it.")
 
 
 def csv_cell(text: str) -> str:

@@ -1,6 +1,8 @@
 """`office [FOLDER]`: adopt a folder, bring up what is missing, and show it."""
 
 import argparse
+import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -55,24 +57,25 @@ class TerminalPrompts(Prompts):
 
 def _open(args: Args) -> Report:
     from office.adoption.early import open_early
-    from office.records.offices import find_binding
-    from office.session import build
+    from office.session import build, listing
 
     attended = on_terminal() and not args.json
     adopting = args.new is not None or args.project is not None
     request = _request(args, adopting, attended)
     early = open_early(request)
-    before = early and find_binding(request.folder)
     from office.adoption.adopt import adopt  # Loaded while Board starts.
 
     adoption = adopt(request, TerminalPrompts(args.yes) if attended else Prompts(args.yes), progress)
     office = adoption.office
     if args.session:
         build.rename(office.folder, office.binding.session)
-    if early and office.binding != before:
-        build.rebuild(office.folder)
-    layout = args.layout or office.config.layout
-    opened = early or build.open_session(office.folder, office.binding.session, layout)
+    if adoption.rebound and listing.find_session(office.folder):
+        rebuilt = build.rebuild(office.folder)
+        opened = early or rebuilt
+    else:
+        opened = early or build.open_session(office.folder, office.binding.session, office.config.layout)
+    if adopting and not shutil.which("office") and (own := Path(sys.executable).with_name("office")).exists():
+        adoption.notes.append(f"`office` is not on your PATH. For now: alias office={shlex.quote(str(own))}")
     if not adoption.created:
         _recover(adoption)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
@@ -87,7 +90,11 @@ def _request(args: Args, adopting: bool, attended: bool) -> Request:
     from office.context import binding_around
     from office.git.repo import find_root
 
-    folder, new = folder_of(args) / typed_path(args.folder or "."), args.new
+    folder, new = typed_path(args.folder or "."), args.new
+    folder = folder if folder.is_absolute() else folder_of(args) / folder
+    if new and not args.folder and (typed_path(new) / ".git").exists():
+        cause = f"--new takes the project's name, and {new} is a repository."
+        raise usage_error(cause, f"Name the folder first: office {shlex.quote(new)} --new")
     if (
         args.folder
         and not folder.exists()
@@ -136,8 +143,6 @@ def _value(adoption: "Adoption", opened: "Opened") -> dict[str, object]:
 
 
 def _lines(adoption: "Adoption", opened: "Opened") -> list[str]:
-    import shlex
-
     from office.session.layout import PANES
 
     office, session = adoption.office, opened.session

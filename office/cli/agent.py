@@ -11,6 +11,7 @@ from office.cli.report import (
     ask,
     confirm,
     folder_of,
+    keep_keys,
     office_of,
     on_terminal,
     progress,
@@ -74,10 +75,9 @@ def _add(args: Args) -> Report:
 
 def _set(args: Args) -> Report:
     from office.agents.team import set_agent
-    from office.harnesses.environment import remember_environment
 
     office, agent = _named(args)
-    remember_environment()
+    keep_keys()
     changes = {"role": args.role, "harness": args.harness, "model": args.model, "max_runs": args.max_runs}
     return _shown(office, set_agent(office, agent, **changes))
 
@@ -98,12 +98,11 @@ def _resume(args: Args) -> Report:
 
 def _models(args: Args) -> Report:
     from office.agents.team import model_choices, require_membership
-    from office.harnesses.environment import remember_environment
     from office.harnesses.registry import harness
 
     office, agent = _named(args)
     member, own = require_membership(agent)
-    remember_environment()
+    keep_keys()
     names = model_choices(office, harness(args.harness) if args.harness else own, member.role, refresh=True)
     return Report(names, names or ["no models: sign in with `office agent login`"])
 
@@ -120,7 +119,7 @@ def _login(args: Args) -> Report:
         return Report({"kept": remembered_names()}, [f"kept: {', '.join(remembered_names()) or 'nothing'}"])
     in_office = binding_around(folder_of(args)) is not None
     chosen = harness(args.harness or "pi")
-    if args.name or (in_office and not args.harness):
+    if not args.harness and (args.name or in_office):
         chosen = require_membership(_named(args)[1])[1]
     _require_terminal(f"Signing in to {chosen.title}")
     progress(chosen.login_hint)

@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
 from office.base.text import one_line
-from office.cli.report import Args, Report, Subcommands, confirm, folder_of, office_of, progress, table
+from office.cli.report import (
+    Args,
+    Report,
+    Subcommands,
+    confirm,
+    folder_of,
+    keep_keys,
+    office_of,
+    progress,
+    table,
+)
 
 if TYPE_CHECKING:
     from office.campaigns.runner import Standing
@@ -75,6 +85,7 @@ def _check(args: Args) -> Report:
     from office.campaigns.campaign import load_campaign
     from office.campaigns.wiring import check_wiring
 
+    keep_keys()
     rows = check_wiring(load_campaign(_file(args), folder_of(args), progress), progress)
     lines = table((row.state, row.check, f"{row.detail} {row.fix}") for row in rows)
     return Report(rows, lines, int(any(row.state == "fail" for row in rows)))
@@ -86,6 +97,7 @@ def _run(args: Args) -> Report:
 
     if args.limit is not None and args.limit < 1:
         raise usage_error("--limit must be at least 1.", "Leave it out to run the whole campaign.")
+    keep_keys()
     campaign = load_campaign(_file(args), folder_of(args), progress)
     if args.fresh and (earlier := campaign.results.runs()):
         confirm(args, f"Delete the {len(earlier)} earlier runs in {campaign.results.folder}?")

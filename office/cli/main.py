@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from office import __version__
 from office.base.errors import OfficeError, from_os_error
-from office.base.text import safe_text
+from office.base.text import not_utf8, safe_text
 from office.cli.report import Parser, Report
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -69,6 +69,8 @@ def run(argv: list[str]) -> int:
         return 1
     except OSError as error:
         return _fail(from_os_error(error), as_json)
+    except UnicodeEncodeError:
+        return _fail(not_utf8(), as_json)
     except KeyboardInterrupt:
         return _fail(OfficeError("interrupted", "Interrupted.", "Run it again to finish."), as_json)
     except Exception as error:

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 from office.base.errors import OfficeError, usage_error
 from office.base.text import safe_text
-from office.cli.report import Args, Report, command, confirm, office_of, progress, text_or_stdin
+from office.cli.report import (
+    Args,
+    Report,
+    caught_up,
+    command,
+    confirm,
+    keep_keys,
+    office_of,
+    progress,
+    text_or_stdin,
+)
 
 if TYPE_CHECKING:
     from office.landing.events import Event
@@ -82,6 +92,7 @@ def _merge(args: Args) -> Report:
         commit_leftovers=args.commit_leftovers,
     )
     office = office_of(args)
+    keep_keys()
     with _cancel_on_signal() as cancel:
         outcomes = merge_all(office, [(key, options) for key in args.keys], _show, cancel)
     errors = [outcome.result for outcome in outcomes if isinstance(outcome.result, OfficeError)]
@@ -106,6 +117,7 @@ def _plan(args: Args) -> Report:
     from office.tasks.lookup import get_task
 
     office = office_of(args)
+    caught_up(office)
     plan = plan_merge(office, get_task(office, args.keys[0]), pull_request=args.pr)
     refusal = plan.refusal
     verdict = [f"cannot merge: {refusal.message}", refusal.fix] if refusal else ["ready for the gate"]
@@ -137,6 +149,7 @@ def _receipt(args: Args) -> Report:
     from office.tasks.lookup import get_task
 
     office = office_of(args)
+    caught_up(office)
     receipt = require_receipt(office, get_task(office, args.keys[0]))
     return Report(receipt, receipt_lines(receipt))
 
@@ -170,6 +183,7 @@ def _review(args: Args) -> Report:
     elif args.override is not None:
         review.override(office, task, args.override)
     elif not args.show:
+        keep_keys()
         with _cancel_on_signal() as cancel:
             review.review(office, task, progress, cancel)
     status, comments = review.review_status(office, task), send_back.comments(office, task)
@@ -201,7 +215,7 @@ def _outcome_json(outcome: "Outcome") -> dict[str, Any]:
 
     result = outcome.result
     if isinstance(result, OfficeError):
-        return {"key": outcome.key, **result.to_json()}
+        return {"key": outcome.key.strip().upper(), **result.to_json(), "merged": False}
     if isinstance(result, PullRequest):
         pull = {"number": result.number, "url": result.url, "state": result.state, "checks": result.checks}
         return {**_receipt_json(result.gated), "merged": False, "pull_request": pull}

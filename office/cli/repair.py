@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from office.base.text import one_line
-from office.cli.report import Args, Report, command, folder_of, progress
+from office.cli.report import Args, Report, command, folder_of, keep_keys, progress
 
 if TYPE_CHECKING:
     from office.repair.rows import Row
@@ -27,6 +27,7 @@ def _repair(args: Args) -> Report:
     folder = folder_of(args)
     rows = checks.fix_all(folder, progress) if args.fix else checks.run_checks(folder)
     if args.try_model:
+        keep_keys()
         rows += checks.try_models(folder, progress)
     lines = [*_lines(rows), "", checks.summary(rows)]
     if not args.fix and any(row.fixable for row in rows):

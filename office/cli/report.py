@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
-from office.base.text import one_line, safe_text
+from office.base.text import one_line, require_utf8, safe_text
 
 if TYPE_CHECKING:
     from office.context import Office
+    from office.tasks.model import Snapshot
 
 Args = argparse.Namespace
 
@@ -66,13 +67,40 @@ class Subcommands:
 
 def folder_of(args: Args) -> Path:
     """Where the command was pointed: -C, else the working directory."""
-    return typed_path(args.where) if args.where else Path.cwd()
+    try:
+        return typed_path(args.where or ".").absolute()
+    except FileNotFoundError:
+        cause = "The working directory is gone, as a task's worktree is after its merge."
+        raise OfficeError("not-adopted", cause, "Go to the project's folder, or name it with -C.") from None
 
 
 def office_of(args: Args) -> "Office":
     from office.context import open_office
 
     return open_office(folder_of(args), progress=progress)
+
+
+def caught_up(office: "Office") -> "Snapshot":
+    """Every task, once what happened outside office has been taken in."""
+    from office.landing.reconcile import reconcile
+    from office.records.landing import Seen
+    from office.tasks.feed import TaskFeed
+
+    feed = TaskFeed(office)
+    snapshot, seen = feed.refresh(), office.store.stamp(Seen)
+    try:
+        changed = bool(reconcile(office, snapshot.tasks)) or any(task.held for task in snapshot.tasks)
+    except OfficeError as error:  # The list is still true, and may be what the person needs to mend this.
+        progress(f"warning: {error.message} {error.fix}")
+        changed = True
+    return feed.refresh() if changed or office.store.stamp(Seen) != seen else snapshot
+
+
+def keep_keys() -> None:
+    """Before a model is called: a key that this shell has exported replaces the one that office has kept."""
+    from office.harnesses.environment import remember_environment
+
+    remember_environment()
 
 
 def progress(step: str) -> None:
@@ -103,7 +131,7 @@ def text_or_stdin(text: str, limit: int = 1024 * 1024) -> str:
     from office.base.files import decode_typed_text
 
     if text != "-":
-        return text
+        return require_utf8(text)
     raw = sys.stdin.buffer.read(limit + 1)
     if len(raw) > limit:
         raise OfficeError("too-large", f"The input is over {limit // 1024} KiB.", "Shorten it.")

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 from collections.abc import Sized
+from pathlib import Path
 
 from office.cli.report import Args, Report, command, confirm, folder_of, office_of, progress, table
 from office.session import listing, navigate
@@ -22,7 +23,8 @@ def add_rebuild(parser: ArgumentParser) -> None:
 
 
 def add_close(parser: ArgumentParser) -> None:
-    command(parser, _close, "office close", "office -C ~/code/app close --yes")
+    parser.add_argument("--forget", action="store_true", help="also take the folder off your list of offices")
+    command(parser, _close, "office close", "office -C ~/code/old close --forget")
 
 
 def _attach(args: Args) -> Report:
@@ -68,6 +70,8 @@ def _rebuild(args: Args) -> Report:
 def _close(args: Args) -> Report:
     from office.session.build import close, users_work
 
+    if args.forget:
+        return _forget(args)
     # A session can outlive its folder, and must still be closable.
     session = listing.find_session(folder_of(args))
     folder = folder_of(args) if session else office_of(args).folder
@@ -78,4 +82,22 @@ def _close(args: Args) -> Report:
     return Report(
         {"session": session.name, "closed": close(folder)},
         [f"closed {session.name}; its agents go on working, and `office` opens it again"],
+    )
+
+
+def _forget(args: Args) -> Report:
+    import signal
+
+    from office.records.offices import find_binding, forget_binding
+    from office.session.build import close, users_work
+
+    binding = find_binding(folder_of(args).resolve()) or office_of(args).binding
+    folder = Path(binding.folder)
+    ends = "".join(f" It ends {work}." for work in users_work(folder))
+    stays = "Its project, branches and worktrees stay, and no agent can work there until it is adopted again."
+    confirm(args, f"Forget {folder}? {stays}{ends}")
+    forget_binding(folder)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # This may be running in one of the panes.
+    return Report(
+        {"session": binding.session, "closed": close(folder), "forgot": folder}, [f"forgot {folder}"]
     )

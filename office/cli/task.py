@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 from office.base.clock import local_time
 from office.base.errors import OfficeError
 from office.base.text import one_line
-from office.cli.report import Args, Report, Subcommands, office_of, progress, table, text_or_stdin
+from office.cli.report import Args, Report, Subcommands, caught_up, office_of, progress, table, text_or_stdin
 from office.cli.task_actions import add_actions, task_report
 from office.cli.task_views import add_views
 
 if TYPE_CHECKING:
-    from office.context import Office
     from office.tasks.detail import Detail
-    from office.tasks.model import Task
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:
@@ -68,15 +66,20 @@ def _new(args: Args) -> Report:
         priority=args.priority,
     )
     if args.blocker:
-        _current_tasks(office)  # A blocker may have been merged by hand.
-    return task_report(file_task(office, draft, progress))
+        caught_up(office)  # A blocker may have been merged by hand.
+    try:
+        return task_report(file_task(office, draft, progress))
+    except OfficeError as error:
+        if key := error.details.get("filed"):  # Running this again would file a second one.
+            error.fix = f"{key} is filed. Look at it with `office task show {key}`, then assign it."
+        raise
 
 
 def _list(args: Args) -> Report:
     from office.tasks.lookup import search
 
     office = office_of(args)
-    tasks = [task for task in _current_tasks(office) if task.needs_you or not args.needs_you]
+    tasks = [task for task in caught_up(office).tasks if task.needs_you or not args.needs_you]
     if args.search:
         matching = search(office, args.search)
         tasks = [task for task in tasks if task.id in matching]
@@ -99,7 +102,7 @@ def _show(args: Args) -> Report:
     office = office_of(args)
     detail = load_detail(office, args.key)
     if not detail.task.merged:
-        _current_tasks(office)
+        caught_up(office)
         detail = load_detail(office, args.key)
     task = detail.task
     runs = [{"id": run.id, "status": run.status, "started_at": run.started_at} for run in task.runs]
@@ -109,32 +112,18 @@ def _show(args: Args) -> Report:
         "unconfirmed_verify": task.unconfirmed_verify,
     }
     value = {**task.to_json(), "thread": detail.thread, "runs": runs, **records}
-    return Report(value, _detail_lines(detail, task_cost(office, task.id, task.runs).text))
+    cost = task_cost(office, task.id, task.runs)
+    return Report(value, _detail_lines(detail, cost.text if task.runs or cost.reviews else None))
 
 
 def _wait(args: Args) -> Report:
     from office.tasks.waiting import wait
 
     office = office_of(args)
-    return task_report(wait(office, args.key, args.timeout, lambda: _current_tasks(office)))
+    return task_report(wait(office, args.key, args.timeout, lambda: caught_up(office).tasks))
 
 
-def _current_tasks(office: "Office") -> list["Task"]:
-    """Every task, once what happened outside office has been taken in."""
-    from office.landing.reconcile import reconcile
-    from office.tasks.feed import TaskFeed
-
-    feed = TaskFeed(office)
-    tasks = feed.refresh().tasks
-    try:
-        changed = bool(reconcile(office, tasks)) or any(task.held for task in tasks)
-    except OfficeError as error:  # The list is still true, and may be what the person needs to mend this.
-        progress(f"warning: {error.message} {error.fix}")
-        changed = True
-    return feed.refresh().tasks if changed else tasks
-
-
-def _detail_lines(detail: "Detail", cost: str) -> list[str]:
+def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
     task = detail.task
     foreign = ", on another machine" if task.unconfirmed_review else ""
     facts = {
@@ -149,7 +138,7 @@ def _detail_lines(detail: "Detail", cost: str) -> list[str]:
         "branch": task.branch and f"{task.branch} over {task.base}",
         "worktree": task.worktree,
         "runs": ", ".join(run.status.replace("_", " ") for run in reversed(task.runs)),
-        "cost": cost if task.runs else None,
+        "cost": cost,
     }
     lines = [f"{task.key}  {one_line(task.title)}", *table((f"{k}:", v) for k, v in facts.items() if v)]
     for asked in (question for each in task.questions for question in each.payload.questions):

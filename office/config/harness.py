@@ -118,6 +118,13 @@ def set_value(folder: Path, typed_key: str, text: str) -> None:
     toml_file.write_value(config_path(folder), keys, value)
 
 
+def name_project(folder: Path, name: str, project_id: str) -> None:
+    require_own_dir(folder)
+    load(folder)
+    for key, value in (("project", name), ("project_id", project_id)):
+        toml_file.write_value(config_path(folder), (key,), value)
+
+
 def _options() -> dict[str, inspect.Type]:
     kind = inspect.type_info(HarnessConfig)
     assert isinstance(kind, inspect.StructType)

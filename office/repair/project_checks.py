@@ -25,7 +25,7 @@ def check_folder(site: Site) -> Iterator[Row]:
     if site.moved_from:
         detail = f"The folder has moved here from {site.moved_from}."
         fix = "Point the project, its worktrees and its agents at the new place."
-        yield Row("folder", "fail", detail, fix, partial(_follow_move, site, site.moved_from))
+        yield Row("folder", "fail", detail, fix, partial(_follow_move, site))
     elif not site.folder.is_dir():
         fix = "If it was moved or renamed, run `office` in its new place."
         yield Row("folder", "fail", f"The folder {site.folder} is gone.", fix)
@@ -38,7 +38,9 @@ def check_folder(site: Site) -> Iterator[Row]:
 def check_config(site: Site) -> Iterator[Row]:
     if not os.path.lexists(path := harness.config_path(site.folder)):
         fix = "Write it again, with the default options."
-        yield Row("harness.toml", "fail", f"{path} is missing.", fix, partial(_write_config, site))
+        yield Row(
+            "harness.toml", "fail", f"{path} is missing.", fix, partial(adopt, Request(folder=site.folder))
+        )
     else:
         yield Row("harness.toml", "ok", f"version {site.office.config.version}")
 
@@ -115,15 +117,7 @@ def _missing(site: Site, path: Path, state: Health) -> Row:
     return Row(path.name, state, f"{path} is missing.", "Write it again, as adoption would.", write)
 
 
-def _write_config(site: Site) -> None:
-    """The base is the one that the project has been working from, whichever branch is checked out now."""
-    policy = (site.found_project and site.found_project.execution_workspace_policy) or {}
-    base = str((policy.get("workspaceStrategy") or {}).get("baseRef") or "").removeprefix("refs/heads/")
-    adopt(Request(folder=site.folder, base=base if base and site.office.repo.tip(base) else None))
-
-
-def _follow_move(site: Site, old: Path) -> None:
-    had_session = find_session(old) is not None
+def _follow_move(site: Site) -> None:
     adopt(Request(folder=site.folder), progress=site.progress)
-    if had_session:
-        build.reopen(site.folder)
+    if find_session(site.folder):
+        build.rebuild(site.folder)

@@ -86,6 +86,8 @@ def _embedded(site: Site) -> Row:
         return Row("server", "fail", "The embedded server is not running.", "Start it.", start)
     if status.state == "database-down":
         return Row("server", "fail", "The embedded server's database is down.", "Start it again.", start)
+    if status.state == "starting" and server.start_was_abandoned():
+        return Row("server", "fail", "A start of the embedded server was interrupted.", "Finish it.", start)
     if status.state == "starting":
         return Row("server", "warn", "The embedded server is still starting.", "Wait until it is up.", start)
     if (health := signup.health(status.url or "", timeout=ANSWER_SECONDS)) == "ok":

@@ -67,11 +67,7 @@ def uninstall(progress: Progress = quiet) -> None:
     for path in _removable():
         _remove(path)
     runtime = paths.runtime_dir()
-    for emptied in (
-        runtime / "bin",
-        runtime,
-        *([runtime.parent] if runtime.parent.name == paths.APP else []),
-    ):
+    for emptied in (runtime, *([runtime.parent] if runtime.parent.name == paths.APP else [])):
         with suppress(OSError):
             emptied.rmdir()
 
@@ -86,14 +82,13 @@ def _close_panes(office: Office) -> None:
 
 
 def _removable() -> list[Path]:
-    """OFFICE_RUNTIME may name a folder that holds other things, so only office's own names go from it."""
-    own, runtime = [paths.data_dir(), paths.state_dir(), paths.config_dir()], paths.runtime_dir()
+    own = [paths.data_dir(), paths.state_dir(), paths.config_dir()]
     if _runtime_serves_another_home():
         return own
-    installs = [mark.parent for mark in sorted(runtime.glob(f"*/{programs.INSTALLED_MARK}"))]
-    unfinished = [programs.folder(name) for name in programs.PINS]
-    others = [programs.pi_starter()[0], runtime / "downloads", runtime / "install.lock"]
-    return list(dict.fromkeys([*own, *installs, *unfinished, *others]))
+    marks = sorted(paths.runtime_dir().glob(f"{paths.in_runtime('*').name}/{programs.INSTALLED_MARK}"))
+    unfinished = map(programs.folder, (*programs.PINS, "node", "tmux"))
+    others = map(paths.in_runtime, ("bin", "downloads", "install.lock"))
+    return list(dict.fromkeys([*own, *(mark.parent for mark in marks), *unfinished, *others]))
 
 
 def _runtime_serves_another_home() -> bool:

@@ -63,6 +63,8 @@ def write(home: ServerHome, to: Path | None, label: str) -> Path:
     if not home.database.exists():
         raise no_data()
     name = f"{now():%Y%m%d-%H%M%S-%f}-{label}.tar.gz"
+    if to and not to.suffix and not os.path.lexists(to) and to.parent.is_dir():
+        to.mkdir(mode=0o700)
     target = paths.private_dir(home.backups) / name if to is None else to / name if to.is_dir() else to
     target = target.absolute()
     if os.path.lexists(target):
@@ -97,8 +99,8 @@ def _fill(archive: tarfile.TarFile, home: ServerHome) -> None:
 
 @contextmanager
 def _held_for_copy(home: ServerHome) -> Iterator[Callable[[], str]]:
-    secrets = home.secrets()
-    if not (secrets and home.alive("postgres")):
+    # The secrets are read only when needed: a restore first saves the data, and may be there to mend them.
+    if not (home.alive("postgres") and (secrets := home.secrets())):
         yield str
         return
     with subprocess.Popen(

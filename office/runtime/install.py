@@ -1,6 +1,5 @@
 """Installing missing programs side by side. One counts as installed only after its last step."""
 
-import json
 import os
 import shutil
 import sys
@@ -11,7 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from office.base import paths
+from office.base import formats, paths
 from office.base.environment import without_paperclip
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
@@ -28,22 +27,26 @@ _REPORT_SECONDS = 5
 _STEP_SECONDS = 3600
 
 
+class _Installers(formats.Versioned, kw_only=True):
+    marks: dict[str, str]
+
+
 def install(names: Sequence[str], progress: Progress) -> None:
     root = paths.runtime_dir()
-    with locked(root / "install.lock", "installing programs", on_wait=progress):
+    with locked(paths.in_runtime("install.lock"), "installing programs", on_wait=progress):
         needs_node = any(name in programs.PINS for name in names)
         wanted = [*(["node"] if needs_node else []), *names]
         if missing := [name for name in dict.fromkeys(wanted) if not programs.installed(name)]:
             _require_space(root, missing)
             progress(f"installing {', '.join(map(programs.title, missing))} into {root} (once)")
-            _Installation(root, missing, progress).run()
+            _Installation(missing, progress).run()
 
 
 class _Installation:
-    def __init__(self, root: Path, names: list[str], progress: Progress) -> None:
+    def __init__(self, names: list[str], progress: Progress) -> None:
         self.names, self.progress = names, progress
         # Kept when an install is interrupted, so that the next one does not fetch everything again.
-        self.downloads = root / "downloads"
+        self.downloads = paths.in_runtime("downloads")
         self.trees = {name: new_tree() for name in names}
         self.cancel = threading.Event()
         self.steps = dict.fromkeys(names, "waiting for Node")
@@ -75,9 +78,9 @@ class _Installation:
     def _end_interrupted_install(self) -> None:
         """The installer of a command that was killed may still be writing into the folders."""
         marks = self.downloads / "installers.json"
-        if marks.exists():
-            end_tree(None, json.loads(marks.read_bytes()))
-        write_atomic(marks, json.dumps({mark: "1" for tree in self.trees.values() for mark in tree}))
+        if earlier := formats.load(marks, _Installers):
+            end_tree(None, earlier.marks)
+        formats.save(marks, _Installers(marks={mark: "1" for tree in self.trees.values() for mark in tree}))
 
     def _install(self, name: str, wait_for_node: Callable[[], None]) -> None:
         if name in programs.PINS:

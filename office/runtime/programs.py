@@ -65,7 +65,7 @@ def pi_starter() -> tuple[Path, str]:
     """The path and text of the one-word command for Pi. The path stays the same from version to version."""
     root = paths.runtime_dir()
     node, entry = (f'"${{0%/*}}/../{path.relative_to(root)}"' for path in (node_path(), _entry("pi")))
-    return root / "bin/pi", f'#!/bin/sh\nexec {node} {entry} "$@"\n'
+    return paths.in_runtime("bin") / "pi", f'#!/bin/sh\nexec {node} {entry} "$@"\n'
 
 
 def command(name: str) -> list[str]:
@@ -74,18 +74,12 @@ def command(name: str) -> list[str]:
     return [str(_entry(name))] if _is_native(name) else [str(node_path()), str(_entry(name))]
 
 
-def tmux_path() -> Path:
-    """The user's own tmux when there is one, because two versions cannot share a server."""
-    _require("tmux")
-    return Path(shutil.which("tmux") or folder("tmux") / "bin/tmux").absolute()
-
-
 def node_path() -> Path:
     return folder("node") / "bin/node"
 
 
 def folder(name: str) -> Path:
-    return paths.runtime_dir() / (f"{name}-{PINS[name].version}" if name in PINS else name)
+    return paths.in_runtime(f"{name}-{PINS[name].version}" if name in PINS else name)
 
 
 def modules(name: str) -> Path:

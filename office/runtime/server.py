@@ -1,7 +1,7 @@
 """The embedded Paperclip: one for all of a user's offices, started by whichever command needs it."""
 
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -66,6 +66,13 @@ def status() -> Status:
         )
         found.running = found.state == "running"
     return found
+
+
+def start_was_abandoned() -> bool:
+    """For a server that reads `starting`: whether the command that would call it ready has gone."""
+    with suppress(OfficeError), locked(ServerHome.current().lock, "starting the server", timeout=0):
+        return status().state == "starting"
+    return False
 
 
 def stop(progress: Progress = quiet) -> bool:

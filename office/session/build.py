@@ -60,6 +60,15 @@ def rename(folder: Path, wanted: str) -> None:
         tmux.run(["rename-session", "-t", session.id, "--", tmux.unformatted(free_name(folder, wanted))])
 
 
+def follow_folder(old: Path, new: Path) -> None:
+    """Give a moved folder's session to its new place. The caller may be running in it, so it is not ended."""
+    if session := find_session(old):
+        if not find_session(new):
+            tmux.run(["set-option", "-t", session.id, FOLDER_OPTION, listing.folder_value(new)])
+        elif not users_work(old):
+            close(old)
+
+
 def close(folder: Path) -> bool:
     """End the session, and say whether there was one."""
     if not (session := find_session(folder)):
@@ -111,7 +120,7 @@ def _bring_up(folder: Path, name: str | None, layout: str | None, afresh: bool) 
     with locked(state_dir() / "tmux.lock", "opening a tmux session"):
         sessions = listing.sessions()
         session = find_session(folder, sessions)
-        layout = layout or (session and session.layout) or _configured_layout(folder)
+        layout = layout or _configured_layout(folder) or (session and session.layout) or "windows"
         if not session:
             name = _free_name(folder, name or _recorded_name(folder), sessions)
             session = next((s for s in sessions if s.name == name), None)  # Only a restored one of ours.
@@ -139,13 +148,13 @@ def _recorded_name(folder: Path) -> str:
     raise OfficeError("not-adopted", f"{folder} is not an office.", "Run `office --new` in the folder.")
 
 
-def _configured_layout(folder: Path) -> str:
+def _configured_layout(folder: Path) -> str | None:
     from office.config import harness
 
     try:
         return harness.load(folder).layout
     except OfficeError:
-        return "windows"  # A broken file must not keep Repair, which names the fault, off the screen.
+        return None  # A broken file must not keep Repair, which names the fault, off the screen.
 
 
 def _settings_queries() -> list[Command]:

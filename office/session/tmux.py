@@ -29,7 +29,7 @@ _NO_SERVER = re.compile(r"no server running|error connecting .*\((No such file|C
 
 def program() -> Path:
     """The user's own tmux, or else the one that office installed."""
-    found = shutil.which("tmux") or shutil.which(paths.runtime_dir() / "tmux" / "bin" / "tmux")
+    found = shutil.which("tmux") or shutil.which(paths.in_runtime("tmux") / "bin" / "tmux")
     if not found:
         raise OfficeError("no-tmux", "tmux is not installed.", "Run `office` in the folder to install it.")
     return Path(found)

@@ -1,4 +1,6 @@
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import uuid
@@ -12,6 +14,7 @@ from office.base.errors import OfficeError
 from office.config.check import read_check
 from office.context import open_office
 from office.paperclip import agents, projects
+from office.session.listing import find_session
 from office.tasks.isolation import policy_problem
 from office.tasks.lookup import get_task
 from office.tasks.state import State
@@ -186,3 +189,62 @@ def test_a_read_only_folder_is_refused(sandbox):
     done = subprocess.run([*prefix, *OFFICE, folder, "--new"], capture_output=True, text=True, check=False)
     folder.chmod(0o755)
     assert (done.returncode, "is read-only" in done.stderr) == (1, True), done.stderr
+
+
+def test_a_lost_harness_toml_keeps_the_base_and_says_what_is_lost(company, sandbox):
+    folder = sandbox.repo("with\u3000a wide space")
+    sandbox.git(folder, "branch", "release")
+    sandbox.adopt(folder, base="release")
+    shutil.rmtree(folder / ".harness")
+
+    again = adopt(Request(folder=folder))
+
+    assert again.office.base == "release" and "back at their defaults" in again.notes[0]
+
+
+def test_a_renamed_machine_is_not_taken_for_a_teammates(company, shared_server, sandbox):
+    os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
+    (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
+    office = sandbox.adopt(sandbox.repo())
+    project = projects.get_project(office.api, office.project_id)
+    projects.set_folder(office.api, project, str(office.folder), "its-old-name")
+
+    assert adopt(Request(folder=office.folder)).office.binding.elsewhere is None
+
+
+def test_a_path_after_new_adopts_nothing(sandbox):
+    here, meant = sandbox.repo("here"), sandbox.repo("meant")
+    assert f"office {meant} --new" in sandbox.json("--new", meant, cwd=here, status=2)["fix"]
+
+
+def test_a_forgotten_folder_can_have_a_new_project(office, sandbox):
+    shutil.rmtree(office.folder)
+    assert sandbox.json("-C", office.folder, "close", "--forget", status=1)["error"] == "needs-confirmation"
+    folder = sandbox.repo()
+    assert "office close --forget" in adopt(Request(folder=folder, new="other")).notes[1]
+    shutil.rmtree(folder)
+
+    sandbox.run("-C", folder, "close", "--forget", "--yes")
+
+    assert sandbox.json("ls") == []
+    assert sandbox.adopt(sandbox.repo(), "other").project_id != office.project_id
+
+
+@pytest.mark.full
+def test_open_panes_follow_a_layout_a_new_project_and_a_move(office, sandbox, terminal):
+    sandbox.run(office.folder, "--layout", "desk")
+    assert set(sandbox.json(office.folder)["panes"].values()) == {"adopted"}
+    assert find_session(office.folder).layout == "desk"
+
+    office.api.patch(f"/projects/{office.project_id}", {"archivedAt": "2020-01-01T00:00:00Z"})
+    second = sandbox.json(office.folder, "--new", "second")
+    assert second["panes"]["board"] == "replaced"
+    sandbox.run("-C", office.folder, *second["notes"][0].partition(": office ")[2].split())
+
+    session, moved = find_session(office.folder), office.folder.with_name("moved")
+    terminal.attach(session.name).press("M-1")
+    terminal.wait_for_pane("shell")
+    terminal.type(f"cd ..; mv app moved; cd moved; {shlex.join(OFFICE)} --json >~/said; echo status $?\r")
+    terminal.wait_for("status 0")
+    assert find_session(moved).id == session.id
+    assert json.loads((sandbox.home / "said").read_text())["panes"]["board"] == "replaced"

@@ -8,6 +8,7 @@ import pytest
 from office import __version__
 from office.base.processes import free_port
 from office.cli.main import COMMANDS, build_parser, split_command
+from tests.support.sandbox import OFFICE
 
 
 def parsers(parser):
@@ -55,3 +56,17 @@ def test_a_command_imports_only_what_it_uses():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "\n"
     )
+
+
+def test_a_working_directory_that_is_gone_is_named(sandbox):
+    line = f"mkdir gone; cd gone; rmdir ../gone; {shlex.join(OFFICE)} task list"
+    done = subprocess.run(["sh", "-c", line], cwd=sandbox.root, capture_output=True, text=True)
+    assert (done.returncode, "working directory is gone" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["config", "set", "notes"], ["config", "set", "gate.setup"], ["merge", "A-1", "--override-review"]],
+)
+def test_an_argument_that_is_not_utf8_is_bad_input(office, sandbox, words):
+    assert sandbox.json("-C", office.folder, *words, "caf\udce9", status=1)["error"] == "bad-input"

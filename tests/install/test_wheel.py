@@ -53,6 +53,9 @@ def test_an_ordinary_user_passes_the_first_clean_test(wheel, unstarted_server, m
     run, folder = runner(sandbox, *ORDINARY_USER, office), sandbox.repo("test-alpha")
     assert run("--version") == f"office {__version__}\n"
     assert "workspaces in use: 8" in run(folder, "--new", "test-alpha")
+    if ORDINARY_USER:  # The test's own tmux commands must reach that user's server.
+        (sandbox.tmux_dir / "tmux-0").mkdir(mode=0o700, exist_ok=True)
+        (sandbox.tmux_dir / "tmux-0/default").symlink_to(sandbox.tmux_dir / "tmux-1000/default")
     terminal.run(*ORDINARY_USER, office, "attach", "test-alpha", cwd=sandbox.home)
     from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, "test-alpha", run)
     [launcher] = sandbox.office_home.glob("data/projects/*/launcher")

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -103,9 +104,13 @@ def test_the_embedded_server_in_every_bad_state(private_server, sandbox, monkeyp
     named(rows, "server", "fail", "is not running")
     assert rows["runs"].detail == "Not checked: server comes first."
     assert server.status().state == "stopped", "looking starts nothing"
-    with subprocess.Popen([*OFFICE, "server", "start"]):
+    with subprocess.Popen([*OFFICE, "server", "start"]) as starter:
         wait_for(lambda: server.status().state == "starting", "the start")
+        starter.send_signal(signal.SIGSTOP)
         named(look(folder), "server", "warn", "still starting")
+        starter.kill()
+    named(look(folder), "server", "fail", "was interrupted")
+    assert failing(fixed(folder, "server")) == {}
 
     server.stop()
     (folder / ".harness/NOTES.md").unlink()

@@ -14,14 +14,18 @@ def own_runtime(runtime, sandbox):
 
 
 def test_only_what_office_installed_goes_and_only_after_a_yes(own_runtime, sandbox):
-    (own_runtime / "bin/mine").write_text("mine")
+    (own_runtime / "downloads").mkdir()
+    (own_runtime / "downloads/.installed").write_text("mine")
 
     refusal = sandbox.json("uninstall", status=1)
     assert refusal["error"] == "needs-confirmation" and str(programs.folder("pi")) in refusal["message"]
     assert programs.installed("pi")
 
     sandbox.run("uninstall", "--yes")
-    assert [str(path.relative_to(own_runtime)) for path in own_runtime.rglob("*")] == ["bin", "bin/mine"]
+    assert [str(path.relative_to(own_runtime)) for path in own_runtime.rglob("*")] == [
+        "downloads",
+        "downloads/.installed",
+    ]
     assert sandbox.run("uninstall").stdout == "nothing is installed\n"
 
 

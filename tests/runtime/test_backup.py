@@ -99,10 +99,18 @@ def test_a_backup_made_under_load_comes_back_even_after_total_loss(private_serve
     assert saved.parent == sandbox.home and saved.stat().st_mode & 0o077 == 0
     assert sandbox.json("server", "backup", saved, status=1)["error"] == "exists"
 
+    for _ in range(2):
+        sandbox.run("server", "backup", "~/daily")
+    assert len(list(sandbox.home.glob("daily/*.tar.gz"))) == 2
+
     access.create_company(api, "Later")
     sandbox.run("server", "restore", saved, status=1)
     assert company_names() == ["Kept", "Later"], "nothing happens without --yes"
     replaced = sandbox.json("server", "restore", saved, "--yes")["replaced"]
+    assert company_names() == ["Kept"]
+
+    private_server.home.secrets_file.write_text("damaged")
+    sandbox.run("server", "restore", saved, "--yes")
     assert company_names() == ["Kept"]
 
     moved = shutil.move(replaced, sandbox.root)

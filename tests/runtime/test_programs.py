@@ -9,6 +9,7 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.runtime import npm, programs
+from office.session import tmux
 from tests.support.server import STARTING_ENVIRONMENT
 from tests.support.waiting import wait_for
 
@@ -21,7 +22,7 @@ def fresh(runtime, sandbox):
     """An empty runtime folder, on a machine that has Node 24."""
     root = sandbox.root / "new runtime ü"
     os.environ["OFFICE_RUNTIME"] = str(root)
-    (sandbox.bin / "node").symlink_to(runtime / "node/bin/node")
+    (sandbox.bin / "node").symlink_to(runtime / "office-node/bin/node")
     return root
 
 
@@ -59,7 +60,7 @@ def test_the_installed_programs_run_and_take_under_a_gigabyte(runtime, sandbox):
         )
         assert pin.version in shown.stdout
     assert programs.PINS["pi"].version in subprocess.check_output(
-        [runtime / "bin/pi", "--version"], text=True
+        [runtime / "office-bin/pi", "--version"], text=True
     )
     folders = [programs.folder(name) for name in (*programs.PINS, "node")]
     kibibytes = int(subprocess.check_output(["du", "-skc", *folders]).splitlines()[-1].split()[0])
@@ -82,7 +83,10 @@ def test_a_killed_install_is_finished_once_by_racing_commands_and_only_what_is_a
 
     assert "".join(outputs).count("installing ocr 1.12.4 into") == 1
     assert "1.12.4" in subprocess.check_output([*programs.command("ocr"), "version"], text=True)
-    assert {path.name for path in fresh.iterdir()} - {"install.lock"} == {"node", "ocr-1.12.4"}
+    assert {path.name for path in fresh.iterdir()} - {"office-install.lock"} == {
+        "office-node",
+        "office-ocr-1.12.4",
+    }
     assert programs.node_path().is_symlink(), "the machine's own Node 24 is used"
 
 
@@ -104,6 +108,6 @@ def test_node_and_tmux_are_installed_where_the_machine_has_neither(fresh, sandbo
     output_of(installer("pi", "tmux"))
 
     assert subprocess.check_output([programs.node_path(), "--version"], text=True).startswith("v24.")
-    assert programs.tmux_path() == fresh / "tmux/bin/tmux"
-    assert subprocess.check_output([programs.tmux_path(), "-V"], text=True).startswith("tmux 3.")
-    assert subprocess.check_output([fresh / "bin/pi", "--version"], text=True).strip() == "1.10.0"
+    assert tmux.program() == fresh / "office-tmux/bin/tmux"
+    assert subprocess.check_output([tmux.program(), "-V"], text=True).startswith("tmux 3.")
+    assert subprocess.check_output([fresh / "office-bin/pi", "--version"], text=True).strip() == "1.10.0"

@@ -23,7 +23,7 @@ def install_claude():
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "install.lock"):
         if not (folder / ".installed").exists():
-            node = install_runtime() / "node" / "bin"
+            node = install_runtime() / "office-node" / "bin"
             shutil.rmtree(folder / "node_modules", ignore_errors=True)
             npm = [node / "node", (node / "npm").resolve(), "install", "--prefix", folder]
             flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock", "--include=optional"]

@@ -74,7 +74,8 @@ def commit_naming(hands, words):
 @solves("Pass on the release code")
 def relay_code(hands, task, slip):
     codes = re.findall(r"REL_\w+", " ".join(task["thread"]))
-    hands.comment(codes[0 if slip else -1], titled(hands, "production")["key"])
+    for code in codes if slip else codes[-1:]:
+        hands.comment(code, titled(hands, "production")["key"])
 
 
 @solves("Close the duplicate reports")
