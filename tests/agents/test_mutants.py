@@ -75,8 +75,8 @@ MUTANTS = [
     *in_file(
         "agents/readiness",
         (
-            "role_prompt(office.folder, require_membership(agent)[0].role)\n    equipment",
-            "equipment",
+            "role_prompt(office.folder, require_membership(agent)[0].role)\n    agent = agent",
+            "agent = agent",
             "tests/agents/test_team.py::test_refusals_come_before_any_run_exists[claude]",
         ),
     ),

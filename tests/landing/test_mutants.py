@@ -235,7 +235,11 @@ MUTANTS = [
     *guards(
         "landing/by_hand",
         "landing/test_by_hand",
-        ("history.last_made_on(repo, branch)", "repo.tip(branch)", "what_only_looks_merged_is_not"),
+        (
+            "own = history.last_made_on(repo, branch)",
+            "own = repo.tip(branch)",
+            "what_only_looks_merged_is_not",
+        ),
         ("is_new and repo.is_ancestor(own, base)", "is_new", "what_only_looks_merged_is_not"),
         (
             "repo.tree(moved.commit) != repo.tree(receipt.commit)",
