@@ -12,6 +12,7 @@ from contextlib import suppress
 from tests.support.waiting import DEADLINE
 
 COLUMNS, ROWS = 120, 40
+_ASKS_WHAT_TERMINAL = b"\x1b[c"
 
 
 def clock():
@@ -68,6 +69,8 @@ class Screen:
     def _read(self):
         with suppress(OSError):  # How a terminal says that its program has ended.
             while piece := os.read(self._terminal, 1 << 20):
+                if _ASKS_WHAT_TERMINAL in piece:  # Unanswered, lazygit would wait a second.
+                    os.write(self._terminal, b"\x1b[?62;22c")
                 with self._news:
                     self._output += piece
                     self._news.notify_all()

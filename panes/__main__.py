@@ -1,58 +1,12 @@
 """`python -P -m panes NAME --folder FOLDER` runs one pane."""
 
-import argparse
-import gc
-import os
 import sys
-from pathlib import Path
 
-from office.base.text import safe_text
-from office.session.layout import TITLES, pane_command
 from office.session.startup import wait_for_board
-from panes import registry
-
-_CRASH_REPORT_CHARACTERS = 800  # The report must fit a small pane.
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m panes")
-    parser.add_argument("name", choices=[*registry.APPS, *registry.PROGRAMS])
-    parser.add_argument("--folder", type=Path, default=Path())
-    parser.add_argument("--alone", action="store_true", help="outside the office's tmux session")
-    args = parser.parse_args()
-    folder = args.folder.resolve()
-    if args.name in registry.PROGRAMS:
-        return registry.run_program(args.name, folder)
-    if args.name != "board":
-        wait_for_board(folder)
-    return _run_app(args.name, folder, args.alone)
-
-
-def _run_app(name: str, folder: Path, alone: bool) -> int:
-    gc.disable()  # Importing makes no garbage, and looking for some takes a tenth of the start.
-    try:
-        app = registry.app_class(name)(folder, alone=alone)
-        gc.freeze()
-        gc.enable()
-        next_pane = app.run()
-    except Exception as error:
-        return _report(name, error)
-    if app.crash:
-        return _report(name, app.crash)
-    if next_pane:
-        os.execv(sys.executable, [*pane_command(next_pane, folder), "--alone"])
-    return app.return_code or 0
-
-
-def _report(name: str, crash: BaseException) -> int:
-    from panes.shared.faults import explained
-
-    error = explained(crash)
-    cause = " ".join(error.message.split())[:_CRASH_REPORT_CHARACTERS]
-    # tmux scrolls the first line away when it marks a pane as ended.
-    print(safe_text(f"\n{TITLES[name]} stopped: {cause}\n{error.fix}"), file=sys.stderr)
-    return 1
-
 
 if __name__ == "__main__":
+    if sys.argv[1:2] != ["board"]:
+        wait_for_board()  # Before any other import, which would slow Board down.
+    from panes.start import main
+
     sys.exit(main())

@@ -76,12 +76,11 @@ def _open(args: Args) -> Report:
         opened = early or build.open_session(office.folder, office.binding.session, office.config.layout)
     if adopting and not shutil.which("office") and (own := Path(sys.executable).with_name("office")).exists():
         adoption.notes.append(f"`office` is not on your PATH. For now: alias office={shlex.quote(str(own))}")
+    attaching = args.attach or (attended and not adopting)
     if not adoption.created:
-        _recover(adoption)
+        _recover(adoption, board_is_starting=attaching and opened.created)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
-    if args.attach or (attended and not adopting):
-        return _attached(report, office.folder)
-    return report
+    return _attached(report, office.folder) if attaching else report
 
 
 def _request(args: Args, adopting: bool, attended: bool) -> Request:
@@ -114,11 +113,13 @@ def _request(args: Args, adopting: bool, attended: bool) -> Request:
     return Request(folder=folder, new=new, **{name: getattr(args, name) for name in choices})
 
 
-def _recover(adoption: "Adoption") -> None:
-    from office.repair.recover import recover
+def _recover(adoption: "Adoption", board_is_starting: bool) -> None:
+    from office.repair.recover import has_open_runs, recover
 
     try:
-        recover(adoption.office, progress)
+        # Board does the rest by itself, and the person is waiting to see it.
+        if not board_is_starting or has_open_runs(adoption.office):
+            recover(adoption.office, progress)
     except OfficeError as error:  # The panes are up, and Repair is the place to look into it.
         adoption.notes.append(f"{error.message} {error.fix}")
 

@@ -41,6 +41,13 @@ def recover(office: Office, progress: Progress = quiet) -> None:
         progress(step)
 
 
+def has_open_runs(office: Office) -> bool:
+    """Without one there is no stray, which is known sooner than the tasks are."""
+    if any(record.ended_at is None for record in office.store.all(RunRecord).values()):
+        return True
+    return any(run.status == "running" for run in runs.list_runs(office.api, office.company_id))
+
+
 def find_strays(office: Office, snapshot: Snapshot) -> Iterator[Stray]:
     running = {run.id for run in snapshot.runs if run.status == "running"}
     for run_id, record in office.store.all(RunRecord).items():

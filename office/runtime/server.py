@@ -101,15 +101,19 @@ def renew_token(progress: Progress = quiet) -> Endpoint:
 def session_cookie(renew: bool = False) -> str:
     """The Cookie header for the WebSocket, which takes no token. Renewals at once share a sign-in."""
     home = ServerHome.current()
-    with locked(home.root / "cookie.lock", "signing in"):
-        file, longest = home.cookie_file, _FRESH_COOKIE_SECONDS if renew else _COOKIE_SECONDS
-        if not (file.exists() and 0 <= time.time() - file.stat().st_mtime < longest):
-            from office.paperclip.signup import sign_in
+    file, longest = home.cookie_file, _FRESH_COOKIE_SECONDS if renew else _COOKIE_SECONDS
 
-            write_atomic(
-                file, sign_in(_required_endpoint(home).url, OWNER_EMAIL, _secrets(home).owner_password)
-            )
-        return file.read_text()
+    def is_fresh() -> bool:
+        return file.exists() and 0 <= time.time() - file.stat().st_mtime < longest
+
+    if not is_fresh():
+        from office.paperclip.signup import sign_in
+
+        with locked(home.root / "cookie.lock", "signing in"):
+            if not is_fresh():
+                url, password = _required_endpoint(home).url, _secrets(home).owner_password
+                write_atomic(file, sign_in(url, OWNER_EMAIL, password))
+    return file.read_text()
 
 
 def web_login(progress: Progress = quiet) -> WebLogin:

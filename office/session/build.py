@@ -8,16 +8,15 @@ from typing import Literal, NamedTuple
 
 from office.base.errors import OfficeError
 from office.base.locks import locked
-from office.base.paths import state_dir
+from office.base.paths import office_state_dir, private_dir, state_dir
 from office.base.text import one_line
 from office.records.offices import all_bindings, find_binding
-from office.session import desk, keys, listing, tmux
+from office.session import desk, keys, listing, startup, tmux
 from office.session.environment import environment_commands
 from office.session.layout import NUMBERS, PANES, TITLES, pane_command
 from office.session.listing import FOLDER_OPTION, PANE_OPTION, Session, find_session
 from office.session.liveness import pane_state, running_in
 from office.session.restored import is_restored_office, with_bare_shells_claimed
-from office.session.startup import give_board_a_head_start
 from office.session.status_line import label_commands, status_commands
 from office.session.tmux import Command
 
@@ -169,7 +168,6 @@ def _new_session(folder: Path, name: str) -> tuple[Session, str]:
     draft = f"office-{os.urandom(6).hex()}"
     place, target = ["-s", draft, "-c", tmux.unformatted(str(folder))], ["-t", f"={draft}:"]
     options = {FOLDER_OPTION: listing.folder_value(folder), **_SESSION_OPTIONS}
-    give_board_a_head_start(folder)
     output = tmux.run(
         ["new-session", "-d", *size, *place, "-n", TITLES["shell"], "/bin/sh", "-c", ":"],
         ["set-option", "-p", *target, "remain-on-exit", "on"],
@@ -206,8 +204,9 @@ def _pane_commands(
 ) -> list[Command]:
     taken = {pane.window_index for pane in session.panes}
     commands: list[Command] = []
+    in_turn = ["-e", f"{startup.VARIABLE}={_head_start(folder)}"] if land_on_board else []
     for name in sorted(outcomes, key=lambda name: name != "board"):
-        start = ["-c", tmux.unformatted(str(folder)), *pane_command(name, folder)]
+        start = ["-c", tmux.unformatted(str(folder)), *in_turn, *pane_command(name, folder)]
         if pane := session.pane(name):
             target = pane.id
             if outcomes[name] == "replaced":
@@ -219,6 +218,12 @@ def _pane_commands(
         if name == "board" and land_on_board:
             commands += [["select-window", "-t", target], ["select-pane", "-t", target]]
     return commands
+
+
+def _head_start(folder: Path) -> Path:
+    marker = private_dir(office_state_dir(folder)) / "starting"
+    marker.touch()
+    return marker
 
 
 def _pane_options(target: str, name: str) -> list[Command]:

@@ -10,7 +10,7 @@ from office.session.tmux import Command
 
 # These describe the caller's own terminal or process. tmux and the shell set them anew.
 _NOT_INHERITED = re.compile(
-    r"TERM|TERM_PROGRAM.*|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|SHELL|_|OFFICE_PROCESS_TREE.*"
+    r"TERM|TERM_PROGRAM.*|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|SHELL|_|OFFICE_(PROCESS_TREE.*|STARTING)"
 )
 # Left over in an old server, these would send a pane to other files, code or repositories than the command's.
 _MISLEADING = re.compile(r"(OFFICE_|PYTHON|GIT_|TEXTUAL|PI_|CLAUDE_).*|NO_COLOR")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from office.base import formats
+from office.base.bell import ring
 from office.base.errors import OfficeError
 from office.context import Office
 
@@ -27,3 +28,4 @@ def chosen(office: Office) -> str | None:
 def choose(office: Office, task_id: str) -> None:
     if chosen(office) != task_id:
         formats.save(chosen_path(office), _Chosen(task_id=task_id))
+        ring(chosen_path(office).parent)

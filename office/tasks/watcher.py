@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from office.base.bell import Bell
 from office.base.clock import now
 from office.base.crash import crash_report
 from office.base.errors import OfficeError, from_os_error
@@ -20,7 +21,8 @@ from office.tasks.chosen import chosen, chosen_path
 from office.tasks.feed import TaskFeed, Wanted
 from office.tasks.model import Snapshot
 
-_TICK_SECONDS = 0.25
+_GATHER_SECONDS = 0.25
+_CHOICE_SECONDS = 0.1  # A cursor that runs down a list chooses many tasks.
 _LOCAL_SECONDS = 1.0
 _RETRY_SECONDS = 3.0
 # Without live events: the seven panes of an office then make about one request a second between them.
@@ -49,20 +51,25 @@ class Watcher:
         poll_seconds: float = 60,
         visible: Callable[[], bool] = lambda: True,
         lag_seconds: float = 0,
+        loaded: Callable[[], TaskFeed | None] = lambda: None,
     ) -> None:
-        """`lag_seconds` lets a more urgent watcher go first after an event, and gathers a burst of them."""
+        """`lag_seconds` lets a more urgent watcher go first after an event, and gathers a burst of them.
+
+        `loaded` gives a feed that has fetched everything a moment ago, if there is one.
+        """
         self.office = office
         self.live = False  # Whether events arrive by WebSocket.
         self._on_snapshot, self._on_trouble = on_snapshot, on_trouble
         self._on_chosen, self._on_event = on_chosen, on_event
         self._poll_seconds, self._visible, self._lag_seconds = poll_seconds, visible, lag_seconds
-        self._feed = TaskFeed(office)
+        self._feed, self._loaded = TaskFeed(office), loaded
+        self._bell: Bell | None = None
         self._files = (
             config_path(office.folder),
             check_path(office.folder),
             office.worktree_path("x").parent,
         )
-        self._hints: queue.SimpleQueue[Event | Wanted] = queue.SimpleQueue()
+        self._hints: queue.SimpleQueue[Event | Wanted | None] = queue.SimpleQueue()
         self._stopped = threading.Event()
         self._stream: EventStream | None = None
         self._due: list[float] = []
@@ -70,12 +77,16 @@ class Watcher:
         self._polled_at = self._loaded_at = time.monotonic()
 
     def start(self) -> None:
-        self.reload()
+        with suppress(OSError):  # Without a bell, a choice is seen within a second.
+            self._bell = Bell(chosen_path(self.office).parent)
+            threading.Thread(target=self._hear_choices, args=(self._bell,), name="bell", daemon=True).start()
         threading.Thread(target=self._keep_current, name="watch", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
-        self._hints.put(Wanted())
+        self._hints.put(None)
+        if self._bell:
+            self._bell.close()
         if self._stream:
             threading.Thread(target=self._stream.close, daemon=True).start()
 
@@ -87,37 +98,42 @@ class Watcher:
         """Fetch what changed, now: for after an action."""
         self._hints.put(Wanted.poll())
 
+    def _hear_choices(self, bell: Bell) -> None:
+        for _ in bell:
+            self._hints.put(None)
+            self._stopped.wait(_CHOICE_SECONDS)
+
     def _keep_current(self) -> None:
         chosen_file = chosen_path(self.office)
-        chosen_stamp: object = ()
-        local_stamp, looked_at, listening = self._local_stamp(), time.monotonic(), False
+        local_stamp, chosen_stamp = self._local_stamp(), change_stamp(chosen_file)
+        self._on_chosen(chosen(self.office))
+        if loaded := self._loaded():
+            self._feed, loaded.office = loaded, self.office
+        self._refresh(Wanted(everything=not loaded))
+        # After the first snapshot, which should not wait for this import.
+        threading.Thread(target=self._listen, name="events", daemon=True).start()
         while not self._stopped.is_set():
+            wanted = self._next_wanted()
             if chosen_stamp != (chosen_stamp := change_stamp(chosen_file)):
                 self._on_chosen(chosen(self.office))
-            wanted = self._next_wanted()
-            moved = False
-            if wanted or time.monotonic() - looked_at >= _LOCAL_SECONDS:
-                looked_at = time.monotonic()
-                moved = local_stamp != (local_stamp := self._local_stamp())
+            moved = local_stamp != (local_stamp := self._local_stamp())
             if (wanted or (moved and not self._stale)) and not self._stopped.is_set():
                 self._refresh(wanted)
-            if not listening:  # After the first snapshot, which should not wait for this import.
-                listening = True
-                threading.Thread(target=self._listen, name="events", daemon=True).start()
 
     def _next_wanted(self) -> Wanted:
-        """Wait a tick for hints, and fold them and what is due into one fetch."""
+        """Wait a moment for hints, and fold them and what is due into one fetch."""
         hints = []
         with suppress(queue.Empty):
-            hints.append(self._hints.get(timeout=_TICK_SECONDS))
+            longest = min(
+                _LOCAL_SECONDS, self._poll_interval(), *(due - time.monotonic() for due in self._due)
+            )
+            hints.append(self._hints.get(timeout=max(0, longest)))
             if isinstance(hints[0], Event):
                 self._stopped.wait(self._lag_seconds)
             while True:
                 hints.append(self._hints.get_nowait())
         clock, asked = time.monotonic(), [hint for hint in hints if isinstance(hint, Wanted)]
-        poll = (
-            bool(asked) or clock - self._polled_at >= self._poll_interval() or (self._stale and bool(hints))
-        )
+        poll = bool(asked) or clock - self._polled_at >= self._poll_interval() or (self._stale and any(hints))
         wanted = Wanted.poll() if poll else Wanted()
         if poll:
             self._polled_at = clock
@@ -129,7 +145,7 @@ class Watcher:
                 if hint.type == "heartbeat.run.status":
                     self._due = [*self._due[-6:], *(clock + delay for delay in _ECHO_SECONDS)]
         if any(due <= clock for due in self._due):
-            self._due = [due for due in self._due if due > clock + _TICK_SECONDS]
+            self._due = [due for due in self._due if due > clock + _GATHER_SECONDS]
             wanted.issues = wanted.runs = True
         return wanted
 

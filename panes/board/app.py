@@ -82,13 +82,13 @@ class BoardPane(BoardKeys):
         self.call_after_refresh(self._after_drawing, snapshot)
 
     def _after_drawing(self, snapshot: Snapshot) -> None:
-        board_has_drawn(self.folder)
+        board_has_drawn()
         self._show_marked()
         self._duties.after(snapshot)
 
     def feed_failed(self, error: OfficeError) -> None:
         super().feed_failed(error)
-        board_has_drawn(self.folder)
+        board_has_drawn()
         self._duties.publish()
 
     def _list_tasks(self) -> None:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from office.context import Office
     from office.paperclip.events import Event
     from office.tasks.model import Snapshot, Task
+    from panes.early import EarlyFetch
     from panes.shared.live import Link, Local
 
 _NARROW = 70
@@ -71,6 +72,7 @@ class PaneApp(Frame):
         self.alone = alone  # Run by `office pane`, not as one of the office's tmux session.
         self.snapshot: Snapshot | None = None
         self.chosen_task: Task | None = None
+        self.early: EarlyFetch | None = None
         self.local: Local | None = None
         self.outage: OfficeError | None = None
         self._stale_since: datetime | None = None

@@ -20,6 +20,7 @@ from office.base.errors import OfficeError
 from panes.shared.bars import Footer, Header, MessageBar, ProblemBar
 from panes.shared.containers import Tabs
 from panes.shared.dialogs import Choice, Confirm, Failure, Pick
+from panes.shared.driver import RestingDriver
 from panes.shared.jobs import Failed, Jobs
 from panes.shared.keys import active_keys, key, why_not
 from panes.shared.look import GOOD, MUTED, THEMES, WARN, Cell, default_theme, text
@@ -61,7 +62,7 @@ class Frame(App[str]):
         if no_colour == "":
             del os.environ["NO_COLOR"]  # Empty means unset, which Textual does not know.
         own_sheet = [self.CSS_PATH] if isinstance(self.CSS_PATH, str) else []
-        super().__init__(ansi_color=True if no_colour else None, css_path=[_STYLE_SHEET, *own_sheet])
+        super().__init__(RestingDriver, [_STYLE_SHEET, *own_sheet], ansi_color=True if no_colour else None)
         if no_colour:
             os.environ["NO_COLOR"] = no_colour  # Textual takes it away; a shell started from here needs it.
         self.animation_level = "none"

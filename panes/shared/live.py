@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from office.tasks.watcher import Watcher
     from panes.shared.app import PaneApp
 
-_LOOK_SECONDS = 1.0
+_LOOK_SECONDS = 2.0
 _SHOWN_SECONDS = 3.0
 _LAG_SECONDS = 0.25  # Board fetches first: six more panes at the same moment would delay it.
 
@@ -90,6 +90,7 @@ class Link:
             poll_seconds=app.settings.poll_seconds,
             visible=self._worth_polling,
             lag_seconds=0 if app.alone or app.WORKS_UNSEEN else _LAG_SECONDS,
+            loaded=app.early.feed if app.early else lambda: None,
         )
         with self._changing:
             if not app.jobs.closing.is_set():

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from office.config import settings
 from office.config.harness import config_path
 from office.runtime import server
+from office.session.layout import pane_command
 from office.tasks.filing import Draft, file_task
 from tests.support.panes import open_pane, unreachable
 from tests.support.terminal import tmux
@@ -120,10 +122,10 @@ def _is_pane(argv, office):
 
 def test_a_crash_is_one_sentence_without_the_values_of_locals(sandbox, terminal):
     program = (
-        "import sys, panes.__main__, panes.board.app as board\n"
+        "import sys, panes.start, panes.board.app as board\n"
         "def fault(self, token='very' + 'secret'): raise KeyError('lost')\n"
         "board.BoardPane.action_help = fault\n"
-        "sys.exit(panes.__main__.main())"
+        "sys.exit(panes.start.main())"
     )
     terminal.run(sys.executable, "-c", program, "board", "--folder", sandbox.repo())
     terminal.wait_for("not-adopted")
@@ -152,8 +154,20 @@ def test_in_tmux_board_keeps_the_status_line_and_rings_when_something_needs_you(
 
 @pytest.mark.parametrize("name", ["board", "new"])
 def test_the_first_frame_needs_nothing_of_the_network_side(name):
-    program = f"import sys, panes.__main__, panes.{name}.app; print(*sys.modules)"
+    program = f"import sys, panes.start, panes.{name}.app; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
     assert not {"httpx", "websockets", "git", "libtmux", "tomlkit"} & set(loaded.split())
+
+
+def test_a_pane_that_was_idle_still_reads_a_lone_escape(office, terminal):
+    terminal.run(*pane_command("board", office.folder), "--alone")
+    terminal.wait_for("● live")
+    terminal.press("?")
+    terminal.wait_for("Leave a note")
+    time.sleep(2.5)  # Until its input thread has gone to rest.
+    terminal.press("Escape")
+    terminal.wait_gone("Leave a note")
+    terminal.press("q")
+    assert terminal.wait_for_exit() == 0

@@ -1,0 +1,63 @@
+"""Starting one pane, and saying why if it crashes."""
+
+import argparse
+import gc
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from office.base.text import safe_text
+from office.session.layout import TITLES, pane_command
+from panes import registry
+
+if TYPE_CHECKING:
+    from panes.early import EarlyFetch
+
+_CRASH_REPORT_CHARACTERS = 800  # The report must fit a small pane.
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m panes")
+    parser.add_argument("name", choices=[*registry.APPS, *registry.PROGRAMS])
+    parser.add_argument("--folder", type=Path, default=Path())
+    parser.add_argument("--alone", action="store_true", help="outside the office's tmux session")
+    args = parser.parse_args()
+    folder = args.folder.resolve()
+    if args.name in registry.PROGRAMS:
+        return registry.run_program(args.name, folder)
+    return _run_app(args.name, folder, args.alone)
+
+
+def _run_app(name: str, folder: Path, alone: bool) -> int:
+    gc.disable()  # Importing makes no garbage, and looking for some takes a tenth of the start.
+    try:
+        early = _fetch_early(folder) if name == "board" else None
+        app = registry.app_class(name)(folder, alone=alone)
+        app.early = early
+        gc.freeze()
+        gc.enable()
+        next_pane = app.run()
+    except Exception as error:
+        return _report(name, error)
+    if app.crash:
+        return _report(name, app.crash)
+    if next_pane:
+        os.execv(sys.executable, [*pane_command(next_pane, folder), "--alone"])
+    return app.return_code or 0
+
+
+def _fetch_early(folder: Path) -> "EarlyFetch":
+    from panes.early import EarlyFetch
+
+    return EarlyFetch(folder)
+
+
+def _report(name: str, crash: BaseException) -> int:
+    from panes.shared.faults import explained
+
+    error = explained(crash)
+    cause = " ".join(error.message.split())[:_CRASH_REPORT_CHARACTERS]
+    # tmux scrolls the first line away when it marks a pane as ended.
+    print(safe_text(f"\n{TITLES[name]} stopped: {cause}\n{error.fix}"), file=sys.stderr)
+    return 1
