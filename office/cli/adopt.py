@@ -75,7 +75,7 @@ def _open(args: Args) -> Report:
     else:
         opened = early or build.open_session(office.folder, office.binding.session, office.config.layout)
     if adopting and not shutil.which("office") and (own := Path(sys.executable).with_name("office")).exists():
-        adoption.notes.append(f"`office` is not on your PATH. For now: alias office={shlex.quote(str(own))}")
+        progress(f"`office` is not on your PATH. For now: alias office={shlex.quote(str(own))}")
     attaching = args.attach or (attended and not adopting)
     if not adoption.created:
         _recover(adoption, board_is_starting=attaching and opened.created)

@@ -115,7 +115,7 @@ async def test_board_recognises_a_merge_made_by_hand_and_releases_what_waited(of
         await pane.see(row(second, f"waits for {first.key}"))
         await pane.press("/", "w", "a", "i", "t", "enter")
         sandbox.git(office.folder, "merge", "--ff-only", first.branch)
-        await pane.see("nothing matches “wait”")
+        await pane.see(row(second, "by hand"))  # It stays under the cursor, though it no longer fits.
         await pane.press("escape")
         await pane.see(row(first, "merged"), row(second, "by hand"))
     assert (get_task(office, second.key).worktree / "one.txt").exists()

@@ -18,7 +18,7 @@ from office.records.runs import Usage
 from office.tasks.sharing import FROM_HERE
 from panes.project.places import path_end
 from panes.switcher import Switcher
-from tests.support.panes import both_sizes, drive, open_pane, unreachable
+from tests.support.panes import WIDE, both_sizes, drive, open_pane, unreachable
 from tests.support.tasks import change
 
 
@@ -71,6 +71,8 @@ async def test_looks(sandbox, office, steady, snapshot, size):
 async def test_the_switcher_before_there_is_an_office(sandbox, snapshot, size):
     async with drive(Switcher(sandbox.root), size) as pane:
         await pane.see("no offices yet")
+        await pane.until(lambda: pane.app.screen.has_class("-wide" if size == WIDE else "-normal"))
+        await pane.pilot.pause()
         assert pane.screen() == snapshot
         await pane.press("enter")
         await pane.see("No project is chosen.")
