@@ -24,6 +24,8 @@ def main() -> int:
     parser.add_argument("--alone", action="store_true", help="outside the office's tmux session")
     args = parser.parse_args()
     folder = args.folder.resolve()
+    for name in ("COLUMNS", "LINES"):  # Left in a tmux server's environment, they would fix the pane's size.
+        os.environ.pop(name, None)
     if args.name in registry.PROGRAMS:
         return registry.run_program(args.name, folder)
     return _run_app(args.name, folder, args.alone)

@@ -68,14 +68,14 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
             notes.append(
                 "harness.toml was missing. Its options, all but the base, are back at their defaults."
             )
-        if request.new and not created and not project.name.startswith(request.new.strip()):
+        if not created and not _is_called(project, request):
             notes.append(f"It is the project {project.name} already. To part them: office close --forget")
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
         if base != office.base:
             harness.set_value(folder, "base", base)
-        if request.layout not in (None, office.config.layout):
+        if request.layout not in (None, office.config.layout) and not harness.is_borrowed(folder):
             harness.set_value(folder, "layout", str(request.layout))
         if created and config:
             command = f"office config set project_id {project.id}"
@@ -137,12 +137,19 @@ def _existing_project(
         return bound
     named_in_file = project_by_id(api, config.project_id) if config else None
     # A clone brings the .harness/ of its original. With --new, it gets a project of its own.
-    if named_in_file and (request.new is None or works_in(named_in_file, folder, url is None)):
+    if named_in_file and request.new is None:
+        return named_in_file
+    if named_in_file and works_in(named_in_file, folder, url is None) and _is_called(named_in_file, request):
         return named_in_file
     if request.new is None:
         name = binding.project_name if binding else config.project if config else ""
         raise lacks_project(folder, name, f"{url or 'the embedded server'} does not have it")
     return None
+
+
+def _is_called(project: Project, request: Request) -> bool:
+    """Whether it can be the one that --new names. Paperclip numbers a name that is taken."""
+    return project.name.startswith((request.new or "").strip())
 
 
 def _switch_isolation_on(

@@ -28,8 +28,9 @@ def claim(api: Paperclip, project: Project, folder: Path, embedded: bool, notes:
     elif not remote and _has_path(project, folder):
         if (project.folder, project.machine) == (str(folder), machine_name()):
             return None
-        # The machine may have been renamed, so the server is asked.
-        if not embedded and not _seen_by_server(api, project.company_id, folder):
+        # Under another machine's name, only the server's own word shows that this one was renamed.
+        may_guess = project.machine in (None, machine_name())
+        if not embedded and not _seen_by_server(api, project.company_id, folder, may_guess):
             return _place(project)
     elif not _moved_here(project, folder, embedded):
         return _place(project)
@@ -69,8 +70,8 @@ def _place(project: Project) -> str:
     return f"{project.folder} on {machine}" if project.folder else "a machine that Paperclip manages"
 
 
-def _seen_by_server(api: Paperclip, company_id: str, folder: Path) -> bool:
+def _seen_by_server(api: Paperclip, company_id: str, folder: Path, may_guess: bool = True) -> bool:
     """Asks for a new folder: a loopback address may be a tunnel to a machine with the same paths."""
     with tempfile.TemporaryDirectory(prefix="office-probe-", dir=Repo(folder).common_dir) as probe:
         seen = access.sees_folder(api, company_id, probe)
-    return is_loopback(api.url) if seen is None else seen
+    return may_guess and is_loopback(api.url) if seen is None else seen

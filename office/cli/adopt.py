@@ -73,7 +73,8 @@ def _open(args: Args) -> Report:
         rebuilt = build.rebuild(office.folder)
         opened = early or rebuilt
     else:
-        opened = early or build.open_session(office.folder, office.binding.session, office.config.layout)
+        layout = args.layout or office.config.layout
+        opened = early or build.open_session(office.folder, office.binding.session, layout)
     if adopting and not shutil.which("office") and (own := Path(sys.executable).with_name("office")).exists():
         progress(f"`office` is not on your PATH. For now: alias office={shlex.quote(str(own))}")
     attaching = args.attach or (attended and not adopting)

@@ -57,8 +57,12 @@ def borrowed_dir(folder: Path) -> Path:
     return office_state_dir(folder) / "harness-of-base"
 
 
+def is_borrowed(folder: Path) -> bool:
+    return harness_dir(folder) != folder / FOLDER
+
+
 def require_own_dir(folder: Path) -> None:
-    if harness_dir(folder) != folder / FOLDER:
+    if is_borrowed(folder):
         cause = f"{FOLDER}/ is committed on the base, and the branch that is checked out lacks it."
         raise OfficeError("bad-config", cause, "Switch to the base to change it.")
 

@@ -72,7 +72,7 @@ class Outcomes(msgspec.Struct, frozen=True):
     @property
     def merged_text(self) -> str:
         if not self.merged_tasks:
-            return "none yet"
+            return "no cost yet"
         total, each = self.merged, self.usd_per_merged_task
         said = f"{total.amount} for {counted(self.merged_tasks, 'task')}"
         return said if each is None else f"{said}, {total.marked(dollars(each))} each"

@@ -53,7 +53,7 @@ def absorbed_at(repo: Repo, since: str, base: str, fork: str, tip: str) -> tuple
 def twins(repo: Repo, old: str, new: str, base: str) -> list[str]:
     """The commits that a rewritten `base` has in place of `old`..`new`. Empty unless it has them all."""
     # A rebase keeps a commit's date and message, even where it had to resolve a conflict.
-    wanted = {(each.date, each.message) for each in changes.commits(repo, old, new)}
+    wanted = {(each.date, each.message) for each in changes.commits(repo, old, new) if len(each.parents) < 2}
     found = [each for each in changes.commits(repo, new, base) if (each.date, each.message) in wanted]
     return [each.sha for each in found] if {(each.date, each.message) for each in found} == wanted else []
 
@@ -61,8 +61,11 @@ def twins(repo: Repo, old: str, new: str, base: str) -> list[str]:
 def rewritten_start(repo: Repo, base: str, fork: str, tip: str) -> str | None:
     """The commit of the branch `base` that `tip` started from, if that branch has since rewritten it."""
     start = repo.run("merge-base", "--fork-point", branch_ref(base), tip, ok=(0, 1))
-    # After a reset there are no twins, and what the base has dropped belongs to the change.
-    return start if start not in ("", fork) and twins(repo, fork, start, branch_ref(base)) else None
+    if start in ("", fork):
+        return None
+    # After a reset the base lacks that work, which then belongs to the change.
+    ref = branch_ref(base)
+    return start if twins(repo, fork, start, ref) or absorbed_at(repo, start, ref, fork, start) else None
 
 
 def last_made_on(repo: Repo, branch: str) -> str | None:
@@ -80,8 +83,13 @@ def last_made_on(repo: Repo, branch: str) -> str | None:
     return None
 
 
-def never_moved(repo: Repo, branch: str) -> bool:
-    return [action.startswith("branch: Created") for _, action in reflog(repo, branch)] == [True]
+def only_started_from(repo: Repo, branch: str, base: str) -> bool:
+    """Whether the branch was made at a commit of the branch `base`, and has not moved since."""
+    moves = reflog(repo, branch)
+    if len(moves) != 1:
+        return False
+    commit, source = moves[0][0], moves[0][1].removeprefix("branch: Created from ")
+    return source in (base, branch_ref(base), commit)
 
 
 def made_at(repo: Repo, branch: str) -> datetime:

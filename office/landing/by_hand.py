@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -9,13 +10,15 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
 from office.git import changes, history, remotes
-from office.git.repo import Repo
+from office.git.repo import Repo, branch_ref
 from office.landing import journal
 from office.landing.change import branch_of, start_of, worktree_of
 from office.landing.receipt import merged_words
 from office.records.landing import BaseSeen, Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
 from office.tasks.model import Task
+
+_MOST_MOVES = 50
 
 
 def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
@@ -38,7 +41,7 @@ def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
             looked = earlier and (earlier.tip, earlier.base_tip) == (tip, base)
             if tip and tip != landed_tip and not receipt and not looked:
                 receipt = _look(office, task, base, tip, earlier, landed_tip)
-            if receipt:
+            if receipt and not _was_reverted(office, task.id, receipt):
                 way = f"by {receipt.pull_request}" if receipt.pull_request else "outside office"
                 told += [f"{task.key} was {merged_words(receipt)} {way}"]
                 told += journal.record_outside(office, task.id, receipt)
@@ -61,6 +64,12 @@ def notice_rewrite(office: Office) -> list[str]:
             told += _follow(office, task_id, receipt, tip)
     store.put(office.base, BaseSeen(tip=tip))
     return told
+
+
+def _was_reverted(office: Office, task_id: str, receipt: Receipt) -> bool:
+    """A teammate's revert leaves the branch here in the base's history."""
+    undone = office.store.get(Undone, task_id)
+    return bool(undone and undone.how == "reverted" and undone.receipt.commit == receipt.commit)
 
 
 def _follow(office: Office, task_id: str, receipt: Receipt, base: str) -> list[str]:
@@ -112,11 +121,12 @@ def _look(
     fork = shared if shared in (base, tip) else start_of(repo, office.base, shared, tip, landed_tip)
     known = earlier if earlier and earlier.tip == tip and earlier.fork != tip else None
     if fork == tip != shared and not landed_tip and _has_own_work(repo, branch, known):
-        fork = shared  # It was merged, and the base was rebased, before office looked.
+        # It was merged, and the base was rebased, before office looked.
+        fork = known.fork if known else _fork_before_merge(repo, office.base, tip)
     if fork != tip:
         since = known.base_tip if known and repo.resolve(known.base_tip) else fork
         span = history.absorbed_at(repo, since, base, fork, tip) if fork != base else None
-    elif shared == tip and (merged := _merged_work(repo, branch, base, known, landed_tip)):
+    elif shared == tip and (merged := _merged_work(repo, branch, office.base, known, landed_tip)):
         own = merged
         span, fork = _merged_span(repo, office.base, base, own, known)
     if span is None:
@@ -143,16 +153,16 @@ def _has_own_work(repo: Repo, branch: str, known: Seen | None) -> bool:
 
 
 def _merged_work(
-    repo: Repo, branch: str, base: str, known: Seen | None, landed_tip: str | None
+    repo: Repo, branch: str, name: str, known: Seen | None, landed_tip: str | None
 ) -> str | None:
     """The task's last commit, if the base has it. A branch with no commit of its own is in the base too."""
     if not repo.tip(branch):
         return known.tip if known else None
     if known:
-        return None if history.never_moved(repo, branch) else known.tip
+        return None if history.only_started_from(repo, branch, name) else known.tip
     own = history.last_made_on(repo, branch)
     is_new = own and not (landed_tip and repo.resolve(landed_tip) and repo.is_ancestor(own, landed_tip))
-    return own if own and is_new and repo.is_ancestor(own, base) else None
+    return own if own and is_new and repo.is_ancestor(own, branch_ref(name)) else None
 
 
 def _merged_span(
@@ -165,9 +175,16 @@ def _merged_span(
     elif known:
         before = known.fork
     else:
-        earlier = (was for was, _ in history.reflog(repo, name) if not repo.is_ancestor(tip, was))
-        before = repo.fork_point(next(earlier, None) or history.first_parent(repo, tip), tip)
+        before = _fork_before_merge(repo, name, tip)
     return (before, commit), repo.fork_point(before, tip)
+
+
+def _fork_before_merge(repo: Repo, base: str, tip: str) -> str:
+    """Where `tip` left the base, as the base was just before it took `tip` in."""
+    lacks = [(was, not repo.is_ancestor(tip, was)) for was, _ in history.reflog(repo, base)[:_MOST_MOVES]]
+    older = dropwhile(lambda each: each[1], lacks)  # A rebase since then has given `tip` another id.
+    was = next((was for was, lacking in older if lacking), None)
+    return repo.fork_point(was or history.first_parent(repo, tip), tip)
 
 
 def _rewritten(repo: Repo, receipt: Receipt, base: str) -> tuple[str, str] | None:

@@ -140,7 +140,9 @@ def _finish(office: Office, key: str, journal: Journal) -> list[str]:
 
 
 def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
-    repo = _marked(office)
+    repo, stored = _marked(office), office.store.get(Receipt, task_id)
+    if stored:  # It is this very one when the step is being repeated.
+        receipt = replace(receipt, earlier=stored.earlier if stored.commit == receipt.commit else stored)
     office.store.put(task_id, receipt)
     for kind in (Seen, Undone, Comments, PullRequest):
         office.store.delete(kind, task_id)
@@ -159,7 +161,10 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
 def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
     repo = _marked(office)
     office.store.put(task_id, undone)
-    office.store.delete(Receipt, task_id)
+    if earlier := undone.receipt.earlier:
+        office.store.put(task_id, earlier)
+    else:
+        office.store.delete(Receipt, task_id)
     clean_up.restore(office, repo, undone)
     if undone.how == "reverted":
         history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
@@ -167,6 +172,7 @@ def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
 
 def _mirrored(receipt: Receipt) -> Receipt:
     """Paperclip refuses a large request, and the task could then never be closed."""
+    receipt = replace(receipt, earlier=None)
     if len(receipt.manifest) <= _MOST_MIRRORED_PATHS:
         return receipt
     note = f"The manifest of {len(receipt.manifest):,} paths is in git: git notes --ref=office show"

@@ -40,7 +40,7 @@ def undo(office: Office, key: str, progress: Progress = quiet) -> Undone:
         unfinished = office.store.get(Journal, task.id)
         for told in journal.recover(office):
             progress(told)
-        if unfinished and unfinished.undone and not office.store.get(Receipt, task.id):
+        if unfinished and unfinished.undone and office.store.get(Receipt, task.id) != unfinished.outcome:
             return unfinished.undone
         by_hand.notice_rewrite(office)
         by_hand.recognise(office, [task])
@@ -112,15 +112,17 @@ def _prepare(office: Office, receipt: Receipt) -> Undone:
         receipt=receipt, how="reverted", before=current, commit=revert, tip=again, undone_at=now()
     )
     now_at = repo.tip(receipt.branch)
-    if now_at in (None, receipt.tip):
+    if now_at is None or now_at == receipt.tip:
         return undone
-    return replace(undone, tip=_with_later_work(office, undone, str(now_at)), branch_was=now_at)
+    return replace(undone, tip=_with_later_work(office, undone, now_at), branch_was=now_at)
 
 
 def _with_later_work(office: Office, undone: Undone, now_at: str) -> str:
     """Left where it is, a branch that went on after the landing would bring only the later part."""
     repo, receipt, sign = office.repo, undone.receipt, wants_signature(office)
     fork = start_of(repo, receipt.base, repo.fork_point(undone.before, now_at), now_at, receipt.tip)
+    if not any(repo.is_ancestor(landed, fork) for landed in (receipt.tip, receipt.commit)):
+        return now_at  # Its commits were rewritten, so it holds the whole change as it is.
     if not (later := changes.commits(repo, undone.before, now_at, fork)):
         return undone.tip
     both = replay.apply(repo, undone.tip, fork, now_at)

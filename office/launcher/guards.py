@@ -19,6 +19,9 @@ def require_own_worktree(office: Office, issue: Issue, place: Path) -> None:
     if issue.project_id != office.project_id:
         fix = "Assign the task to an agent of its own project."
         raise OfficeError("wrong-project", f"This agent works only on {office.binding.project_name}.", fix)
+    if issue.parent_id and task_of(office, issue).borrows_workspace:
+        cause = f"Paperclip started {issue.key} in the worktree of its parent."
+        raise OfficeError("not-isolated", cause, "A retry gives it one of its own.")
     if not is_task_worktree(office, place):
         raise OfficeError(
             "not-isolated",

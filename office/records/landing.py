@@ -120,6 +120,7 @@ class Receipt(Record, kw_only=True):
     review: Review | None = None
     skills: dict[str, Manifest] = {}  # What each run of the task was given to read, by run id.
     notes: list[str] = []  # What the user should know about this landing.
+    earlier: "Receipt | None" = None  # Of the same task, when work went on after a landing.
 
 
 class Undone(Record, kw_only=True):

@@ -59,6 +59,8 @@ def check_script(site: Site) -> Iterator[Row]:
 def check_notes(site: Site) -> Iterator[Row]:
     if not os.path.lexists(path := notes.notes_path(site.folder)):
         yield _missing(site, path, "warn")
+    elif notes.leads_outside(site.folder):
+        yield Row("NOTES.md", "warn", f"{path} {notes.LEADS_OUTSIDE}", "Replace it by a file.")
     else:
         yield Row("NOTES.md", "ok", counted(len(notes.read_notes(site.folder).splitlines()), "line"))
 

@@ -34,13 +34,13 @@ def plan() -> Plan:
     inspected: set[Path] = set()
     for office in _offices():
         found.sessions.append(office.binding.session)
-        if any(office.folder.is_relative_to(path.resolve()) for path in found.folders):
+        if goes_too := any(office.folder.is_relative_to(path.resolve()) for path in found.folders):
             found.lost.append(f"the repository {office.folder}, which lies inside office's own folder")
         found.lost.extend(f"{what} of {office.binding.session}" for what in build.users_work(office.folder))
         with suppress(OfficeError):  # Its worktrees are then named below, as not inspected.
             found.lost.extend(_only_in_worktrees(office))
             inspected.update(worktree.path for worktree in _own_worktrees(office))
-            unmerged = sorted(office.repo.unmerged_branches(office.base))
+            unmerged = [] if goes_too else sorted(office.repo.unmerged_branches(office.base))
             found.kept.extend(
                 f"{name} in {office.folder}" for name in unmerged if name.startswith(BRANCH_PREFIX)
             )

@@ -13,7 +13,14 @@ from office.paperclip import issues, runs
 from office.paperclip.models import Agent
 from office.records.tasks import Hold, Note
 from office.tasks import texts
-from office.tasks.assigning import Assignee, drop_hold, find_assignee, hand_over, require_can_start
+from office.tasks.assigning import (
+    Assignee,
+    drop_hold,
+    find_assignee,
+    hand_over,
+    part_from_parent,
+    require_can_start,
+)
 from office.tasks.filing import edit
 from office.tasks.holds import held_for
 from office.tasks.lookup import get_task
@@ -32,6 +39,7 @@ def tell(office: Office, task: Task, text: str, interrupt: bool = False) -> Task
     task = _unmerged(office, task)
     require_agent_can_run(office, task)
     texts.remember_exact(office, task.id, text)
+    part_from_parent(office, task)
     issue = issues.get_issue(office.api, task.id)
     if not task.live_run and (issue.execution_blocker or {}).get("recoveryActionId"):
         issues.lift_execution_hold(office.api, issue)
@@ -74,6 +82,9 @@ def stop_run(office: Office, task: Task) -> Task:
 def take(office: Office, task: Task, progress: Progress = quiet) -> Task:
     """Do it by hand, in the task's own worktree. A live run is stopped; its work stays."""
     task = _unmerged(office, task)
+    if task.state is State.BLOCKER_GONE and not task.worktree:
+        fix = f"Drop that blocker first, with `office task retry {task.key}` or `office task edit`."
+        raise OfficeError("waiting", f"{task.key} waits in vain: {task.reason}.", fix)
     if task.waits_for and not task.worktree:
         fix = f"Have it once that is merged with `office task assign {task.key} me`, or remove the blocker."
         raise OfficeError("waiting", f"{task.key} waits for {', '.join(task.waits_for)} to be merged.", fix)

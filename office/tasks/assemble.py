@@ -11,7 +11,7 @@ from office.base.errors import OfficeError
 from office.context import BRANCH_PREFIX, Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.exact import restore
-from office.records.landing import Receipt, Review, Seen
+from office.records.landing import FailedCheck, Receipt, Review, Seen
 from office.records.remotes import PullRequest
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
@@ -19,7 +19,7 @@ from office.records.tasks import ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, live_run
 from office.tasks.state import Facts, Group, State, work_out
 
-RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest, Seen)
+RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest, Seen, FailedCheck)
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -72,6 +72,7 @@ class Assembler:
         self._office, self._server, self._branches = office, server, _without_idle(office, branches)
         self._base, self._now = office.base, now()
         self._receipts = office.store.all(Receipt)
+        self._failed_checks = office.store.all(FailedCheck)
         self._holds = office.store.all(Hold)
         self._verify = office.store.all(Verify)
         self._exact = office.store.all(ExactText)
@@ -159,6 +160,7 @@ class Assembler:
         landings = (self._receipts[each.id].landed_at for each in blockers if each.id in self._receipts)
         questions, approvals = self._server.questions.get(issue.id), self._server.approvals.get(issue.id)
         last = next((run for run in runs if not run.live and _did_something(run)), None)
+        failed = self._failed_checks.get(issue.id)
         is_open = issue.status not in ("done", "cancelled")
         failure, over_budget = self._failure(last) if last and is_open else (None, False)
         return Facts(
@@ -172,6 +174,7 @@ class Assembler:
             last_run=last,
             failure=failure,
             over_budget=over_budget,
+            check_failed=failed is not None and failed.tip == self._branches.tips.get(branch or ""),
             blocked_on=issue.agent_waits_for,
             question=questions[0].prompt if questions else None,
             approval=approvals[0].prompt if approvals else None,

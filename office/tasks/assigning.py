@@ -49,9 +49,7 @@ def require_can_start(office: Office, assignee: Assignee, task_id: str = "") -> 
 def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress = quiet) -> None:
     """Start the task now, or hold it for `assignee` while a blocker is not merged."""
     nobody = {"assigneeAgentId": None, "assigneeUserId": None}
-    if task.borrows_workspace:
-        own = {"executionWorkspaceId": None, "executionWorkspacePreference": "isolated_workspace"}
-        issues.update_issue(office.api, task.id, own)
+    part_from_parent(office, task)
     if assignee == "no":
         issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
     elif task.waits_for and not (assignee == "me" and task.worktree):
@@ -64,12 +62,20 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
         issues.update_issue(office.api, task.id, {**nobody, "assigneeAgentId": assignee.id, "status": "todo"})
     else:
         path = open_worktree(office, task)
+        status = "todo" if task.waits_for else "in_progress"  # Paperclip refuses the second with a blocker.
         issues.update_issue(
-            office.api, task.id, {**nobody, "assigneeUserId": office.user_id, "status": "in_progress"}
+            office.api, task.id, {**nobody, "assigneeUserId": office.user_id, "status": status}
         )
         drop_hold(office, task.id)
         _set_up(office, path, progress)
     drop_hold(office, task.id)
+
+
+def part_from_parent(office: Office, task: Task) -> None:
+    """Before a run: a subtask that is linked to its parent's worktree gets one of its own."""
+    if task.borrows_workspace:
+        own = {"executionWorkspaceId": None, "executionWorkspacePreference": "isolated_workspace"}
+        issues.update_issue(office.api, task.id, own)
 
 
 def hold(office: Office, task_id: str, agent_id: str | None) -> None:

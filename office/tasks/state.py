@@ -14,6 +14,7 @@ SILENCE = timedelta(minutes=10)
 # How long Paperclip may take to queue a run, after a task is assigned or after a run that left it open.
 START_GRACE = timedelta(seconds=60)
 FOLLOW_UP_GRACE = timedelta(seconds=10)
+CHECK_FAILED = "its last check failed"
 
 
 class Group(StrEnum):
@@ -83,6 +84,7 @@ class Facts:
     question: str | None = None
     approval: str | None = None
     has_commits: bool | None = False  # Over the base. None: git could not say.
+    check_failed: bool = False  # At the gate, for the change as it is now.
     unknown_because: str = ""
     landed: str | None = None  # "merged into BASE at SHA"
     landed_elsewhere: str | None = None  # As a teammate's receipt has it. The base here lacks it.
@@ -128,12 +130,16 @@ def work_out(facts: Facts) -> Verdict:
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
-        return Verdict(State.READY)
+        return _ready(facts)
     if facts.elsewhere and facts.status not in ("backlog", "todo"):
         return Verdict(State.ELSEWHERE, f"its change is in {facts.elsewhere}")
-    if facts.has_person and facts.status not in ("backlog", "todo"):
+    if facts.has_person and (facts.waits_for or facts.status not in ("backlog", "todo")):
         return Verdict(State.BY_HAND, "no commits yet")
     return Verdict(State.TODO, "not started" if facts.has_agent or facts.has_person else "not assigned")
+
+
+def _ready(facts: Facts, reason: str = "") -> Verdict:
+    return Verdict(State.READY, CHECK_FAILED if facts.check_failed else reason)
 
 
 def _while_running(facts: Facts, run: Run) -> Verdict:
@@ -161,7 +167,7 @@ def _when_done(facts: Facts) -> Verdict:
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
-        return Verdict(State.READY)
+        return _ready(facts)
     if facts.history:
         return Verdict(State.CLOSED, "closed before this folder was adopted")
     if facts.elsewhere:
@@ -197,7 +203,7 @@ def _with_idle_agent(facts: Facts) -> Verdict:
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
-        return Verdict(State.READY, "the agent committed but did not close the task")
+        return _ready(facts, "the agent committed but did not close the task")
     if facts.elsewhere:
         return Verdict(State.STOPPED, f"the agent did not close the task; its change is in {facts.elsewhere}")
     return Verdict(State.STOPPED, "the agent stopped without a commit and did not close the task")

@@ -89,11 +89,12 @@ class Duties:
         if self._app.settings.notify != "off":
             self._app.bell()
 
-    def _reconciled(self, snapshot: Snapshot, told: list[str]) -> None:
+    def _reconciled(self, snapshot: Snapshot, outcome: tuple[list[str], bool]) -> None:
         """No alert comes before this: a task merged with plain git reads `nothing committed` for a moment."""
-        if not told:
+        told, outdated = outcome
+        if not outdated:
             self._announce(snapshot)
-        else:
+        if told:
             self._app.say("\n".join(told))
             self._app.performed()
 
@@ -125,10 +126,14 @@ def _conflicts(office: "Office", tasks: list[Task]) -> dict[str, list[str]]:
     return open_conflicts(office, changes) if changes else {}
 
 
-def _reconcile(office: "Office", tasks: list[Task]) -> list[str]:
+def _reconcile(office: "Office", tasks: list[Task]) -> tuple[list[str], bool]:
+    """What was done, and whether the tasks may read differently now."""
     from office.landing.reconcile import reconcile
+    from office.records.landing import Seen
 
-    return reconcile(office, tasks)
+    before = office.store.stamp(Seen)
+    told = reconcile(office, tasks)
+    return told, bool(told) or office.store.stamp(Seen) != before
 
 
 def _keep_up(office: "Office") -> bool:

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from office.base.clock import duration, now
 from office.tasks.model import Task
-from office.tasks.state import Group, State
+from office.tasks.state import CHECK_FAILED, Group, State
 from panes.shared.look import BAD, INFO, MUTED, WARN, Cell, line
 from panes.shared.states import state_line
 from panes.shared.table import Column, Heading
@@ -56,6 +56,8 @@ def cells(task: Task, conflicts: bool) -> list[Cell]:
 def state_cell(task: Task, conflicts: bool) -> Content:
     if conflicts and task.state is State.READY:
         return line(("≠ conflicts", f"bold {BAD}"))
+    if task.reason == CHECK_FAILED and task.state is State.READY:
+        return line(("✗ check failed", f"bold {BAD}"))
     if task.state is State.WAITING:
         waited_for = ", ".join(blocker.key for blocker in task.blockers if not blocker.resolved)
         return state_line(task.state, f"waits for {waited_for}")

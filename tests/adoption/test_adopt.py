@@ -227,7 +227,9 @@ def test_a_forgotten_folder_can_have_a_new_project(office, sandbox):
     sandbox.run("-C", folder, "close", "--forget", "--yes")
 
     assert sandbox.json("ls") == []
-    assert sandbox.adopt(sandbox.repo(), "other").project_id != office.project_id
+    other = sandbox.adopt(sandbox.repo(), "other")
+    sandbox.run("-C", folder, "close", "--forget", "--yes")
+    assert len({office.project_id, other.project_id, sandbox.adopt(folder, "third").project_id}) == 3
 
 
 @pytest.mark.full

@@ -79,11 +79,8 @@ def test_notes_that_link_out_of_the_repository_reach_no_model(office, sandbox):
     (sandbox.home / "private").write_text("private")
     (office.folder / ".harness/NOTES.md").unlink()
     (office.folder / ".harness/NOTES.md").symlink_to(sandbox.home / "private")
-    assert (
-        code_of(role_prompt, office.folder, "builder")
-        == code_of(set_notes, office.folder, "")
-        == "bad-config"
-    )
+    assert "private" not in role_prompt(office.folder, "builder")
+    assert code_of(set_notes, office.folder, "") == "bad-config"
 
 
 def test_agents_are_added_and_changed_by_command(claude, office, sandbox):

@@ -4,6 +4,7 @@ from office.landing.change import load_change
 from office.landing.conflicts import open_conflicts
 from office.landing.reconcile import reconcile
 from office.records.landing import Receipt
+from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
 from tests.support.repositories import TEN_LINES, edited, script
 
@@ -95,12 +96,42 @@ def test_a_rebased_base_leaves_each_change_whole(desk):
     assert ((desk.folder / "debug").exists(), (desk.folder / "a").read_text()) == (False, "b\n")
 
 
-def test_a_merge_by_hand_is_recognised_after_the_base_was_rebased(desk):
+@pytest.mark.parametrize("seen", [False, True])
+def test_a_merge_by_hand_is_recognised_after_the_base_was_rebased(desk, seen):
+    desk.commit({"unpushed": "u"}, "The user's own")
     task = desk.task({"a": "a"})
+    if seen:
+        desk.reconcile()
     desk.git("merge", "-q", task.branch)
     rebase_base(desk)
 
-    assert desk.cli("merge", task.key, "--receipt")["commit"] == desk.base
+    receipt = desk.cli("merge", task.key, "--receipt")
+
+    assert (receipt["before"], receipt["commit"]) == (desk.git("rev-parse", "main^"), desk.base)
+
+
+@pytest.mark.parametrize("rewrite", ["flattened", "reworded"])
+def test_a_deletion_survives_other_rewrites_of_the_base(desk, rewrite):
+    first = desk.task({"debug": "d"}, title="First")
+    desk.git("merge", "-q", "--no-edit", "--no-ff" if rewrite == "flattened" else "--ff", first.branch)
+    removing = desk.task({"debug": None, "b": "b"})
+    rebase_base(desk) if rewrite == "flattened" else desk.git("commit", "-q", "--amend", "-m", "Better")
+
+    desk.merge(removing)
+
+    assert [(desk.folder / name).exists() for name in ("debug", "b")] == [False, True]
+
+
+def test_a_branch_that_was_made_with_its_commits_is_recognised(desk):
+    task = file_task(desk.office, Draft(title="Elsewhere", assign="no"))
+    desk.git("switch", "-qc", "feature")
+    desk.commit({"a": "a"})
+    desk.git("switch", "-q", "main")
+    desk.git("branch", f"office/{task.key}", "feature")
+    desk.reconcile()
+    desk.git("merge", "-q", "feature")
+
+    assert len(desk.reconcile()) == 1
 
 
 def test_a_base_rewritten_from_its_root_still_takes_merges(desk):

@@ -28,10 +28,11 @@ def test_a_failed_check_says_whether_the_base_fails_too(desk, sandbox):
 
     assert (own.details["base_fails"], own.details["log"]) == (False, "looking\n")
     assert "exit status 3. The base fails too" in shared.message
+    assert desk.fresh(task).reason == "its last check failed"
     failed = plan_merge(desk.office, task).failed_check
     assert log_path(desk.office, failed.log_file).exists()
     sandbox.commit(task.worktree, {"bad": None, "good": "x"})
-    assert plan_merge(desk.office, task).failed_check is None
+    assert (plan_merge(desk.office, task).failed_check, desk.fresh(task).reason) == (None, "")
 
 
 def test_the_verify_command_counts_and_one_written_on_the_task_does_not(desk):

@@ -240,7 +240,7 @@ MUTANTS = [
             "own = repo.tip(branch)",
             "what_only_looks_merged_is_not",
         ),
-        ("is_new and repo.is_ancestor(own, base)", "is_new", "what_only_looks_merged_is_not"),
+        ("is_new and repo.is_ancestor(own, branch_ref(name))", "is_new", "what_only_looks_merged_is_not"),
         (
             "repo.tree(moved.commit) != repo.tree(receipt.commit)",
             "False",

@@ -102,3 +102,32 @@ def test_a_task_that_started_from_a_landing_is_not_merged_with_it(desk):
     desk.merge(first)
 
     assert (desk.reconcile(), desk.fresh(idle).merged) == ([], False)
+
+
+def test_an_amended_branch_stays_as_it_is(desk, sandbox):
+    task = desk.task({"a": "a"})
+    desk.git("merge", "-q", "--no-ff", "--no-edit", task.branch)
+    desk.reconcile()
+    (task.worktree / "a").write_text("mended")
+    sandbox.git(task.worktree, "commit", "-qa", "--amend", "--no-edit")
+
+    undo(desk.office, task.key)
+
+    desk.merge(task)
+    assert (desk.folder / "a").read_text() == "mended"
+
+
+def test_undoing_a_second_landing_brings_the_first_receipt_back(desk, sandbox):
+    task = desk.task({"a": "a", "debug": "d"})
+    desk.git("merge", "-q", "--squash", task.branch)
+    desk.git("commit", "-qm", "Squashed")
+    desk.reconcile()
+    first = desk.receipt(task)
+    sandbox.commit(task.worktree, {"debug": None})
+    assert desk.merge(task).earlier == first
+
+    undo(desk.office, task.key)
+
+    assert (desk.receipt(task), desk.fresh(task).merged) == (first, False)
+    desk.merge(task)
+    assert not (desk.folder / "debug").exists()

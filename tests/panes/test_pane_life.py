@@ -161,13 +161,17 @@ def test_the_first_frame_needs_nothing_of_the_network_side(name):
     assert not {"httpx", "websockets", "git", "libtmux", "tomlkit"} & set(loaded.split())
 
 
-def test_a_pane_that_was_idle_still_reads_a_lone_escape(office, terminal):
-    terminal.run(*pane_command("board", office.folder), "--alone")
+def test_an_idle_pane_reads_a_lone_escape_and_follows_the_terminals_size(office, terminal):
+    terminal.run("env", "COLUMNS=60", "LINES=20", *pane_command("board", office.folder), "--alone")
     terminal.wait_for("● live")
     terminal.press("?")
     terminal.wait_for("Leave a note")
     time.sleep(2.5)  # Until its input thread has gone to rest.
     terminal.press("Escape")
     terminal.wait_gone("Leave a note")
+    terminal.resize(120, 40)
+    terminal.wait_until(
+        lambda: len(terminal.lines()[1]) == 120 and "Keys" in terminal.lines()[-1], "a redraw"
+    )
     terminal.press("q")
     assert terminal.wait_for_exit() == 0

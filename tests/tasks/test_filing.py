@@ -185,3 +185,12 @@ def test_a_search_is_refused_when_it_cannot_be_sent(office, sandbox):
 )
 def test_pasted_commands_fail_when_any_of_them_does(pasted, passes):
     assert (subprocess.run(["sh", "-c", joined_commands(pasted)]).returncode == 0) is passes
+
+
+def test_work_that_has_begun_can_be_taken_despite_a_blocker(office):
+    first, begun = (
+        file_task(office, Draft(title="First", assign="no")),
+        file_task(office, Draft(title="B", assign="me")),
+    )
+    begun = edit(office, actions.assign(office, begun, "no"), blockers=[first.key])
+    assert actions.take(office, begun).state is State.BY_HAND

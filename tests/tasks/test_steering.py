@@ -78,7 +78,10 @@ def test_a_subtask_has_none_of_its_parents_commits(model, office):
     )
     assert children["By the tool"].workspace_id is None
     model.script(*finish({"child.txt": "c\n"}))
-    child = wait(office, actions.assign(office, children["On the web"], "yes").key, DEADLINE)
+    child = children["On the web"]
+    issues.update_issue(office.api, child.id, {"assigneeAgentId": parent.agent_id})
+    assert "worktree of its parent" in wait(office, child.key, DEADLINE).reason
+    child = wait(office, actions.retry(office, child).key, DEADLINE)
     assert (child.state, child.branch) == (State.READY, f"office/{child.key}")
     assert not (child.worktree / "parent.txt").exists()
 
