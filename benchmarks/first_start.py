@@ -12,11 +12,11 @@ from benchmarks.bench import new_sandbox
 from benchmarks.figures import FASTER, Goal, Line
 from benchmarks.screen import Screen, clock
 from office.base.errors import OfficeError
-from office.base.processes import free_port
 from office.paperclip.client import Paperclip
 from office.runtime import programs
 from office.runtime.launch import NOTHING_PHONES_HOME
 from tests.support.installs import ORDINARY_USER, disk_bytes
+from tests.support.ports import free_port
 from tests.support.sandbox import OFFICE
 from tests.support.server import STARTING_ENVIRONMENT
 from tests.support.waiting import wait_for

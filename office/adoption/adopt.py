@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from office.adoption.binding import bind
 from office.adoption.conversion import Foreign, foreign_config
 from office.adoption.files import Written, write_missing
 from office.adoption.folder import adoptable, pick_base
@@ -12,7 +13,6 @@ from office.adoption.server import lacks_project, open_server
 from office.adoption.workspace import claim, works_in
 from office.agents.readiness import model_problem
 from office.agents.team import ensure_builder
-from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir
@@ -24,8 +24,7 @@ from office.git.repo import Repo
 from office.paperclip import access
 from office.paperclip.client import Paperclip
 from office.paperclip.models import Project
-from office.records.offices import Binding, all_bindings, find_binding, forget_binding, save_binding
-from office.session import build
+from office.records.offices import find_binding
 from office.tasks import isolation
 from office.tasks.sharing import FROM_HERE
 
@@ -61,8 +60,8 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         _switch_isolation_on(api, url, prompts, notes, first_time)
         project, created = (project, False) if project else new_project(api, request, prompts, url is None)
         elsewhere = claim(api, project, folder, url is None, notes)
-        moved = _follow_move(project, folder)
-        office = Office(_bind(request, project, config, url, elsewhere, moved), progress=progress)
+        binding, rebound = bind(request, project, config, url, elsewhere)
+        office = Office(binding, progress=progress)
         if before and before.project_id == project.id and not config:
             base = (None if request.base else _base_of_policy(office, project)) or base
             notes.append(
@@ -73,10 +72,7 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
-        if base != office.base:
-            harness.set_value(folder, "base", base)
-        if request.layout not in (None, office.config.layout) and not harness.is_borrowed(folder):
-            harness.set_value(folder, "layout", str(request.layout))
+        _save_choices(office, base, request.layout)
         if created and config:
             command = f"office config set project_id {project.id}"
             notes.append(f"harness.toml names another project. For clones to join this one: {command}")
@@ -84,7 +80,6 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
         else:
             _equip(office, project, request, first_time, notes)
-    rebound = bool(moved) or (before is not None and _served_by(before) != _served_by(office.binding))
     return Adoption(office, created, files, notes, rebound)
 
 
@@ -104,6 +99,13 @@ def _converting(request: Request, foreign: Foreign, prompts: Prompts) -> Request
         session=request.session or foreign.session,
         base=request.base or (foreign.base if foreign.base in Repo(request.folder).branch_tips() else None),
     )
+
+
+def _save_choices(office: Office, base: str, layout: str | None) -> None:
+    if base != office.base:
+        harness.set_value(office.folder, "base", base)
+    if layout and layout != office.config.layout and not harness.is_borrowed(office.folder):
+        harness.set_value(office.folder, "layout", layout)
 
 
 def _equip(office: Office, project: Project, request: Request, first_time: bool, notes: list[str]) -> None:
@@ -162,50 +164,6 @@ def _switch_isolation_on(
         access.turn_isolation_on(api)
     else:
         notes.append(f"{isolation.SWITCH_OFF} No agent gets a task until an admin turns them on.")
-
-
-def _bind(
-    request: Request,
-    project: Project,
-    config: HarnessConfig | None,
-    url: str | None,
-    elsewhere: str | None,
-    moved: Binding | None,
-) -> Binding:
-    folder = request.folder
-    before = find_binding(folder)
-    earlier = before if before and before.project_id == project.id else moved
-    if earlier and not request.session:
-        session = earlier.session
-    else:
-        from_file = config.session if config and config.project_id == project.id else ""
-        session = build.free_name(folder, request.session or from_file or project.name)
-    binding = Binding(
-        folder=str(folder),
-        project_id=project.id,
-        project_name=project.name,
-        company_id=project.company_id,
-        session=session,
-        adopted_at=earlier.adopted_at if earlier else now(),
-        url=url,
-        elsewhere=elsewhere,
-    )
-    if binding != before:
-        save_binding(binding)
-    return binding
-
-
-def _follow_move(project: Project, folder: Path) -> Binding | None:
-    """Forget where the project's folder was before, and bring its session along. Returns what it forgot."""
-    left = [each for each in all_bindings() if each.project_id == project.id and Path(each.folder) != folder]
-    for old in left:
-        build.follow_folder(Path(old.folder), folder)
-        forget_binding(Path(old.folder))
-    return next(iter(left), None)
-
-
-def _served_by(binding: Binding) -> tuple[str | None, ...]:
-    return binding.project_id, binding.project_name, binding.url, binding.elsewhere
 
 
 def _base_of_policy(office: Office, project: Project) -> str | None:

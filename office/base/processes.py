@@ -6,7 +6,6 @@ import codecs
 import os
 import selectors
 import signal
-import socket
 import subprocess
 import threading
 import time
@@ -184,10 +183,3 @@ def run_streaming(
         while pass_on(0):
             pass
         return Ending(how, child.wait())
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port: int = probe.getsockname()[1]
-        return port

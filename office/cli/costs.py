@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from office.base.errors import usage_error
-from office.cli.report import Args, Report, caught_up, command, office_of, table
+from office.cli.report import Args, Report, command, office_of, progress, table
 
 if TYPE_CHECKING:
     from office.costs.report import By, Row, Spending
@@ -39,11 +39,12 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
 
 def _costs(args: Args) -> Report:
     from office.costs.report import load_spending
+    from office.landing.reconcile import caught_up
 
     if args.csv and args.json:
         raise usage_error("--csv and --json are two forms of the same rows.", "Give one of them.")
     office = office_of(args)
-    spending = load_spending(office, caught_up(office))
+    spending = load_spending(office, caught_up(office, progress))
     lines = spending.csv_lines(args.by) if args.csv else _cost_lines(spending, args.by)
     return Report(spending.to_json(args.by), lines)
 

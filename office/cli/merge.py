@@ -14,7 +14,6 @@ from office.base.text import safe_text
 from office.cli.report import (
     Args,
     Report,
-    caught_up,
     command,
     confirm,
     keep_keys,
@@ -114,10 +113,11 @@ def _instead(args: Args) -> Report:
 
 def _plan(args: Args) -> Report:
     from office.landing.plan import plan_merge
+    from office.landing.reconcile import caught_up
     from office.tasks.lookup import get_task
 
     office = office_of(args)
-    caught_up(office)
+    caught_up(office, progress)
     plan = plan_merge(office, get_task(office, args.keys[0]), pull_request=args.pr)
     refusal = plan.refusal
     verdict = [f"cannot merge: {refusal.message}", refusal.fix] if refusal else ["ready for the gate"]
@@ -146,10 +146,11 @@ def _send_back(args: Args) -> Report:
 
 def _receipt(args: Args) -> Report:
     from office.landing.receipt import receipt_lines, require_receipt
+    from office.landing.reconcile import caught_up
     from office.tasks.lookup import get_task
 
     office = office_of(args)
-    caught_up(office)
+    caught_up(office, progress)
     receipt = require_receipt(office, get_task(office, args.keys[0]))
     return Report(receipt, receipt_lines(receipt))
 

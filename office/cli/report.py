@@ -12,7 +12,6 @@ from office.base.text import one_line, require_utf8, safe_text
 
 if TYPE_CHECKING:
     from office.context import Office
-    from office.tasks.model import Snapshot
 
 Args = argparse.Namespace
 
@@ -78,22 +77,6 @@ def office_of(args: Args) -> "Office":
     from office.context import open_office
 
     return open_office(folder_of(args), progress=progress)
-
-
-def caught_up(office: "Office") -> "Snapshot":
-    """Every task, once what happened outside office has been taken in."""
-    from office.landing.reconcile import reconcile
-    from office.records.landing import Seen
-    from office.tasks.feed import TaskFeed
-
-    feed = TaskFeed(office)
-    snapshot, seen = feed.refresh(), office.store.stamp(Seen)
-    try:
-        changed = bool(reconcile(office, snapshot.tasks)) or any(task.held for task in snapshot.tasks)
-    except OfficeError as error:  # The list is still true, and may be what the person needs to mend this.
-        progress(f"warning: {error.message} {error.fix}")
-        changed = True
-    return feed.refresh() if changed or office.store.stamp(Seen) != seen else snapshot
 
 
 def keep_keys() -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from office.base.clock import local_time
 from office.base.errors import OfficeError
 from office.base.text import one_line
-from office.cli.report import Args, Report, Subcommands, caught_up, office_of, progress, table, text_or_stdin
+from office.cli.report import Args, Report, Subcommands, office_of, progress, table, text_or_stdin
 from office.cli.task_actions import add_actions, task_report
 from office.cli.task_views import add_views
 
@@ -54,6 +54,7 @@ def seconds(text: str) -> float:
 
 
 def _new(args: Args) -> Report:
+    from office.landing.reconcile import caught_up
     from office.tasks.filing import Draft, file_task
 
     office = office_of(args)
@@ -66,7 +67,7 @@ def _new(args: Args) -> Report:
         priority=args.priority,
     )
     if args.blocker:
-        caught_up(office)  # A blocker may have been merged by hand.
+        caught_up(office, progress)  # A blocker may have been merged by hand.
     try:
         return task_report(file_task(office, draft, progress))
     except OfficeError as error:
@@ -76,10 +77,11 @@ def _new(args: Args) -> Report:
 
 
 def _list(args: Args) -> Report:
+    from office.landing.reconcile import caught_up
     from office.tasks.lookup import search
 
     office = office_of(args)
-    tasks = [task for task in caught_up(office).tasks if task.needs_you or not args.needs_you]
+    tasks = [task for task in caught_up(office, progress).tasks if task.needs_you or not args.needs_you]
     if args.search:
         matching = search(office, args.search)
         tasks = [task for task in tasks if task.id in matching]
@@ -97,12 +99,13 @@ def _list(args: Args) -> Report:
 
 def _show(args: Args) -> Report:
     from office.costs.ledger import task_cost
+    from office.landing.reconcile import caught_up
     from office.tasks.detail import load_detail
 
     office = office_of(args)
     detail = load_detail(office, args.key)
     if not detail.task.merged:
-        caught_up(office)
+        caught_up(office, progress)
         detail = load_detail(office, args.key)
     task = detail.task
     runs = [{"id": run.id, "status": run.status, "started_at": run.started_at} for run in task.runs]
@@ -117,10 +120,11 @@ def _show(args: Args) -> Report:
 
 
 def _wait(args: Args) -> Report:
+    from office.landing.reconcile import caught_up
     from office.tasks.waiting import wait
 
     office = office_of(args)
-    return task_report(wait(office, args.key, args.timeout, lambda: caught_up(office).tasks))
+    return task_report(wait(office, args.key, args.timeout, lambda: caught_up(office, progress).tasks))
 
 
 def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:

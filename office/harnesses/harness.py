@@ -151,9 +151,6 @@ class Harness(ABC):
     def models(self, extensions: Sequence[str] = (), refresh: bool = False) -> list[str]:
         return [model.name for model in self.catalog(extensions, refresh).models]
 
-    def default_model(self, extensions: Sequence[str] = ()) -> str | None:
-        return self.catalog(extensions).default
-
     def signed_in(self) -> bool:
         return self.installed() and bool(self.models())
 

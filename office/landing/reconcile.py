@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from office.base.errors import OfficeError
 from office.base.locks import locked
+from office.base.progress import Progress
 from office.context import Office
-from office.records.landing import GATE_LOCK, Journal, Receipt, Reconciled, leftover_checkouts
+from office.records.landing import GATE_LOCK, Journal, Receipt, Reconciled, Seen, leftover_checkouts
 from office.records.remotes import PullRequest
+from office.tasks.feed import TaskFeed
 from office.tasks.holds import release_holds
-from office.tasks.model import Task
+from office.tasks.model import Snapshot, Task
 
 
 def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
@@ -36,6 +38,18 @@ def reconcile(office: Office, tasks: Iterable[Task]) -> list[str]:
         office.store.put(office.base, state)
     release_holds(office, tasks)
     return told
+
+
+def caught_up(office: Office, progress: Progress) -> Snapshot:
+    """Every task, once what happened outside office has been taken in."""
+    feed = TaskFeed(office)
+    snapshot, seen = feed.refresh(), office.store.stamp(Seen)
+    try:
+        changed = bool(reconcile(office, snapshot.tasks)) or any(task.held for task in snapshot.tasks)
+    except OfficeError as error:  # The list is still true, and may be what the person needs to mend this.
+        progress(f"warning: {error.message} {error.fix}")
+        changed = True
+    return feed.refresh() if changed or office.store.stamp(Seen) != seen else snapshot
 
 
 def interrupted(office: Office) -> list[str]:

@@ -110,7 +110,6 @@ class Assembler:
             has_commits=bool(self._has_commits(branch)),
             worktree=worktree,
             base=self._base if branch else None,
-            workspace_id=issue.execution_workspace_id,
             borrows_workspace=self._borrows(issue),
             runs=runs,
             blockers=blockers,

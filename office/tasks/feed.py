@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from office.agents.team import team
-from office.base.clock import now
 from office.context import Office
 from office.paperclip import issues, projects, requests, runs
 from office.paperclip.events import Event
@@ -143,7 +142,7 @@ class TaskFeed:
         ours = sorted(
             (run for task in tasks for run in task.runs), key=lambda run: run.created_at, reverse=True
         )
-        return Snapshot(tasks, ours, list(view.agents.values()), now(), assembler.holds_until)
+        return Snapshot(tasks, ours, list(view.agents.values()), assembler.holds_until)
 
 
 def may_have_question(issue: Issue, its_runs: tuple[Run, ...]) -> bool:

@@ -44,8 +44,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     has_commits: bool = False  # Over the base.
     worktree: Path | None = None
     base: str | None = None
-    workspace_id: str | None = None
-    borrows_workspace: bool = False  # That workspace is another task's.
+    borrows_workspace: bool = False  # Paperclip has linked it to its parent's worktree.
     runs: tuple[Run, ...] = ()  # Newest first.
     blockers: tuple[Blocker, ...] = ()
     held: bool = False  # office starts it once its blockers are merged.
@@ -93,6 +92,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
             "key": self.key,
             "title": self.title,
             "description": self.description,
+            "description_cut": self.description_cut,
             "status": self.status,
             "state": self.state.value,
             "reason": self.reason,
@@ -121,7 +121,6 @@ class Snapshot:
     tasks: list[Task]  # In the order of `State`, then by priority; finished ones newest first.
     runs: list[Run]  # Newest first.
     agents: list[Agent]
-    taken_at: datetime
     holds_until: datetime | None = None  # When time alone changes a task's state.
 
     @cached_property

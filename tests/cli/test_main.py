@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from office import __version__
-from office.base.processes import free_port
 from office.cli.main import COMMANDS, build_parser, split_command
+from tests.support.ports import free_port
 from tests.support.sandbox import OFFICE
 
 

@@ -16,7 +16,7 @@ from office.base.processes import new_tree
 from office.harnesses.harness import Launch
 from office.harnesses.once import run_once
 from office.harnesses.process import run_harness
-from office.harnesses.registry import harness
+from office.harnesses.registry import harness, require_model
 from tests.support.model import KEY, call, say, shell
 
 SKILL = "\ufeff---\r\nname: tidy\r\n---\r\n\tGröße {{x}} $1 \\n\n\n"
@@ -158,7 +158,7 @@ def test_a_role_gets_the_extras_that_it_names_and_no_others(harness_name, clutte
 def test_a_continued_conversation_gets_the_current_prompt(harness_name, model, sandbox):
     chosen = harness(harness_name)
     launch = Launch(
-        model=chosen.default_model(),
+        model=require_model(chosen, None).name,
         system_prompt=sandbox.root / "system.md",
         scratch=sandbox.root / "scratch",
         conversation=sandbox.root / str(uuid.uuid4()),

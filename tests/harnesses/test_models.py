@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from office.base.errors import OfficeError
-from office.base.processes import free_port
 from office.harnesses.endpoint import Endpoint, model_endpoint
 from office.harnesses.environment import remember_environment, remembered_names, user_environment
 from office.harnesses.once import run_once
 from office.harnesses.registry import harness, preferred_harness, require_model
 from tests.support.model import KEY, MODEL, UNPRICED_MODEL, USD_PER_REPLY, fail, hang, say, shell
+from tests.support.ports import free_port
 
 pytestmark = pytest.mark.usefixtures("runtime")
 
@@ -32,7 +32,7 @@ def edit_pi_providers(change):
 def test_pi_lists_the_users_models_despite_a_warning_and_sees_a_new_one(model):
     pi, settings = harness("pi"), Path.home() / ".pi/agent/settings.json"
     settings.write_text(json.dumps({**json.loads(settings.read_text()), "enabledModels": ["no-such-model"]}))
-    assert (pi.models(), pi.default_model()) == ([MODEL, UNPRICED_MODEL], MODEL)
+    assert (pi.models(), require_model(pi, None).name) == ([MODEL, UNPRICED_MODEL], MODEL)
     assert model_endpoint("pi", "coder") == Endpoint(f"{model.url}/v1", KEY, "coder", anthropic=False)
 
     with pytest.raises(OfficeError, match=f"no model 'scripted/codr'. The nearest: {MODEL}"):

@@ -6,8 +6,8 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from office.base.processes import free_port
 from tests.support.conda import conda_program
+from tests.support.ports import free_port
 from tests.support.waiting import wait_for
 
 # Run by root, sshd wants an account and a folder of the system's. So it runs as the one user of a namespace.

@@ -6,11 +6,12 @@ import subprocess
 import uuid
 from contextlib import closing
 
-from office.base.processes import ProcessId, end_tree, free_port, new_tree
+from office.base.processes import ProcessId, end_tree, new_tree
 from office.paperclip import signup
 from office.paperclip.client import Paperclip
 from office.runtime import postgres, programs
 from office.runtime.home import Secrets, ServerHome
+from tests.support.ports import free_port
 from tests.support.sandbox import SYSTEM_PROGRAMS
 from tests.support.waiting import wait_for
 

@@ -67,16 +67,14 @@ def test_a_subtask_has_none_of_its_parents_commits(model, office):
     model.script(subtask("By the tool"), *finish({"parent.txt": "p\n"}))
     parent = wait(office, file_task(office, Draft(title="Parent")).key, DEADLINE)
     body = {"title": "On the web", "projectId": office.project_id, "parentId": parent.id, "status": "todo"}
-    assert (
-        issues.create_issue(office.api, office.company_id, body).execution_workspace_id == parent.workspace_id
-    )
+    assert issues.create_issue(office.api, office.company_id, body).execution_workspace_id
 
     children = {task.title: task for task in list_tasks(office) if task.id != parent.id}
 
     assert {title: (task.state, task.branch) for title, task in children.items()} == dict.fromkeys(
         ("By the tool", "On the web"), (State.TODO, None)
     )
-    assert children["By the tool"].workspace_id is None
+    assert not children["By the tool"].borrows_workspace
     model.script(*finish({"child.txt": "c\n"}))
     child = children["On the web"]
     issues.update_issue(office.api, child.id, {"assigneeAgentId": parent.agent_id})

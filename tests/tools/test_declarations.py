@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from office.base.processes import free_port
 from office.tools import declared, raw, repository
 from office.tools.declaration import schema_of
 from office.tools.endpoints import Request
@@ -16,6 +15,7 @@ from office.tools.guard import Guard
 from office.tools.link import Identity
 from office.tools.toolbox import Toolbox, definitions
 from office.tools.trimming import as_text
+from tests.support.ports import free_port
 
 GUARD = Guard(declared.ENDPOINTS, "c1", "p1")
 
