@@ -125,7 +125,9 @@ def _chosen_runs(task: "Task", wanted: str | None) -> list["Run"]:
     """Oldest first."""
     if wanted is None:
         return list(reversed(task.runs))
-    found = task.runs[:1] if wanted == "last" else [run for run in task.runs if run.id.startswith(wanted)]
+    if wanted == "last" and task.last_run:
+        return [task.last_run]
+    found = [run for run in task.runs if run.id.startswith(wanted)]
     if len(found) != 1:
         known = ", ".join(run.id[:8] for run in task.runs) or "none"
         raise OfficeError("no-such-run", f"{wanted!r} is not one run of {task.key}.", f"Its runs: {known}.")

@@ -163,6 +163,11 @@ class Run(Reply, kw_only=True, frozen=True):
     def failed(self) -> bool:
         return self.status in FAILED_RUN_STATUSES
 
+    @property
+    def withdrawn(self) -> bool:
+        """Cancelled before it started, as Paperclip does with a second wake-up that proves needless."""
+        return self.status == "cancelled" and self.started_at is None
+
 
 class Comment(Reply, kw_only=True, frozen=True):
     id: str

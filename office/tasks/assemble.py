@@ -158,7 +158,7 @@ class Assembler:
         receipt = self._receipt(issue, branch)
         landings = (self._receipts[each.id].landed_at for each in blockers if each.id in self._receipts)
         questions, approvals = self._server.questions.get(issue.id), self._server.approvals.get(issue.id)
-        last = next((run for run in runs if not run.live and _did_something(run)), None)
+        last = next((run for run in runs if not run.live and not run.withdrawn), None)
         failed = self._failed_checks.get(issue.id)
         is_open = issue.status not in ("done", "cancelled")
         failure, over_budget = self._failure(last) if last and is_open else (None, False)
@@ -272,11 +272,6 @@ class Assembler:
             ours = self._office.embedded or issue.assignee_user_id == self._office.user_id
             return "me" if ours else "a teammate"
         return ""
-
-
-def _did_something(run: Run) -> bool:
-    """Paperclip cancels follow-up runs that it finds needless. They say nothing about the task."""
-    return run.status != "cancelled" or run.started_at is not None
 
 
 def board_order(task: Task) -> tuple[int, float, int]:

@@ -62,8 +62,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def last_run(self) -> Run | None:
-        """The newest run, live or not."""
-        return self.runs[0] if self.runs else None
+        """The newest run, live or not. A withdrawn one has no log, so it counts only if all are."""
+        return min(self.runs, key=lambda run: run.withdrawn, default=None)
 
     @property
     def waits_for(self) -> list[str]:

@@ -128,10 +128,10 @@ class Showing(PaneApp):
     def _follow_choice(self) -> None:
         """Go to a newly chosen task's run, once: an update must not move the cursor."""
         task, current = self.chosen_task, self.runs.current
-        if task and task.runs and task.id != self._followed_task:
+        if task and task.last_run and task.id != self._followed_task:
             self._followed_task = task.id
             if not current or current.task_id != task.id:
-                self.runs.move_to((task.live_run or task.runs[0]).id)
+                self.runs.move_to((task.live_run or task.last_run).id)
             if self.log_run and self.log_run.task_id != task.id:
                 self.close_log()
 

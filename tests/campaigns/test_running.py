@@ -140,7 +140,7 @@ def test_the_budget_stops_a_run_and_a_larger_one_resumes(company, model, sandbox
     summary, _ = run_here(sandbox, campaign_file(sandbox.root, top='baseline = "declared"'))
     assert [(arm.runs, arm.passed) for arm in summary.arms.values()] == [(1, 1), (1, 0)]
     cell = summary.scenarios["relay-code"]["raw"]
-    assert cell.regression and "no comment on" in cell.reasons[0] and not summary.stopped
+    assert cell.regression and "also holds REL_" in cell.reasons[0] and not summary.stopped
     assert leftovers(sandbox, api) == []
 
 

@@ -15,6 +15,7 @@ from office.tasks.lookup import get_task, list_tasks
 from office.tasks.state import State
 from tests.support.model import close, commit, hang, say
 from tests.support.repair import failing, look
+from tests.support.runs import statuses
 from tests.support.sandbox import OFFICE
 from tests.support.waiting import wait_for
 
@@ -64,7 +65,7 @@ class Flight:
             self.sandbox.run("task", "retry", self.key, cwd=self.folder)
         wait_for(lambda: (task := self.task()).state is State.READY and task.status == "done", self.task)
 
-        assert (len(self.task().runs) == 1) == agent_survives
+        assert (len(statuses(self.task())) == 1) == agent_survives
         assert failing(look(self.folder)) == {}
         self.sandbox.run("merge", self.key, "--yes", cwd=self.folder)
         assert self.sandbox.git(self.folder, "log", "--format=%s").splitlines() == ["Do the task", "Start"]

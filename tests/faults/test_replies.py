@@ -15,6 +15,7 @@ from office.tasks.state import State
 from tests.support.model import finish
 from tests.support.proxy import Proxy
 from tests.support.repair import failing, look
+from tests.support.runs import statuses
 from tests.support.sandbox import OFFICE
 from tests.support.tasks import change
 from tests.support.waiting import wait_for
@@ -74,7 +75,7 @@ def test_a_task_whose_filing_loses_its_replies_is_filed_and_run_once(model, far,
     wait_for(lambda: get_task(far, task.key).state is State.READY, lambda: get_task(far, task.key))
 
     [task] = list_tasks(far)
-    assert (creating.hits, len(task.runs), task.verify) == (1, 1, "true"), task.runs
+    assert (creating.hits, len(statuses(task)), task.verify) == (1, 1, "true"), task.runs
 
 
 @lost

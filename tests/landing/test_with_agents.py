@@ -9,6 +9,7 @@ from office.tasks.state import State
 from office.tasks.waiting import wait
 from tests.support.model import finish, hang
 from tests.support.repositories import TEN_LINES, edited
+from tests.support.runs import statuses
 from tests.support.waiting import DEADLINE, wait_for
 
 
@@ -51,12 +52,12 @@ def test_a_change_goes_back_to_its_agent_and_its_dependent_starts_once_it_is_mer
     thread = [each.body for each in issues.list_comments(desk.office.api, blocker.id)]
     assert sum("sent back" in body for body in thread) == 1
     assert any(sent in request.prompt for request in model.requests)
-    assert (again.worktree, len(again.runs), comments(desk.office, blocker)) == (blocker.worktree, 2, [])
+    assert (again.worktree, len(statuses(again)), comments(desk.office, blocker)) == (blocker.worktree, 2, [])
     assert desk.fresh(dependent).runs == ()
     receipt = desk.merge(again)
     assert set(receipt.skills) == {run.id for run in again.runs}
     assert (rested(desk, dependent).worktree / "lib.py").read_text() == "mended = 1\n"
-    assert len(desk.fresh(blocker).runs) == 2
+    assert len(statuses(desk.fresh(blocker))) == 2
 
 
 def test_a_blocker_merged_by_hand_releases_and_a_cancelled_one_asks(desk):

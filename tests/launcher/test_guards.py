@@ -10,10 +10,11 @@ from office.landing.merge import merge
 from office.launcher.guards import is_task_worktree
 from office.paperclip import agents, issues, projects
 from office.records.runs import log_path
+from office.tasks import actions
 from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.support.model import MODEL, finish, hang, say, shell
-from tests.support.runs import record_once, rest, start
+from tests.support.runs import record_once, rest, start, statuses
 from tests.support.tasks import change
 from tests.support.waiting import DEADLINE, wait_for
 
@@ -32,7 +33,7 @@ def test_the_launcher_refuses_a_skill_before_any_model_call(harness_name, model,
     record = assign_in_paperclip(office, task)
 
     task = rest(office, task)
-    assert (record.failure.kind, task.state, len(task.runs), model.requests) == (
+    assert (record.failure.kind, task.state, len(statuses(task)), model.requests) == (
         "refused",
         State.FAILED,
         1,
@@ -117,5 +118,20 @@ def test_a_run_without_offices_tools_says_so_and_is_not_repeated(harness_name, m
 
     task = rest(office, start(office))
 
-    assert (task.state, len(task.runs)) == (State.FAILED, 1)
+    assert (task.state, len(statuses(task))) == (State.FAILED, 1)
     assert "tool server did not start" in task.reason
+
+
+@pytest.mark.full
+def test_a_run_that_never_started_does_not_hide_the_last_log(model, office, sandbox):
+    set_agent(office, default_agent(office), max_runs=1)
+    model.script(*finish({"a.txt": "a\n"}))
+    task = rest(office, start(office, "First"))
+    model.script(waiting := hang())
+    start(office, "Second")
+    assert waiting.reached.wait(DEADLINE)
+
+    stopped = actions.stop_run(office, actions.tell(office, task, "More."))
+
+    assert [run.withdrawn for run in stopped.runs][:1] == [True] and stopped.last_run.id == task.last_run.id
+    assert "Finished." in sandbox.run("-C", office.folder, "task", "log", task.key, "--run", "last").stdout

@@ -21,7 +21,7 @@ from office.tasks.answers import answer
 from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.support.model import KEY, ask, call, close, commit, fail, finish, hang, say, shell, write
-from tests.support.runs import marked_processes, record_of, record_once, rest, start
+from tests.support.runs import marked_processes, record_of, record_once, rest, start, statuses
 from tests.support.waiting import DEADLINE, wait_for
 
 TYPED = 'Print with printf("a\\n") into C:\\new. {{agent.name}} $HOME `id`'
@@ -38,7 +38,7 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     )
     task = rest(office, start(office, description=TYPED, verify="test -f STATUS.md"))
 
-    assert (task.state, [run.status for run in task.runs]) == (State.READY, ["succeeded"]), task.reason
+    assert (task.state, statuses(task)) == (State.READY, ["succeeded"]), task.reason
     assert sandbox.git(office.folder, "show", f"{task.branch}:STATUS.md") == "ok"
     assert not (office.folder / "STATUS.md").exists()
     first, last = model.requests[0], model.requests[-1]
@@ -69,7 +69,7 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     again, resumed = model.requests[-1], record_of(office, task)
     assert TYPED in again.prompts[0] and TYPED not in again.prompt and "Now \\n more." in again.prompt
     assert "Spell color without one." in again.system and "with a u" not in again.system
-    assert task.status == "done" and len(task.runs) == 2
+    assert task.status == "done" and len(statuses(task)) == 2
     assert (resumed.usage.input, resumed.usage.output) == (2000, 200)
     assert resumed.usage.reported_usd == pytest.approx(record.usage.reported_usd * 2 / 5)
 
@@ -85,14 +85,14 @@ def test_a_failure_is_named_and_not_repeated_and_a_retry_continues(harness_name,
 
     assert (task.state, task.status) == (State.FAILED, "blocked")
     assert "refused the login" in task.reason and "401" in task.reason
-    assert [run.status for run in task.runs] == ["failed"]
+    assert statuses(task) == ["failed"]
     assert record_of(office, task).usage.input == 1000
 
     model.script(fail(502, times=1), *finish({"half.txt": "whole\n"}))
     task = rest(office, actions.retry(office, task))
 
     assert task.state is State.READY
-    assert [run.status for run in task.runs] == ["succeeded", "failed"]
+    assert statuses(task) == ["succeeded", "failed"]
     assert "The long way round." in model.requests[-1].prompts[0] and "cut short" in model.requests[-1].prompt
 
 
@@ -111,13 +111,13 @@ def test_a_budget_stops_a_run_halfway_and_nothing_retries_it(model, office):
     model.script(shell("true"), shell("true"), hang())
     task = rest(office, start(office))
 
-    assert (task.state, task.status, len(task.runs)) == (State.OVER_BUDGET, "blocked", 1)
+    assert (task.state, task.status, len(statuses(task))) == (State.OVER_BUDGET, "blocked", 1)
     assert record_of(office, task).usage.input == 2000
 
     asked = len(model.requests)
     agents.wake(office.api, task.agent_id, task.id)
     task = rest(office, actions.once_woken(office, task))
-    assert (task.state, len(task.runs), len(model.requests)) == (State.OVER_BUDGET, 2, asked)
+    assert (task.state, len(statuses(task)), len(model.requests)) == (State.OVER_BUDGET, 2, asked)
 
 
 @pytest.mark.full
@@ -188,7 +188,7 @@ def test_a_key_that_is_only_a_variable_reaches_the_model_and_is_kept_private(mod
 
     assert {request.key for request in model.requests} == {"only-in-the-shell"}
     assert "not-for-agents" not in model.requests[1].results[0]
-    assert (task.state, task.status, len(task.runs)) == (State.READY, "done", 2)
+    assert (task.state, task.status, len(statuses(task))) == (State.READY, "done", 2)
     files = [
         path
         for path in sandbox.office_home.rglob("*")

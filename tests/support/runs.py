@@ -17,6 +17,11 @@ def rest(office, task):
     return wait(office, task.key, DEADLINE)
 
 
+def statuses(task):
+    """Of its runs, newest first. Paperclip's sweep for stranded tasks may add a withdrawn one at any time."""
+    return [run.status for run in task.runs if not run.withdrawn]
+
+
 def record_of(office, task):
     """The record of the task's newest run."""
     return office.store.get(RunRecord, task.last_run.id) if task.last_run else None

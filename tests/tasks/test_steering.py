@@ -12,6 +12,7 @@ from office.tasks.lookup import get_task, list_tasks
 from office.tasks.state import State
 from office.tasks.waiting import wait
 from tests.support.model import ask, call, close, commit, finish, hang, say, shell
+from tests.support.runs import statuses
 from tests.support.tasks import change
 from tests.support.waiting import DEADLINE, wait_for
 
@@ -28,13 +29,13 @@ def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, offi
     assert (task.state, task.status) == (State.READY, "done")
     assert "blue" in model.requests[-1].prompt
 
-    before = len(task.runs)
+    before = len(statuses(task))
     assert actions.assign(office, task, "Builder").state is State.READY
     assert actions.note(office, task, "For people only").status == "done"
     model.script(*finish({"more.txt": "more\n"}))
     sandbox.run("task", "tell", task.key, 'End it with printf("a\\n")', cwd=office.folder)
     task = wait(office, task.key, DEADLINE)
-    assert (task.state, len(task.runs)) == (State.READY, before + 1)
+    assert (task.state, len(statuses(task))) == (State.READY, before + 1)
     assert (task.worktree / "more.txt").exists()
     assert 'printf("a\\n")' in model.requests[-1].prompt
     assert 'End it with printf("a\\n")' in [message.text for message in load_detail(office, task.key).thread]
