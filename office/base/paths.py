@@ -1,6 +1,5 @@
 """Where office keeps its own files."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Literal
@@ -34,6 +33,8 @@ def office_state_dir(folder: Path) -> Path:
 
 
 def folder_key(folder: Path) -> str:
+    import hashlib  # It loads OpenSSL, which `office attach` can do without.
+
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 

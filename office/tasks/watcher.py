@@ -24,6 +24,7 @@ from office.tasks.model import Snapshot
 _GATHER_SECONDS = 0.25
 _CHOICE_SECONDS = 0.1  # A cursor that runs down a list chooses many tasks.
 _LOCAL_SECONDS = 1.0
+_LAGGING_LOCAL_SECONDS = 2.0  # Waking up is most of what an idle pane costs.
 _RETRY_SECONDS = 3.0
 # Without live events: the seven panes of an office then make about one request a second between them.
 _FAST_POLL_SECONDS = 5.0
@@ -62,6 +63,7 @@ class Watcher:
         self._on_snapshot, self._on_trouble = on_snapshot, on_trouble
         self._on_chosen, self._on_event = on_chosen, on_event
         self._poll_seconds, self._visible, self._lag_seconds = poll_seconds, visible, lag_seconds
+        self._local_seconds = _LAGGING_LOCAL_SECONDS if lag_seconds else _LOCAL_SECONDS
         self._feed, self._loaded = TaskFeed(office), loaded
         self._bell: Bell | None = None
         self._files = (
@@ -77,7 +79,7 @@ class Watcher:
         self._polled_at = self._loaded_at = time.monotonic()
 
     def start(self) -> None:
-        with suppress(OSError):  # Without a bell, a choice is seen within a second.
+        with suppress(OSError):  # Without a bell, a choice is seen at the next look at local files.
             self._bell = Bell(chosen_path(self.office).parent)
             threading.Thread(target=self._hear_choices, args=(self._bell,), name="bell", daemon=True).start()
         threading.Thread(target=self._keep_current, name="watch", daemon=True).start()
@@ -125,7 +127,7 @@ class Watcher:
         hints = []
         with suppress(queue.Empty):
             longest = min(
-                _LOCAL_SECONDS, self._poll_interval(), *(due - time.monotonic() for due in self._due)
+                self._local_seconds, self._poll_interval(), *(due - time.monotonic() for due in self._due)
             )
             hints.append(self._hints.get(timeout=max(0, longest)))
             if isinstance(hints[0], Event):
