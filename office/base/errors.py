@@ -13,6 +13,10 @@ class OfficeError(Exception):
         self.fix = fix
         self.details = details
 
+    def bare(self) -> "OfficeError":
+        """A copy to keep as a value. One that was raised holds every variable of the calls that led to it."""
+        return OfficeError(self.code, self.message, self.fix, **self.details)
+
     def to_json(self) -> dict[str, Any]:
         return {**self.details, "error": self.code, "message": self.message, "fix": self.fix}
 

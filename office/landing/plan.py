@@ -81,7 +81,7 @@ def plan_merge(
         if status.current and status.blocks and not status.wants_reading:
             raise blocked(task, status.current)
     except OfficeError as error:
-        refusal = error
+        refusal = error.bare()
     return Plan(
         key=task.key,
         change=change,

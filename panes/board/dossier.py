@@ -28,7 +28,7 @@ def load_dossier(office: Office, task_id: str) -> Dossier:
     try:
         change = load_change(office, task)
     except OfficeError as error:  # The thread is still worth showing.
-        change = error
+        change = error.bare()
     unblocked = task.held and all(blocker.resolved for blocker in task.blockers)
     total = task_cost(office, task.id, task.runs)
     return Dossier(

@@ -12,13 +12,16 @@ from office.config.check import NO_CHECK, check_path, read_check
 from office.config.harness import config_path
 from office.context import Office, open_office
 from panes.shared.faults import explained
+from panes.shared.memory import give_memory_back
 
 if TYPE_CHECKING:
+    from office.tasks.model import Snapshot
     from office.tasks.watcher import Watcher
     from panes.shared.app import PaneApp
 
 _LOOK_SECONDS = 2.0
 _SHOWN_SECONDS = 3.0
+_SNAPSHOTS_BETWEEN_TRIMS = 5
 _LAG_SECONDS = 0.25  # Board fetches first: six more panes at the same moment would delay it.
 
 
@@ -38,6 +41,7 @@ class Link:
         self._watcher: Watcher | None = None
         self._shown, self._shown_at = True, time.monotonic()
         self._changing = threading.Lock()
+        self._snapshots = 0
 
     def run(self) -> None:
         """Until the pane closes."""
@@ -55,6 +59,9 @@ class Link:
             except Exception as error:
                 if seen != (seen := str(error)):
                     app.jobs.on_screen(app.local_changed, Local(self._office, problem=explained(error)))
+            if self._snapshots >= _SNAPSHOTS_BETWEEN_TRIMS:
+                self._snapshots = 0
+                give_memory_back()
             if app.jobs.closing.wait(_LOOK_SECONDS):
                 return
 
@@ -81,9 +88,14 @@ class Link:
         from office.tasks.watcher import Watcher
 
         app, on_screen = self._app, self._app.jobs.on_screen
+
+        def arrived(snapshot: "Snapshot") -> None:
+            self._snapshots += 1
+            on_screen(app.snapshot_arrived, snapshot, watcher.live)
+
         watcher: Watcher = Watcher(
             office,
-            on_snapshot=lambda snapshot: on_screen(app.snapshot_arrived, snapshot, watcher.live),
+            on_snapshot=arrived,
             on_trouble=lambda error: on_screen(app.feed_failed, error),
             on_chosen=lambda _: on_screen(app.choice_changed),
             on_event=app.hear,

@@ -69,7 +69,7 @@ def load_subject(office: Office, task: Task, scope: Scope, before: Subject | Non
     try:
         diffs = diff_of(office, task, change, subject.scope)
     except OfficeError as error:
-        return replace(subject, diff_problem=error)
+        return replace(subject, diff_problem=error.bare())
     for each in diffs:
         lexer_for(each.file.path)
     return replace(subject, diff=flatten(diffs, subject.remarks if subject.scope.kind == "whole" else ()))
