@@ -141,6 +141,7 @@ async def test_board_shows_how_the_base_stands_to_its_upstream_and_one_key_syncs
         await pane.see("in step (offline")
 
 
+@pytest.mark.full
 async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model, office):
     thinking = hang()
     model.script(thinking, ask("Which colour?", "red", "blue"), say("Asked."))

@@ -80,6 +80,7 @@ def test_finding_a_running_server_imports_nothing_heavy(company):
     assert {"psutil", "httpx", "filelock", "rattler"}.isdisjoint(loaded)
 
 
+@pytest.mark.full
 def test_a_first_start_is_killed_then_raced_for_and_one_server_outlives_them_all(unstarted_server, sandbox):
     os.environ |= {"DATABASE_URL": "postgres://127.0.0.1:1/none", "PORT": "1", "OPENAI_API_KEY": "dummy"}
     with start_command() as killed:

@@ -41,6 +41,7 @@ def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, offi
     assert 'End it with printf("a\\n")' in [message.text for message in load_detail(office, task.key).thread]
 
 
+@pytest.mark.full
 def test_a_stopped_run_is_retried_and_then_taken_by_hand(model, office, sandbox):
     model.script(first := hang())
     task = file_task(office, Draft(title="Slow"))

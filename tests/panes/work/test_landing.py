@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from office.config.harness import set_value
 from office.landing.send_back import comments
 from office.records.landing import Receipt
@@ -52,6 +54,7 @@ async def test_a_change_is_reviewed_squashed_and_taken_back(model, office, sandb
         assert office.repo.tip("main") == before
 
 
+@pytest.mark.full
 async def test_findings_and_comments_go_back_to_the_agent(model, office, sandbox):
     model.script(*finish({"app.py": "import os\nx = 1\n"}))
     model.script(*finish({"app.py": "import os\nx = 1\nprint(x)\n"}, "Use x"), when="sent back")
