@@ -1,7 +1,9 @@
 """The harnesses, by name."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
+from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean, nearest
 from office.harnesses.claude import ClaudeCode
@@ -9,6 +11,7 @@ from office.harnesses.harness import Harness, Model
 from office.harnesses.pi import Pi
 
 HARNESSES: dict[str, Harness] = {each.name: each for each in (Pi(), ClaudeCode())}
+_JUST_NOW = timedelta(seconds=5)  # Asking again takes seconds, and nobody signs in that fast.
 
 
 def harness(name: str) -> Harness:
@@ -38,6 +41,8 @@ def require_model(chosen: Harness, name: str | None, extensions: Sequence[str] =
         catalog = chosen.catalog(extensions, refresh)
         if model := chosen.find_model(name or catalog.default or "", catalog):
             return model
+        if not catalog.models and catalog.probed_at and now() - catalog.probed_at < _JUST_NOW:
+            break
     if not catalog.models:
         raise OfficeError(
             "no-model",

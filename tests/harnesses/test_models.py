@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -11,7 +12,7 @@ from office.base.errors import OfficeError
 from office.harnesses.endpoint import Endpoint, model_endpoint
 from office.harnesses.environment import remember_environment, remembered_names, user_environment
 from office.harnesses.once import run_once
-from office.harnesses.registry import harness, preferred_harness, require_model
+from office.harnesses.registry import HARNESSES, harness, preferred_harness, require_model
 from tests.support.model import KEY, MODEL, UNPRICED_MODEL, USD_PER_REPLY, fail, hang, say, shell
 from tests.support.ports import free_port
 
@@ -77,6 +78,7 @@ def test_a_price_is_reported_only_where_the_harness_has_one(model):
 
 
 @pytest.mark.parametrize(("status", "kind"), [(429, "limit"), (502, "provider")])
+@pytest.mark.full
 def test_a_failing_router_is_named_and_asked_only_a_few_times(harness_name, model, status, kind):
     model.script(fail(status))
     failure = once(harness_name).failure
@@ -120,3 +122,10 @@ def test_only_what_a_model_needs_is_kept_from_the_shell(sandbox):
 
     remember_environment(forget=True)
     assert "OPENAI_API_KEY" not in user_environment()
+
+
+def test_having_no_login_is_found_out_with_one_start_of_the_harness(runtime, sandbox):
+    pi = HARNESSES["pi"]
+    with patch.object(pi, "_ask", wraps=pi._ask) as ask, pytest.raises(OfficeError, match="no login"):
+        require_model(pi, None)
+    assert ask.call_count == 1
