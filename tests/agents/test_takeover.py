@@ -12,6 +12,7 @@ from tests.support.runs import rest, start
 from tests.support.waiting import DEADLINE
 
 
+@pytest.mark.full
 def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, terminal):
     idle = start(office, "Not started", assign="no")
     assert sandbox.json("agent", "takeover", idle.key, cwd=office.folder, status=1)["error"] == "no-agent"

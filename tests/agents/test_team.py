@@ -169,6 +169,7 @@ def test_a_broken_command_is_found_and_mended(model, office):
     assert readiness.command_problem(office, default_agent(office)) is None
 
 
+@pytest.mark.full
 def test_an_existing_agent_is_adopted_and_put_back(model, office, sandbox):
     def existing(name, adapter, config):
         body = {"name": name, "adapterType": adapter, "adapterConfig": config, "metadata": {"team": "web"}}

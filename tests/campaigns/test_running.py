@@ -121,6 +121,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.full
 def test_a_tool_server_that_did_not_start_counts_for_no_one(company, model, sandbox, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/bin/false")
     model.tokens = Tokens(0, 0)

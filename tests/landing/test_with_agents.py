@@ -1,5 +1,7 @@
 """The gate with real Pi at work."""
 
+import pytest
+
 from office.landing.send_back import comments, compose, send_back, set_comment
 from office.paperclip import issues
 from office.records.landing import Finding
@@ -33,6 +35,7 @@ def test_a_task_with_a_live_run_is_not_merged(desk, model):
     assert desk.events == []
 
 
+@pytest.mark.full
 def test_a_change_goes_back_to_its_agent_and_its_dependent_starts_once_it_is_merged(desk, model):
     model.script(*finish({"lib.py": "broken = 1\n"}), when="Write the library")
     model.script(*finish({"lib.py": "mended = 1\n"}), when="sent back")

@@ -25,6 +25,7 @@ def assign_in_paperclip(office, task, **more):
     return record_once(office, task, lambda record: record.ended_at, "the launcher to end")
 
 
+@pytest.mark.full
 def test_the_launcher_refuses_a_skill_before_any_model_call(harness_name, model, office):
     task = start(office, assign="no")
     (office.folder / ".harness/roles").mkdir()
@@ -43,6 +44,7 @@ def test_the_launcher_refuses_a_skill_before_any_model_call(harness_name, model,
     assert "office skill enable ours" in log_path(office.store, task.last_run.id).read_text()
 
 
+@pytest.mark.full
 def test_a_model_that_pi_lacks_is_not_guessed_at(model, office):
     task = start(office, assign="no")
     agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"model": "scripted/code"}})

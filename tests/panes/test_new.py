@@ -1,6 +1,7 @@
 """New task, against the real Paperclip."""
 
 import msgspec
+import pytest
 
 from office.config import credentials
 from office.records.offices import save_binding
@@ -88,6 +89,7 @@ async def test_the_draft_survives_an_outage_and_a_restart_until_it_is_discarded(
     assert not (office.state_dir / "draft.json").exists()
 
 
+@pytest.mark.full
 async def test_a_retry_after_a_lost_reply_files_no_second_task(office, shared_server):
     with Proxy(shared_server.url) as proxy:
         credentials.save_token(proxy.url, shared_server.token)

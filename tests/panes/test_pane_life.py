@@ -66,6 +66,7 @@ async def test_an_unadopted_folder_is_shown_and_no_key_crashes_the_pane(sandbox)
         await pane.see("File a new task.")
 
 
+@pytest.mark.full
 async def test_bad_files_are_shown_until_they_are_mended_and_settings_apply_at_once(office):
     file_task(office, Draft(title="Only task", assign="no"))
     path = config_path(office.folder)

@@ -78,6 +78,7 @@ async def test_the_switcher_before_there_is_an_office(sandbox, snapshot, size):
         await pane.see("No project is chosen.")
 
 
+@pytest.mark.full
 async def test_each_kind_of_option_can_be_changed(sandbox, office):
     sandbox.git(office.folder, "branch", "develop")
     add_agent(office, "Second", "builder")

@@ -73,6 +73,7 @@ def test_a_missing_program_names_the_next_step(fresh):
     assert (refusal.value.code, refusal.value.fix) == ("not-installed", "Run `office repair --fix`.")
 
 
+@pytest.mark.full
 def test_a_killed_install_is_finished_once_by_racing_commands_and_only_what_is_asked_for(fresh):
     with installer("ocr") as killed:
         wait_for(lambda: (programs.folder("ocr") / "pinned.json").exists(), "the download", every=0.01)

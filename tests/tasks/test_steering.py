@@ -17,6 +17,7 @@ from tests.support.tasks import change
 from tests.support.waiting import DEADLINE, wait_for
 
 
+@pytest.mark.full
 def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, office, sandbox):
     model.script(ask("Which colour?", "red", "blue"), say("Asked."))
     task = wait(office, file_task(office, Draft(title="Paint", description="In C:\\new")).key, DEADLINE)

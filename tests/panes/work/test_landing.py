@@ -121,6 +121,7 @@ async def test_a_check_is_watched_and_cancelled_and_a_moved_branch_is_refused(of
         assert office.repo.tip("main") == before
 
 
+@pytest.mark.full
 async def test_a_queue_goes_on_after_a_failure_and_leaves_out_a_conflict(office, sandbox):
     set_check(office, "test ! -e bad.txt || { echo bad.txt must go; exit 1; }\n")
     set_value(office.folder, "gate.squash", "false")

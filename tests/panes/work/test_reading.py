@@ -1,6 +1,8 @@
 import os
 import re
 
+import pytest
+
 from office.tasks.chosen import choose, chosen, chosen_path
 from office.tasks.filing import Draft, file_task
 from tests.support.panes import WIDE, open_pane
@@ -68,6 +70,7 @@ async def test_a_change_is_read_by_file_hunk_commit_and_search(office, sandbox):
         await pane.see(f"{other.key} has no worktree on this machine.")
 
 
+@pytest.mark.full
 async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
     task = change(office, "Add notes", {"notes.txt": "one\ntwo\n"})
     for name in ("shell", "vim", "lazygit"):

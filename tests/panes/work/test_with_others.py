@@ -1,6 +1,8 @@
 import os
 from datetime import timedelta
 
+import pytest
+
 from office.base.clock import now
 from office.config.harness import set_value
 from office.records.landing import Review
@@ -11,6 +13,7 @@ from tests.support.remote import Remote
 from tests.support.tasks import change
 
 
+@pytest.mark.full
 async def test_foreign_records_and_a_pull_request(company, shared_server, sandbox):
     os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
     (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
