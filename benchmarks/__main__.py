@@ -14,10 +14,10 @@ from benchmarks.bench import Bench
 from benchmarks.figures import HEADER
 
 ROWS = {
-    "list": commands.task_list,
     "open": opening.until_board,
     "panes": opening.all_panes,
     "attach": opening.attach,
+    "list": commands.task_list,  # Not first: a server that has just started answers slowly.
     "change": living.change_to_board,
     "keys": keys.key_to_frame,
     "merge": commands.merge,
