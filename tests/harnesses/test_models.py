@@ -12,7 +12,7 @@ from office.base.errors import OfficeError
 from office.harnesses.endpoint import Endpoint, model_endpoint
 from office.harnesses.environment import remember_environment, remembered_names, user_environment
 from office.harnesses.once import run_once
-from office.harnesses.registry import HARNESSES, harness, preferred_harness, require_model
+from office.harnesses.registry import harness, preferred_harness, require_model
 from tests.support.model import KEY, MODEL, UNPRICED_MODEL, USD_PER_REPLY, fail, hang, say, shell
 from tests.support.ports import free_port
 
@@ -125,7 +125,7 @@ def test_only_what_a_model_needs_is_kept_from_the_shell(sandbox):
 
 
 def test_having_no_login_is_found_out_with_one_start_of_the_harness(runtime, sandbox):
-    pi = HARNESSES["pi"]
+    pi = harness("pi")
     with patch.object(pi, "_ask", wraps=pi._ask) as ask, pytest.raises(OfficeError, match="no login"):
         require_model(pi, None)
     assert ask.call_count == 1
