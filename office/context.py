@@ -1,5 +1,6 @@
 """One office: an adopted folder, with the way to its server, its repository and its records."""
 
+import copy
 import re
 import threading
 from functools import cached_property
@@ -10,7 +11,8 @@ from office.base import paths
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.progress import Progress, quiet
-from office.config import credentials, harness
+from office.config import credentials, harness, settings
+from office.config.last_good import LastGood
 from office.git.repo import Repo, branch_ref
 from office.records.offices import Binding, all_bindings, find_binding
 from office.records.store import Store
@@ -40,11 +42,26 @@ class Office:
         self._connecting = threading.Lock()
         self._config: tuple[object, harness.HarnessConfig] | None = None
         self._borrowed_at: object = None
+        self._last_good: LastGood | None = None
         self._follow_checkout()
+
+    def for_live_work(self, warn: Progress = quiet) -> "Office":
+        """This office for a run or a review, which a typo saved in the options meanwhile must not end."""
+        steady = copy.copy(self)
+        steady._last_good = LastGood(self._read_config, warn)
+        return steady
+
+    @property
+    def prices(self) -> dict[str, settings.Price]:
+        """The user's own."""
+        return self._last_good.prices() if self._last_good else settings.load().prices
 
     @property
     def config(self) -> harness.HarnessConfig:
         """harness.toml as it is now."""
+        return self._last_good.config() if self._last_good else self._read_config()
+
+    def _read_config(self) -> harness.HarnessConfig:
         self._follow_checkout()
         stamp = change_stamp(harness.config_path(self.folder))
         if self._config is None or self._config[0] != stamp:

@@ -22,7 +22,7 @@ Prices = Mapping[str, Price]
 
 def recorded_costs(office: Office, task_id: str | None = None) -> list[Cost]:
     """From this machine's records alone, so it needs no server."""
-    own, store = settings.load().prices, office.store
+    own, store = office.prices, office.store
     metered = store.all(RunRecord)
     records: list[tuple[str, RunRecord | OutsideRun | ReviewUsage]] = [
         *metered.items(),

@@ -40,6 +40,7 @@ _HANDOVER_SECONDS = 60  # For the run before this one to end.
 def launch(office: Office, wake: Wake) -> int:
     journal = Journal(office, wake)
     _listen_for_the_end(journal)
+    office = office.for_live_work(lambda warning: journal.say("notice", warning))
     run = _Run(office, wake, journal)
     try:
         lock = conversation_lock(office.store, wake.task_id)

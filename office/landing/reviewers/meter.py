@@ -18,7 +18,8 @@ class Meter:
     def __init__(self, office: Office, task_id: str, reviewer: str, cancel: threading.Event | None) -> None:
         self.stop = threading.Event()
         self.why_stopped = ""
-        self._office, self._task_id, self._reviewer, self._cancel = office, task_id, reviewer, cancel
+        self._office = office.for_live_work()
+        self._task_id, self._reviewer, self._cancel = task_id, reviewer, cancel
         self._key = ""
         self._usage = Usage()
         self._check_budget()
