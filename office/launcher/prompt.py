@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
 from office.config.check import check_path, read_check
@@ -16,6 +15,7 @@ from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt
 from office.records.runs import RunRecord
 from office.records.tasks import Verify
+from office.tasks.own_words import is_from_office, without_mark
 
 # Here and not in the role, so that an agent knows this whatever its contract says.
 _HOW_TO_FINISH = """\
@@ -42,7 +42,6 @@ class _Result(Reply, kw_only=True, frozen=True):
 
 
 class _Request(Interaction, kw_only=True, frozen=True):
-    resolved_at: datetime | None = None
     result: _Result | None = None
 
 
@@ -57,7 +56,7 @@ def task_prompt(office: Office, wake: Wake, issue: Issue, worktree: Path, told: 
         parts += ["The task has been edited. It now reads:"] if told else []
         parts += [restore(issue.description, typed)] if issue.description else []
     news = [*_comments(wake, told, typed), *_answers(wake, told, typed), *_landings(office, issue, worktree)]
-    if told and told.failure:
+    if told and (told.failure or not told.ended_at):
         parts.append(_CUT_SHORT)
     elif told and not news:
         parts.append(_LEFT_OPEN)
@@ -72,14 +71,14 @@ def _comments(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[
         own = comment.author_agent_id == wake.agent_id
         known = told and (own or comment.created_at < told.started_at)
         if not known and comment.author_type != "system":
-            author = (
-                "You wrote earlier"
-                if own
-                else "An agent wrote"
-                if comment.author_agent_id
-                else "The person wrote"
-            )
-            parts.append(f"## {author}\n\n{restore(comment.body, typed)}")
+            text = restore(comment.body, typed)
+            if comment.author_agent_id:
+                author = "You wrote earlier" if own else "An agent wrote"
+            elif is_from_office(text):
+                author, text = "office wrote", without_mark(text)
+            else:
+                author = "The person wrote"
+            parts.append(f"## {author}\n\n{text}")
     return parts
 
 

@@ -108,6 +108,7 @@ class Issue(Reply, kw_only=True, frozen=True):
     priority: str = "medium"
     assignee_agent_id: str | None = None
     assignee_user_id: str | None = None
+    created_by_agent_id: str | None = None
     execution_workspace_id: str | None = None
     completed_at: datetime | None = None
     blocked_by: tuple[RelatedIssue, ...] = ()
@@ -210,6 +211,7 @@ class Interaction(Reply, kw_only=True, frozen=True):
     status: str
     title: str | None = None
     payload: InteractionPayload = InteractionPayload()
+    resolved_at: datetime | None = None
 
     @property
     def prompt(self) -> str:

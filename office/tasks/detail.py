@@ -12,16 +12,16 @@ from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt, Review
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Note
+from office.tasks.jargon import is_jargon
 from office.tasks.lookup import find_issue, task_of
 from office.tasks.mirror import published
 from office.tasks.model import Task
-
-_WORKSPACE_NOTICE = "## Workspace Ready"  # Paperclip posts this under the agent's name.
+from office.tasks.own_words import is_from_office, without_mark
 
 
 class Message(msgspec.Struct, frozen=True):
     at: datetime
-    kind: Literal["person", "agent", "system", "note"]
+    kind: Literal["person", "agent", "office", "system", "note"]
     author: str
     text: str
 
@@ -48,10 +48,12 @@ def load_detail(office: Office, key: str) -> Detail:
     thread = [Message(note.at, "note", person(note.author_id), note.text) for note in notes]
     for comment in comments:
         at, text = comment.created_at, restore(comment.body, copies)
-        if text.startswith(_WORKSPACE_NOTICE):
-            thread.append(Message(at, "system", "Paperclip", text))
-        elif comment.author_agent_id:
+        if is_jargon(comment):
+            continue
+        if comment.author_agent_id:
             thread.append(Message(at, "agent", names.get(comment.author_agent_id, "an agent"), text))
+        elif comment.author_type == "user" and is_from_office(text):
+            thread.append(Message(at, "office", "office", without_mark(text)))
         elif comment.author_type == "user":
             thread.append(Message(at, "person", person(comment.author_user_id), text))
         else:

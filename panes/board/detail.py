@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _PREVIEW_CHARACTERS = 1500
 _PREVIEW_ITEMS = 6
 _LABEL_WIDTH = 10
-_AUTHOR_STYLES = {"person": ACCENT, "agent": SPECIAL, "note": WARN, "system": MUTED}
+_AUTHOR_STYLES = {"person": ACCENT, "agent": SPECIAL, "office": INFO, "note": WARN, "system": MUTED}
 _RETRY = [("retry", "retry"), ("tell", "tell it more"), ("retry_all", "retry all that failed")]
 _NEXT_STEPS = {
     State.QUESTION: [("answer", "answer")],

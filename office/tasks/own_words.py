@@ -1,0 +1,11 @@
+"""Comments that office writes by itself. Paperclip stores them under the person's name."""
+
+FROM_OFFICE = "From office, not from a person:"
+
+
+def is_from_office(text: str) -> bool:
+    return text.startswith(FROM_OFFICE)
+
+
+def without_mark(text: str) -> str:
+    return text.removeprefix(FROM_OFFICE).lstrip()
