@@ -8,11 +8,12 @@ from office.base.errors import OfficeError
 from office.context import Office
 from office.git import worktrees
 from office.git.repo import Repo, branch_ref
-from office.paperclip.issues import get_issue, update_issue
 from office.paperclip.models import Issue
+from office.paperclip.unassigned import assigned_unasked, unassign
 from office.records.runs import Failure, runs_of_task
 from office.tasks.assigning import hold
 from office.tasks.lookup import task_of
+from office.tasks.model import Task
 
 
 def require_own_worktree(office: Office, issue: Issue, place: Path) -> None:
@@ -43,30 +44,43 @@ def hold_if_early(office: Office, issue: Issue, worktree: Path, blockers_are_don
     if not issue.blocked_by:
         return None
     task = task_of(office, issue)
-    untouched = not any(run.usage.tokens for run in runs_of_task(office.store, issue.id).values())
-    untouched = untouched and task.has_commits is False and not worktrees.uncommitted(worktree)
+    untouched = _is_untouched(office, task, worktree)
     waits_for = [blocker.key for blocker in task.blockers if not blocker.resolved]
     if not waits_for or not (untouched or blockers_are_done):
         return None
-    if untouched:  # Made anew later, the worktree starts from a base that has the blockers.
-        branch = Repo(worktree).current_branch()
-        os.chdir(office.folder)
-        worktrees.remove(office.repo, worktree)
-        if branch and task.tip and branch == task.branch:
-            office.repo.run("update-ref", "-d", branch_ref(branch), task.tip)
+    if untouched:
+        _discard(office, task, worktree)
     hold(office, issue.id, issue.assignee_agent_id)
     return Failure("stopped", f"The task starts when {', '.join(waits_for)} is merged.")
 
 
-def leave_held_task(office: Office, task_id: str) -> None:
+def refuse_if_unasked(office: Office, issue: Issue, worktree: Path) -> Failure | None:
+    if not issue.created_by_agent_id or not assigned_unasked(office.api, issue.id):
+        return None
+    task = task_of(office, issue)
+    own = not task.borrows_workspace and is_task_worktree(office, worktree)
+    if own and _is_untouched(office, task, worktree):
+        _discard(office, task, worktree)
+    return Failure(
+        "stopped", "Nobody asked for this run, so no model was called. Assign the task to start it."
+    )
+
+
+def give_back(office: Office, task_id: str) -> None:
     """A run's last act: Paperclip ends the run of a task that changes hands, and answers only afterwards."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    update_issue(office.api, task_id, {"assigneeAgentId": None, "status": "todo"})
+    unassign(office.api, task_id)
 
 
-def wait_for_a_person(office: Office, task_id: str, failure: Failure) -> None:
-    """Paperclip repeats a failed run unless its task is blocked. The harness has tried again already."""
-    # As the user: an agent may only name itself as the one to unblock, and is then woken to do it.
-    descriptor = {"owner": "board", "action": failure.message[:1000]}
-    if get_issue(office.api, task_id).status in ("todo", "in_progress"):
-        update_issue(office.api, task_id, {"status": "blocked", "unblockDescriptor": descriptor})
+def _is_untouched(office: Office, task: Task, worktree: Path) -> bool:
+    spent = any(run.usage.tokens for run in runs_of_task(office.store, task.id).values())
+    return not spent and task.has_commits is False and not worktrees.uncommitted(worktree)
+
+
+def _discard(office: Office, task: Task, worktree: Path) -> None:
+    """Made anew later, the worktree starts from the base as it is then."""
+    branch = Repo(worktree).current_branch()
+    os.chdir(office.folder)
+    worktrees.remove(office.repo, worktree)
+    if branch and task.tip and branch == task.branch:
+        office.repo.run("update-ref", "-d", branch_ref(branch), task.tip)

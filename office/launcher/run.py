@@ -24,11 +24,14 @@ from office.harnesses.environment import user_environment
 from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event, Transcript
-from office.launcher.guards import hold_if_early, leave_held_task, require_own_worktree, wait_for_a_person
+from office.launcher.guards import give_back, hold_if_early, refuse_if_unasked, require_own_worktree
 from office.launcher.journal import SERVER_GONE, Journal
+from office.launcher.left_open import follow_up, is_needless, last_word
+from office.launcher.parking import wait_for_a_person
 from office.launcher.prompt import task_prompt, task_sha256
 from office.launcher.wake import Wake
 from office.paperclip.issues import get_issue, list_work_products
+from office.paperclip.models import Issue
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
 from office.tasks.provision import provision
 from office.tasks.sharing import take_in
@@ -58,14 +61,16 @@ def launch(office: Office, wake: Wake) -> int:
     finally:
         shutil.rmtree(run.scratch, ignore_errors=True)
     failure = failure and (journal.stopped_for or failure)
-    if failure and failure.kind != "stopped":
-        try:
+    try:
+        if failure and failure.kind != "stopped":
             wait_for_a_person(office, wake.task_id, failure)
-        except OfficeError as error:
-            journal.say("notice", f"Paperclip may repeat this run, twice at most. {error.message}")
+        elif not failure and run.issue and not journal.stopped_for:
+            follow_up(office, wake, run.issue, journal.record.started_at)
+    except OfficeError as error:
+        journal.say("notice", f"Paperclip may start this task again by itself. {error.message}")
     journal.end(failure, already_logged=failure == run.transcript.failure)
-    if run.held:
-        leave_held_task(office, wake.task_id)
+    if run.gives_back:
+        give_back(office, wake.task_id)
     return 1 if failure else 0
 
 
@@ -75,17 +80,26 @@ class _Run:
         self.worktree = Path.cwd().resolve()
         self.scratch = run_dir(office.store, wake.run_id) / "scratch"
         self.transcript = Transcript()
-        self.held = False
+        self.issue: Issue | None = None  # As the run found it.
+        self.gives_back = False
 
     def work(self) -> Failure | None:
         office, wake, record = self.office, self.wake, self.record
         agent, issue = as_shown(wake.agent()), get_issue(wake.api, wake.task_id)
+        self.issue = issue
         member, harness = require_membership(agent)
         record.agent_name, record.harness, record.model = agent.name, harness.name, model_of(agent)
+        if unasked := refuse_if_unasked(office, issue, self.worktree):
+            self.gives_back = True
+            return unasked
         require_own_worktree(office, issue, self.worktree)
         if early := hold_if_early(office, issue, self.worktree, wake.blockers_are_done):
-            self.held = True
+            self.gives_back = True
             return early
+        word = last_word(wake, issue)
+        if is_needless(office, wake, word):
+            self.journal.say("notice", "There is nothing new to tell the agent, so no model was called.")
+            return None
         bundle = build_bundle(office.folder, member.role, run_dir(office.store, wake.run_id) / "bundle")
         if spent := exceeded(office, wake.task_id):
             return Failure("budget", spent)
@@ -103,6 +117,8 @@ class _Run:
         env = harness.environment() | wake.variables(agent) | self._prepare_worktree()
         tools = mcp_servers(office.project_id, records=office.store.root, worktree=self.worktree)
         launch = equipped.launch(agent, bundle.prompt_file, self.scratch, conversation)
+        if word.is_reminder and earlier and earlier[-1].started_at < word.at:
+            self.journal.say("notice", "office started this run, because the last one left the task open.")
         self.journal.say("prompt", prompt)
         failure = run_harness(
             harness,

@@ -22,7 +22,9 @@ class Wake:
         self.run_id = inherited.get("PAPERCLIP_RUN_ID", "")
         self.task_id = inherited.get("PAPERCLIP_TASK_ID", "")
         self.agent_id = inherited.get("PAPERCLIP_AGENT_ID", "")
-        self.blockers_are_done = inherited.get("PAPERCLIP_WAKE_REASON") == "issue_blockers_resolved"
+        self.reason = inherited.get("PAPERCLIP_WAKE_REASON", "")
+        # The second takes the place of the first when an agent blocks its task on one that is done.
+        self.blockers_are_done = self.reason in ("issue_blockers_resolved", "issue_unblock_requested")
         self.approval = inherited.get("PAPERCLIP_APPROVAL_STATUS", "")
 
     @cached_property

@@ -6,9 +6,12 @@ from office.paperclip.client import Paperclip, part
 from office.paperclip.models import Approval, Interaction, RelatedIssue
 
 
+def list_interactions(api: Paperclip, task_id: str) -> list[Interaction]:
+    return api.get(f"/issues/{part(task_id)}/interactions", into=list[Interaction])
+
+
 def pending_interactions(api: Paperclip, task_id: str) -> tuple[Interaction, ...]:
-    found = api.get(f"/issues/{part(task_id)}/interactions", into=list[Interaction])
-    return tuple(interaction for interaction in found if interaction.status == "pending")
+    return tuple(each for each in list_interactions(api, task_id) if each.status == "pending")
 
 
 def answer_interaction(

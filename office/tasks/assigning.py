@@ -13,6 +13,7 @@ from office.costs.budget import exceeded
 from office.git import worktrees
 from office.paperclip import issues
 from office.paperclip.models import Agent
+from office.paperclip.unassigned import unassign
 from office.records.tasks import Hold
 from office.tasks.isolation import require_base, require_isolation
 from office.tasks.mirror import publish, withdraw
@@ -51,12 +52,12 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
     nobody = {"assigneeAgentId": None, "assigneeUserId": None}
     part_from_parent(office, task)
     if assignee == "no":
-        issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
+        unassign(office.api, task.id)
     elif task.waits_for and not (assignee == "me" and task.worktree):
         # Paperclip would start it once the blocker is done, from a base without the blocker's code.
         with locked(office.store.lock_path(HOLDS_LOCK), "releasing held tasks"):
             hold(office, task.id, assignee.id if isinstance(assignee, Agent) else None)
-            issues.update_issue(office.api, task.id, {**nobody, "status": "todo"})
+            unassign(office.api, task.id)
         return
     elif isinstance(assignee, Agent):
         issues.update_issue(office.api, task.id, {**nobody, "assigneeAgentId": assignee.id, "status": "todo"})

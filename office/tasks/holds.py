@@ -6,7 +6,7 @@ from office.agents.team import team
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
-from office.paperclip import issues
+from office.paperclip.unassigned import assigned_unasked, unassign
 from office.records.landing import Receipt
 from office.records.tasks import Hold
 from office.tasks.assigning import HOLDS_LOCK, Assignee, drop_hold, hand_over, hold, require_can_start
@@ -85,8 +85,9 @@ def _starts_too_early(office: Office, task: Task) -> bool:
 
 def _settle(office: Office, task: Task) -> bool:
     if _starts_too_early(office, task):
-        hold(office, task.id, task.agent_id)
-        issues.update_issue(office.api, task.id, {"assigneeAgentId": None, "status": "todo"})
+        if not assigned_unasked(office.api, task.id):
+            hold(office, task.id, task.agent_id)
+        unassign(office.api, task.id)
     elif task.closed or (task.assignee and not task.live_run):  # Someone has decided otherwise meanwhile.
         drop_hold(office, task.id)
     elif task.held and not task.assignee and not task.waits_for and not why_still_held(office, task):

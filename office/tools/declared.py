@@ -111,16 +111,17 @@ def _ask(given: AskPerson, link: Link) -> Any:
 
 
 def _set_status(given: SetStatus, link: Link) -> Any:
-    waiting = None
+    waiting: Json = {}
     if given.status == "done" and not given.anyway:
         _require_committed(given.key, link)
     if given.status == "blocked":
         if not given.comment:
             raise ToolError(Cause.ARGUMENTS, "To set blocked, say in `comment` what the task waits for.")
-        waiting = {"owner": {"agentId": link.me.agent_id}, "action": given.comment.strip()[:1000]}
-    issue = link.call(
-        UPDATE, given.key, status=given.status, comment=given.comment, unblockDescriptor=waiting
-    )
+        owner = {"agentId": link.me.agent_id}
+        waiting["unblockDescriptor"] = {"owner": owner, "action": given.comment.strip()[:1000]}
+        if link.has_only_merged_blockers(given.key):  # Paperclip would wake the agent at once to say so.
+            waiting["blockedByIssueIds"] = []
+    issue = link.call(UPDATE, given.key, status=given.status, comment=given.comment, **waiting)
     link.keep_exact(issue["id"], given.comment)
     return issue
 
@@ -141,7 +142,6 @@ def _file_subtask(given: FileSubtask, link: Link) -> Any:
         description=given.description,
         priority=given.priority,
         blockedByIssueIds=_ids(given.blockers, link),
-        status="todo",
         allowDuplicate=True,
     )
     link.keep_exact(issue["id"], given.description)
@@ -221,7 +221,7 @@ TOOLS: tuple[Tool[Any, Link], ...] = (
         "set_status",
         "Set a task's status, with a comment if given (blocked needs one). Without key: your own.",
         SetStatus,
-        endpoints=(UPDATE,),
+        endpoints=(TASK, UPDATE),
         send=_set_status,
         trim=_row,
     ),

@@ -74,11 +74,15 @@ CREATE = Endpoint(
     body={
         "projectId": "required",
         "parentId": "UUID of your task",
-        "status": "todo",
+        "status": "backlog",
         "allowDuplicate": "true",
         **_TEXTS,
         **_BLOCKERS,
     },
-    # Otherwise Paperclip gives a subtask the worktree and the branch of its parent.
-    always={"executionWorkspacePreference": "isolated_workspace"},
+    always={
+        # Otherwise Paperclip gives a subtask the worktree and the branch of its parent.
+        "executionWorkspacePreference": "isolated_workspace",
+        # Otherwise it starts a subtask as soon as that blocks another task.
+        "status": "backlog",
+    },
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from office.base.errors import OfficeError
 from office.records import exact
 from office.records.store import Store
-from office.tools.endpoints import Endpoint, Request
+from office.tools.endpoints import TASK, Endpoint, Request
 from office.tools.faults import Cause, ToolError, cause_of_status
 from office.tools.guard import Guard
 
@@ -124,6 +124,14 @@ class Link:
     def as_typed(self, task_id: str, stored: str | None) -> str:
         copies = exact.exact_copies(self._store, task_id) if self._store else []
         return exact.restore(stored, copies) if stored else ""
+
+    def has_only_merged_blockers(self, task: str | None) -> bool:
+        if not (store := self._store):
+            return False
+        from office.records.landing import Receipt
+
+        blockers = self.call(TASK, task).get("blockedBy") or []
+        return bool(blockers) and all(store.get(Receipt, blocker["id"]) for blocker in blockers)
 
     def close(self) -> None:
         if "_api" in vars(self):

@@ -1,7 +1,10 @@
 """Watching real runs."""
 
+import time
+
 import psutil
 
+from office.paperclip import agents, issues
 from office.records.runs import RunRecord
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
@@ -41,3 +44,16 @@ def marked_processes(tree):
         for process in psutil.process_iter(["environ", "status"])
         if tree.keys() & (process.info["environ"] or {}).keys() and process.info["status"] != "zombie"
     ]
+
+
+def after_a_sweep(office):
+    """Wait until Paperclip has been over its idle tasks once more, which it does twice a minute.
+
+    The sign is a task that only the sweep moves: one of an agent that is paused.
+    """
+    api, company = office.api, office.company_id
+    agent = agents.create_agent(api, company, {"name": "Idle", "role": "general", "adapterType": "process"})
+    api.post(f"/agents/{agent.id}/pause")
+    sign = issues.create_issue(api, company, {"title": "Sign", "status": "todo", "assigneeAgentId": agent.id})
+    wait_for(lambda: issues.get_issue(api, sign.id).status == "blocked", "Paperclip's sweep", every=1)
+    time.sleep(3)  # For the rest of that sweep.

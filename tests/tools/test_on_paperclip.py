@@ -48,7 +48,7 @@ def test_an_agents_day_on_the_declared_tools(company, api):
         read = done(toolbox, "read_task", key=filed["key"])
         assert (read["parent"], read["blockers"], read["description"]) == (key, {fence: "todo"}, TYPED)
         assert "assignee" not in read and done(toolbox, "read_task", key=fence)["blocks"] == {
-            filed["key"]: "todo"
+            filed["key"]: "backlog"
         }
         row = {"key": fence, "title": "Paint the fence", "status": "todo", "priority": "high"}
         assert done(toolbox, "search_tasks", words="fence") == {"tasks": [row]}
