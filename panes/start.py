@@ -56,7 +56,7 @@ def _fetch_early(folder: Path) -> "EarlyFetch":
 
 
 def _report(name: str, crash: BaseException) -> int:
-    from panes.shared.faults import explained
+    from office.base.crash import explained
 
     error = explained(crash)
     cause = " ".join(error.message.split())[:_CRASH_REPORT_CHARACTERS]

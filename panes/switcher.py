@@ -12,7 +12,7 @@ from office.config import settings
 from office.session import navigate
 from panes.project.places import Places
 from panes.shared.dialogs import Dialog
-from panes.shared.faults import explained
+from office.base.crash import explained
 from panes.shared.fields import FilterField
 from panes.shared.frame import Frame
 from panes.shared.keys import key

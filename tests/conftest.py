@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-PLUGINS = ["sandbox", "server", "model", "claude", "terminal", "panes", "landing", "spending"]
+PLUGINS = ["sandbox", "server", "model", "claude", "terminal", "panes", "landing", "offline", "spending"]
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{name}" for name in PLUGINS]
 

@@ -206,5 +206,5 @@ def _first_config(
         base=base,
         landing="pr" if by_pull_request else "merge",
         layout="desk" if request.layout == "desk" else "windows",
-        gate=GateConfig(setup=detect_setup(office.folder), copy=ignored),
+        gate=GateConfig(setup=detect_setup(office.folder), copy=ignored, fix_rounds=harness.FIX_ROUNDS),
     )

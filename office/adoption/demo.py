@@ -19,6 +19,7 @@ from office.base.progress import Progress, quiet
 from office.context import Office, connect
 from office.git import worktrees
 from office.git.repo import Repo
+from office.keeper import life
 from office.paperclip import access, issues
 from office.paperclip.client import part
 from office.records.offices import find_binding, forget_binding
@@ -112,6 +113,7 @@ def _remove(progress: Progress) -> bool:
     existed = bool(binding) or folder.exists()
     if binding:
         office = Office(binding, progress=progress)
+        life.stop(office)
         _remove_project(office)
         for own in (office.worktrees_dir, office.store.root, office.state_dir):
             shutil.rmtree(own, ignore_errors=True)

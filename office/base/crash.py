@@ -2,7 +2,7 @@
 
 import traceback
 
-from office.base.errors import OfficeError
+from office.base.errors import OfficeError, from_os_error
 from office.base.files import write_atomic
 from office.base.paths import state_dir
 
@@ -15,3 +15,10 @@ def crash_report(error: BaseException) -> OfficeError:
     except OSError:
         fix = "Try again. If it comes back, report it."
     return OfficeError("internal", f"office has a bug here: {type(error).__name__}: {error}", fix)
+
+
+def explained(error: BaseException) -> OfficeError:
+    """Any exception as something that a person can act on."""
+    if isinstance(error, OfficeError):
+        return error
+    return from_os_error(error) if isinstance(error, OSError) else crash_report(error)

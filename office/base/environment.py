@@ -1,7 +1,9 @@
 """What child processes may inherit."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 # What a download needs behind a proxy or a private certificate authority.
 NETWORK_VARIABLES = (
@@ -16,15 +18,33 @@ NETWORK_VARIABLES = (
 )
 
 
-def picked(names: Iterable[str], source: Mapping[str, str] = os.environ) -> dict[str, str]:
+_SHELL: ContextVar[Mapping[str, str]] = ContextVar("shell", default=os.environ)
+
+
+def shell_environment() -> Mapping[str, str]:
+    """That of the shell for which this thread works. Outside the keeper, it is the process's own."""
+    return _SHELL.get()
+
+
+@contextmanager
+def working_for(shell: Mapping[str, str]) -> Iterator[None]:
+    token = _SHELL.set(shell)
+    try:
+        yield
+    finally:
+        _SHELL.reset(token)
+
+
+def picked(names: Iterable[str], source: Mapping[str, str] | None = None) -> dict[str, str]:
+    source = shell_environment() if source is None else source
     return {name: source[name] for name in names if name in source}
 
 
-def without_paperclip(source: Mapping[str, str] = os.environ) -> dict[str, str]:
+def without_paperclip(source: Mapping[str, str] | None = None) -> dict[str, str]:
     """The environment for a check, a set-up step or a shell: no Paperclip token or secret."""
     return {
         name: value
-        for name, value in source.items()
+        for name, value in (shell_environment() if source is None else source).items()
         # Paperclip's CLI can be told to read its token from a variable of any name.
         if not name.startswith(("PAPERCLIP_", "BETTER_AUTH_")) and not value.strip().startswith("pcp_")
     }

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # Imported where it is used: records hold a ProcessId, and mo
     import psutil
 
 _TREE_VARIABLE = "OFFICE_PROCESS_TREE"
+_MARKS = (_TREE_VARIABLE, "OFFICE_GATE_", "OFFICE_CHECK_", "OFFICE_LANDING_")
 
 
 class ProcessId(msgspec.Struct, frozen=True):
@@ -61,6 +62,11 @@ def _started(process: psutil.Process) -> float:
 def new_tree() -> dict[str, str]:
     """A variable to add to a child's environment, by which `end_tree` finds descendants that daemonised."""
     return {f"{_TREE_VARIABLE}_{os.urandom(8).hex().upper()}": "1"}
+
+
+def without_trees(environment: Mapping[str, str]) -> dict[str, str]:
+    """For a process that must outlive the run or the check from which it was started."""
+    return {name: value for name, value in environment.items() if not name.startswith(_MARKS)}
 
 
 def end_tree(root: ProcessId | None, tree: Mapping[str, str] | None = None, grace: float = 2.0) -> None:

@@ -1,5 +1,6 @@
 """Text from users and agents stays text."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -17,6 +18,11 @@ def safe_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     return safe_text(text).replace("\n", " ").replace("\t", " ")
+
+
+def storable(text: str) -> str:
+    """Text that may hold a path, with any byte that is not UTF-8 spelled out."""
+    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def require_utf8(text: str) -> str:

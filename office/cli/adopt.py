@@ -13,7 +13,7 @@ from office.base.environment import machine_name
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
 from office.base.text import nearest, safe_text
-from office.cli.report import Args, Report, ask, command, folder_of, on_terminal, progress
+from office.cli.report import Args, Report, ask, command, folder_of, on_terminal, progress, wake_keeper
 
 if TYPE_CHECKING:
     from office.adoption.adopt import Adoption
@@ -80,6 +80,8 @@ def _open(args: Args) -> Report:
     attaching = args.attach or (attended and not adopting)
     if not adoption.created:
         _recover(adoption, board_is_starting=attaching and opened.created)
+    if not attaching:  # Otherwise the person is waiting to see Board, which starts it.
+        wake_keeper(office)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
     return _attached(report, office.folder) if attaching else report
 

@@ -39,12 +39,12 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
 
 def _costs(args: Args) -> Report:
     from office.costs.report import load_spending
-    from office.landing.reconcile import caught_up
+    from office.status.feed import current
 
     if args.csv and args.json:
         raise usage_error("--csv and --json are two forms of the same rows.", "Give one of them.")
     office = office_of(args)
-    spending = load_spending(office, caught_up(office, progress))
+    spending = load_spending(office, current(office, progress))
     lines = spending.csv_lines(args.by) if args.csv else _cost_lines(spending, args.by)
     return Report(spending.to_json(args.by), lines)
 

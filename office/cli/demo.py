@@ -3,7 +3,7 @@
 import argparse
 import shlex
 
-from office.cli.report import Args, Report, command, confirm, on_terminal, progress, table
+from office.cli.report import Args, Report, command, confirm, on_terminal, progress, table, wake_keeper
 
 
 def add_demo(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,8 @@ def _demo(args: Args) -> Report:
     from office.adoption import demo
     from office.adoption.demo_content import CHANGES
     from office.session import build, navigate
-    from office.tasks.lookup import list_tasks
+    from office.status.actions import as_json
+    from office.status.feed import current
 
     folder = demo.demo_folder()
     if args.reset or args.remove:
@@ -28,7 +29,8 @@ def _demo(args: Args) -> Report:
             return Report({"removed": removed}, ["the demo is removed" if removed else "there is no demo"])
     office, created = demo.open_demo(progress)
     opened = build.open_session(folder, office.binding.session, office.config.layout)
-    tasks = {task.title: task for task in list_tasks(office)}
+    wake_keeper(office)
+    tasks = {task.title: task for task in current(office).tasks}
     prepared = [(tasks[change.title], change.outcome) for change in CHANGES if change.title in tasks]
     if on_terminal() and not args.json:
         navigate.attach(folder)
@@ -37,7 +39,7 @@ def _demo(args: Args) -> Report:
         "folder": folder,
         "session": opened.session,
         "panes": opened.panes,
-        "tasks": [{**task.to_json(), "prepared": outcome} for task, outcome in prepared],
+        "tasks": [{**as_json(task), "prepared": outcome} for task, outcome in prepared],
     }
     rows = [(f"  {task.key}", task.title, "merged" if task.merged else outcome) for task, outcome in prepared]
     lines = [

@@ -10,7 +10,7 @@ from typing import NoReturn
 from office import __version__
 from office.base.errors import OfficeError, from_os_error
 from office.base.text import not_utf8, safe_text
-from office.cli.report import Parser, Report
+from office.cli.report import Parser, Report, Stream
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -23,8 +23,12 @@ COMMANDS = {
     "pane": ("pane", "run one pane in this terminal, without tmux"),
     "demo": ("demo", "open a throwaway office to look around in"),
     "task": ("task", "file, read and steer tasks"),
+    "check": ("gate", "check a change on the present base, and land nothing"),
     "review": ("merge", "review a task's change and record the result"),
     "merge": ("merge", "gate changes and land them on the base"),
+    "queue": ("gate", "show the changes that are about to land"),
+    "events": ("keeper", "show what happened: checks, send-backs, landings"),
+    "keeper": ("keeper", "run the project's background process"),
     "sync": ("sync", "bring the base up to its upstream"),
     "undo": ("merge", "take a landing back"),
     "costs": ("costs", "show tokens and money"),
@@ -40,6 +44,8 @@ COMMANDS = {
     "completion": ("completion", "print the script that completes office in your shell"),
     "uninstall": ("uninstall", "remove all that office installed"),
 }
+# A folder of one of these names could be adopted before the command was there, and still can.
+_ALSO_FOLDERS = ("check", "queue", "events", "keeper")
 
 
 def main() -> NoReturn:
@@ -85,7 +91,9 @@ def split_command(argv: list[str]) -> tuple[str | None, list[str]]:
     while at < len(argv) and (argv[at] in ("--json", "--yes", "-y") or argv[at].startswith("-C")):
         at += 2 if argv[at] == "-C" else 1
     if at < len(argv) and argv[at] in COMMANDS:
-        return argv[at], argv[:at] + argv[at + 1 :]
+        adopting = any(word.partition("=")[0] in ("--new", "--project") for word in argv)
+        if not (adopting and argv[at] in _ALSO_FOLDERS):
+            return argv[at], argv[:at] + argv[at + 1 :]
     return None, argv
 
 
@@ -113,7 +121,11 @@ def build_parser(name: str | None) -> Parser:
 
 
 def _print(report: Report, as_json: bool) -> None:
-    if as_json:
+    if as_json and isinstance(report.value, Stream):
+        for value in report.value.values:
+            _print_json(value)
+            sys.stdout.flush()
+    elif as_json:
         _print_json(report.value)
     else:
         for line in report.lines:

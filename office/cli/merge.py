@@ -2,15 +2,10 @@
 
 import argparse
 import re
-import signal
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from office.base.errors import OfficeError, usage_error
-from office.base.text import safe_text
+from office.base.errors import usage_error
+from office.cli.gate import following, show
 from office.cli.report import (
     Args,
     Report,
@@ -20,12 +15,12 @@ from office.cli.report import (
     office_of,
     progress,
     text_or_stdin,
+    wake_keeper,
 )
 
 if TYPE_CHECKING:
-    from office.landing.events import Event
-    from office.landing.queue import Outcome
     from office.records.landing import Receipt
+    from office.records.requests import Outcome
 
 
 def add_merge(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +28,13 @@ def add_merge(parser: argparse.ArgumentParser) -> None:
         parser,
         _merge,
         "office merge APP-3 APP-4",
+        "office merge APP-3 --queue",
         "office merge APP-3 --squash -m 'Add the status page'",
         "office merge APP-3 --send-back",
     )
     add = parser.add_argument
     add("keys", metavar="KEY", nargs="+", help="the tasks, in the order in which they are to land")
+    add("--queue", action="store_true", help="approve and return at once; the keeper lands them")
     add("--squash", action=argparse.BooleanOptionalAction, help="land one commit (default: gate.squash)")
     add("-m", "--message", help="of the squash or --commit-only, or for --send-back; - reads stdin")
     add("--override-review", metavar="REASON", help="land in spite of the review, and record why")
@@ -76,8 +73,10 @@ def add_undo(parser: argparse.ArgumentParser) -> None:
 
 
 def _merge(args: Args) -> Report:
-    from office.landing.gate import Options
-    from office.landing.queue import merge_all
+    from office.keeper import life
+    from office.keeper.asking import Options, approve, merge_and_wait
+    from office.landing.outcomes import batch_words
+    from office.records.requests import Outcome
 
     if args.instead:
         return _instead(args)
@@ -92,20 +91,33 @@ def _merge(args: Args) -> Report:
     )
     office = office_of(args)
     keep_keys()
-    with _cancel_on_signal() as cancel:
-        outcomes = merge_all(office, [(key, options) for key in args.keys], _show, cancel)
-    errors = [outcome.result for outcome in outcomes if isinstance(outcome.result, OfficeError)]
-    if errors and len(outcomes) == 1:
-        raise errors[0]
-    values = [_outcome_json(outcome) for outcome in outcomes]
-    lines = [line for outcome in outcomes for line in _outcome_lines(outcome)]
-    return Report(values if len(values) > 1 else values[0], lines, int(bool(errors)))
+    wishes = [(key, options) for key in args.keys]
+    if args.queue:
+        results = approve(office, wishes, on_line=show)
+        life.start(office)
+    else:
+        with following(office) as follow:
+            results = [*merge_and_wait(office, wishes, follow)]
+    outcomes = [each for each in results if isinstance(each, Outcome)]
+    refusals = [each.refusal for each in outcomes if each.refusal]
+    if refusals and len(results) == 1:
+        raise refusals[0].error()
+    values, lines = [], []
+    for each in results:
+        if isinstance(each, Outcome):
+            values.append(_outcome_json(each))
+            lines += _outcome_lines(each)
+        else:
+            values.append({"key": each.key, "queued": True, "merged": False, "tip": each.tip})
+            lines.append(f"{each.key} is in the queue at {each.tip[:12]}")
+    lines += [batch_words(outcomes)] if len(results) > 1 and not args.queue else []
+    return Report(values if len(values) > 1 else values[0], lines, int(bool(refusals)))
 
 
 def _instead(args: Args) -> Report:
     merging = args.squash is not None or args.override_review is not None or args.commit_leftovers
     stray_message = args.message is not None and args.instead not in (_commit_only, _send_back)
-    if len(args.keys) > 1 or merging or stray_message:
+    if len(args.keys) > 1 or merging or args.queue or stray_message:
         raise usage_error("That takes one task and no option of a merge.", "See `office merge --help`.")
     report: Report = args.instead(args)
     return report
@@ -113,24 +125,23 @@ def _instead(args: Args) -> Report:
 
 def _plan(args: Args) -> Report:
     from office.landing.plan import plan_merge
-    from office.landing.reconcile import caught_up
-    from office.tasks.lookup import get_task
+    from office.status.feed import fresh_task
 
     office = office_of(args)
-    caught_up(office, progress)
-    plan = plan_merge(office, get_task(office, args.keys[0]), pull_request=args.pr)
+    plan = plan_merge(office, fresh_task(office, args.keys[0]), pull_request=args.pr)
     refusal = plan.refusal
     verdict = [f"cannot merge: {refusal.message}", refusal.fix] if refusal else ["ready for the gate"]
     return Report(plan.to_json(), plan.lines() + verdict)
 
 
 def _commit_only(args: Args) -> Report:
-    from office.landing.change import commit_leftovers
+    from office.gate.change import commit_leftovers
     from office.tasks.lookup import get_task
 
     office = office_of(args)
     task = get_task(office, args.keys[0])
     commit = commit_leftovers(office, task, text_or_stdin(args.message or ""))
+    wake_keeper(office)
     return Report({"key": task.key, "commit": commit}, [f"{task.key}: committed {commit[:12]}"])
 
 
@@ -146,12 +157,10 @@ def _send_back(args: Args) -> Report:
 
 def _receipt(args: Args) -> Report:
     from office.landing.receipt import receipt_lines, require_receipt
-    from office.landing.reconcile import caught_up
-    from office.tasks.lookup import get_task
+    from office.status.feed import fresh_task
 
     office = office_of(args)
-    caught_up(office, progress)
-    receipt = require_receipt(office, get_task(office, args.keys[0]))
+    receipt = require_receipt(office, fresh_task(office, args.keys[0]))
     return Report(receipt, receipt_lines(receipt))
 
 
@@ -171,7 +180,9 @@ def _clean_up(args: Args) -> Report:
 def _review(args: Args) -> Report:
     import msgspec
 
-    from office.landing import review, send_back
+    from office.gate import review
+    from office.keeper.asking import ask_review
+    from office.landing import send_back
     from office.tasks.lookup import get_task
 
     place = re.fullmatch(r"(?s)(.+):(-?)([0-9]{1,9})", args.comment[0]) if args.comment else None
@@ -183,10 +194,13 @@ def _review(args: Args) -> Report:
         send_back.set_comment(office, task, place[1], int(place[3]), args.comment[1], bool(place[2]))
     elif args.override is not None:
         review.override(office, task, args.override)
+        wake_keeper(office)
     elif not args.show:
         keep_keys()
-        with _cancel_on_signal() as cancel:
-            review.review(office, task, progress, cancel)
+        with following(office) as follow:
+            [outcome] = follow.outcomes([ask_review(office, task, awaited=True)])
+        if outcome.refusal:
+            raise outcome.refusal.error()
     status, comments = review.review_status(office, task), send_back.comments(office, task)
     found = status.review
     value = msgspec.to_builtins(found) if found else {"verdict": None, "commit": None, "findings": []}
@@ -198,29 +212,21 @@ def _review(args: Args) -> Report:
 def _undo(args: Args) -> Report:
     from office.landing.undo import undo, undone_words
 
-    undone = undo(office_of(args), args.key, progress)
+    undone = undo(office := office_of(args), args.key, progress)
+    wake_keeper(office)
     receipt = undone.receipt
     value = {"key": receipt.key, "base": receipt.base, "how": undone.how}
     return Report({**value, "before": undone.before, "commit": undone.commit}, [undone_words(undone)])
 
 
-def _show(event: "Event") -> None:
-    if event.step == "output":
-        print(safe_text(event.text), end="", file=sys.stderr, flush=True)
-    elif event.step not in ("done", "failed"):
-        progress(f"{event.key}: {event.text}")
-
-
 def _outcome_json(outcome: "Outcome") -> dict[str, Any]:
-    from office.records.remotes import PullRequest
-
-    result = outcome.result
-    if isinstance(result, OfficeError):
-        return {"key": outcome.key.strip().upper(), **result.to_json(), "merged": False}
-    if isinstance(result, PullRequest):
-        pull = {"number": result.number, "url": result.url, "state": result.state, "checks": result.checks}
-        return {**_receipt_json(result.gated), "merged": False, "pull_request": pull}
-    return {**_receipt_json(result), "merged": True}
+    if pushed := outcome.pull_request:
+        pull = {"number": pushed.number, "url": pushed.url, "state": pushed.state, "checks": pushed.checks}
+        return {**_receipt_json(pushed.gated), "merged": False, "pull_request": pull}
+    if outcome.receipt:
+        return {**_receipt_json(outcome.receipt), "merged": True}
+    assert outcome.refusal
+    return {"key": outcome.request.key, **outcome.refusal.error().to_json(), "merged": False}
 
 
 def _receipt_json(receipt: "Receipt") -> dict[str, Any]:
@@ -233,32 +239,14 @@ def _receipt_json(receipt: "Receipt") -> dict[str, Any]:
         "review": receipt.review.verdict if receipt.review else None,
         "patch_id": receipt.patch_id,
         "squashed": receipt.squashed,
+        "checked_commit": receipt.checked_commit,
+        "flaky": bool(receipt.check and receipt.check.flaky),
         "notes": receipt.notes,
     }
 
 
 def _outcome_lines(outcome: "Outcome") -> list[str]:
-    from office.landing.queue import outcome_lines
+    from office.landing.outcomes import outcome_lines
 
     first, *rest = outcome_lines(outcome)
     return [first, *(f"  {line}" for line in rest)]
-
-
-@contextmanager
-def _cancel_on_signal() -> Iterator[threading.Event]:
-    """Ctrl-C, a closed terminal or a polite kill stop at the next safe point. A second Ctrl-C is at once."""
-    cancel = threading.Event()
-
-    def request(number: int, _frame: object) -> None:
-        if cancel.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        cancel.set()
-
-    earlier = {
-        number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    }
-    try:
-        yield cancel
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

@@ -24,6 +24,12 @@ class Report(NamedTuple):
     status: int = 0
 
 
+class Stream(NamedTuple):
+    """A `Report.value` that is printed as it comes, one JSON value a line."""
+
+    values: Iterable[object]
+
+
 Handler = Callable[[Args], Report]
 
 
@@ -54,9 +60,10 @@ def add_common_flags(parser: argparse.ArgumentParser) -> None:
 class Subcommands:
     """The verbs of a command, such as `new` and `list` of `office task`."""
 
-    def __init__(self, parser: argparse.ArgumentParser) -> None:
-        add_common_flags(parser)
-        self._verbs = parser.add_subparsers(metavar="VERB", required=True, title="verbs")
+    def __init__(self, parser: argparse.ArgumentParser, required: bool = True) -> None:
+        if required:  # Otherwise it is a command itself, and has them.
+            add_common_flags(parser)
+        self._verbs = parser.add_subparsers(metavar="VERB", required=required, title="verbs")
 
     def add(self, name: str, summary: str, handler: Handler, *examples: str) -> argparse.ArgumentParser:
         parser = self._verbs.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -84,6 +91,12 @@ def keep_keys() -> None:
     from office.harnesses.environment import remember_environment
 
     remember_environment()
+
+
+def wake_keeper(office: "Office") -> None:
+    from office.keeper.life import start_quietly
+
+    start_quietly(office)
 
 
 def progress(step: str) -> None:

@@ -33,7 +33,7 @@ def _attach(args: Args) -> Report:
     sessions = listing.sessions()
     folder = office_of(args).folder if args.name is None else navigate.find_office(args.name, sessions)
     if not listing.find_session(folder, sessions):
-        from office.tasks.overview import wake
+        from office.status.overview import wake
 
         navigate.require_screen(sessions)
         wake(folder, progress)
@@ -42,7 +42,7 @@ def _attach(args: Args) -> Report:
 
 
 def _ls(_args: Args) -> Report:
-    from office.tasks.overview import Survey, offices
+    from office.status.overview import Survey, offices
 
     found = Survey().look(offices())
     if not found:
@@ -88,6 +88,8 @@ def _close(args: Args) -> Report:
 def _forget(args: Args) -> Report:
     import signal
 
+    from office.context import Office
+    from office.keeper import life
     from office.records.offices import find_binding, forget_binding
     from office.session.build import close, users_work
 
@@ -96,6 +98,7 @@ def _forget(args: Args) -> Report:
     ends = "".join(f" It ends {work}." for work in users_work(folder))
     stays = "Its project, branches and worktrees stay, and no agent can work there until it is adopted again."
     confirm(args, f"Forget {folder}? {stays}{ends}")
+    life.stop(Office(binding, start_server=False))
     forget_binding(folder)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # This may be running in one of the panes.
     return Report(

@@ -2,7 +2,7 @@
 
 import argparse
 
-from office.cli.report import Args, Report, command, office_of, progress
+from office.cli.report import Args, Report, command, office_of, progress, wake_keeper
 
 
 def add_sync(parser: argparse.ArgumentParser) -> None:
@@ -12,5 +12,6 @@ def add_sync(parser: argparse.ArgumentParser) -> None:
 def _sync(args: Args) -> Report:
     from office.landing.sync import sync
 
-    synced = sync(office_of(args), progress)
+    synced = sync(office := office_of(args), progress)
+    wake_keeper(office)
     return Report(synced, [synced.text, *synced.notes])

@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING
 from office.base.clock import local_time
 from office.base.errors import OfficeError
 from office.base.text import one_line
-from office.cli.report import Args, Report, Subcommands, office_of, progress, table, text_or_stdin
-from office.cli.task_actions import add_actions, task_report
+from office.cli.report import (
+    Args,
+    Report,
+    Subcommands,
+    office_of,
+    progress,
+    table,
+    text_or_stdin,
+    wake_keeper,
+)
+from office.cli.task_actions import add_actions, judged_report, task_report, wake_keeper_for
 from office.cli.task_views import add_views
 
 if TYPE_CHECKING:
-    from office.tasks.detail import Detail
+    from office.status.detail import Detail
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +41,9 @@ def add_task(parser: argparse.ArgumentParser) -> None:
     new.add_argument("--verify", default="", metavar="COMMAND", help="must pass at the gate")
     new.add_argument("--assign", default="yes", metavar="yes|no|me|AGENT", help="who does it (default: yes)")
     new.add_argument("--priority", default="medium", help="critical, high, medium or low")
+    new.add_argument(
+        "--land", default="ask", metavar="ask|auto", help="auto: land by itself once it has passed"
+    )
     listing = verbs.add("list", "list every task", _list, "office task list", "office task list --needs-you")
     listing.add_argument("--needs-you", action="store_true", help="only those that wait for a person")
     listing.add_argument("--search", metavar="WORDS", help="only those with these words, in the thread too")
@@ -54,7 +66,7 @@ def seconds(text: str) -> float:
 
 
 def _new(args: Args) -> Report:
-    from office.landing.reconcile import caught_up
+    from office.status.feed import current
     from office.tasks.filing import Draft, file_task
 
     office = office_of(args)
@@ -65,11 +77,12 @@ def _new(args: Args) -> Report:
         verify=args.verify,
         assign=args.assign,
         priority=args.priority,
+        land=args.land,
     )
     if args.blocker:
-        caught_up(office, progress)  # A blocker may have been merged by hand.
+        current(office, progress)  # A blocker may have been merged by hand.
     try:
-        return task_report(file_task(office, draft, progress))
+        return task_report(office, file_task(office, draft, progress))
     except OfficeError as error:
         if key := error.details.get("filed"):  # Running this again would file a second one.
             error.fix = f"{key} is filed. Look at it with `office task show {key}`, then assign it."
@@ -77,16 +90,23 @@ def _new(args: Args) -> Report:
 
 
 def _list(args: Args) -> Report:
-    from office.landing.reconcile import caught_up
+    from office.keeper.life import has_work
+    from office.status.actions import as_json
+    from office.status.feed import current
     from office.tasks.lookup import search
 
     office = office_of(args)
-    tasks = [task for task in caught_up(office, progress).tasks if task.needs_you or not args.needs_you]
+    snapshot = current(office, progress)
+    if has_work(snapshot):
+        wake_keeper(office)
+    if snapshot.base_problem:
+        progress(f"warning: {snapshot.base_problem}")
+    tasks = [task for task in snapshot.tasks if task.needs_you or not args.needs_you]
     if args.search:
         matching = search(office, args.search)
         tasks = [task for task in tasks if task.id in matching]
     if args.json:
-        return Report([task.to_json() for task in tasks])
+        return Report([as_json(task) for task in tasks])
     if not tasks:
         return Report(
             [], ["no task matches" if args.search or args.needs_you else "no tasks in this project"]
@@ -99,32 +119,30 @@ def _list(args: Args) -> Report:
 
 def _show(args: Args) -> Report:
     from office.costs.ledger import task_cost
-    from office.landing.reconcile import caught_up
-    from office.tasks.detail import load_detail
+    from office.status.actions import as_json
+    from office.status.detail import load_detail
+    from office.status.feed import fresh_task
 
     office = office_of(args)
-    detail = load_detail(office, args.key)
-    if not detail.task.merged:
-        caught_up(office, progress)
-        detail = load_detail(office, args.key)
+    detail = load_detail(office, fresh_task(office, args.key).id)
     task = detail.task
+    wake_keeper_for(office, task)
     runs = [{"id": run.id, "status": run.status, "started_at": run.started_at} for run in task.runs]
     records = {
         "review": detail.review,
         "receipt": detail.receipt,
         "unconfirmed_verify": task.unconfirmed_verify,
     }
-    value = {**task.to_json(), "thread": detail.thread, "runs": runs, **records}
+    value = {**as_json(task), "thread": detail.thread, "runs": runs, **records}
     cost = task_cost(office, task.id, task.runs)
     return Report(value, _detail_lines(detail, cost.text if task.runs or cost.reviews else None))
 
 
 def _wait(args: Args) -> Report:
-    from office.landing.reconcile import caught_up
-    from office.tasks.waiting import wait
+    from office.status.waiting import wait
 
     office = office_of(args)
-    return task_report(wait(office, args.key, args.timeout, lambda: caught_up(office, progress).tasks))
+    return judged_report(wait(office, args.key, args.timeout, lambda: wake_keeper(office)))
 
 
 def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
@@ -135,6 +153,7 @@ def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
         "state": f"{task.state.value}: {task.reason}" if task.reason else task.state.value,
         "assigned": task.assignee,
         "priority": task.priority,
+        "lands": "by itself, once it has passed" if task.land == "auto" and not task.merged else None,
         "blockers": ", ".join(f"{b.key}{' (merged)' if b.resolved else ''}" for b in task.blockers),
         "verify": task.verify,
         "to confirm": task.unconfirmed_verify and f"verify command {task.unconfirmed_verify}",

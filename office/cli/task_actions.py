@@ -1,11 +1,22 @@
 """The verbs of `office task` that steer a task."""
 
 import argparse
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError, usage_error
 from office.base.text import one_line
-from office.cli.report import Args, Handler, Report, Subcommands, confirm, office_of, progress, text_or_stdin
+from office.cli.report import (
+    Args,
+    Handler,
+    Report,
+    Subcommands,
+    confirm,
+    office_of,
+    progress,
+    text_or_stdin,
+    wake_keeper,
+)
 
 if TYPE_CHECKING:
     from office.context import Office
@@ -43,67 +54,90 @@ def add_actions(verbs: Subcommands) -> None:
     edit.add_argument("--title")
     edit.add_argument("--description", metavar="TEXT", help="- reads standard input")
     edit.add_argument("--priority", help="critical, high, medium or low")
+    edit.add_argument("--land", metavar="ask|auto", help="auto: land by itself once it has passed")
     edit.add_argument("--verify", metavar="COMMAND", help="'' removes it")
     edit.add_argument("--blocker", nargs="*", action="extend", metavar="KEY", help="all of its blockers")
 
 
-def task_report(task: "Task") -> Report:
+def wake_keeper_for(office: "Office", task: "Task") -> None:
+    from office.keeper.life import may_move
+
+    if may_move(task):
+        wake_keeper(office)
+
+
+def task_report(office: "Office", task: "Task") -> Report:
+    from office.status.judge import judged
+
+    wake_keeper_for(office, task)
+    return judged_report(judged(office, task))
+
+
+def judged_report(task: "Task") -> Report:
+    from office.status.actions import as_json
+
     state = f"{task.state.value}: {task.reason}" if task.reason else task.state.value
     where = [f"worktree: {task.worktree}"] if task.worktree and task.assignee == "me" else []
-    return Report(task.to_json(), [f"{task.key}  {one_line(task.title)}", one_line(state), *where])
+    return Report(as_json(task), [f"{task.key}  {one_line(task.title)}", one_line(state), *where])
 
 
 def _named(args: Args) -> tuple["Office", "Task"]:
-    from office.tasks.lookup import get_task
+    from office.status.feed import fresh_task
 
     office = office_of(args)
-    return office, get_task(office, args.key)
+    return office, fresh_task(office, args.key)
+
+
+def _act(args: Args, action: Callable[..., "Task"], *more: object, **named: object) -> Report:
+    office, task = _named(args)
+    return task_report(office, action(office, task, *more, **named))
 
 
 def _tell(args: Args) -> Report:
     from office.tasks.actions import tell
 
-    return task_report(tell(*_named(args), text_or_stdin(args.text), args.interrupt))
+    return _act(args, tell, text_or_stdin(args.text), args.interrupt)
 
 
 def _note(args: Args) -> Report:
     from office.tasks.actions import note
 
-    return task_report(note(*_named(args), text_or_stdin(args.text)))
+    return _act(args, note, text_or_stdin(args.text))
 
 
 def _cancel(args: Args) -> Report:
     from office.tasks.actions import cancel
 
-    return task_report(cancel(*_named(args)))
+    return _act(args, cancel)
 
 
 def _stop(args: Args) -> Report:
     from office.tasks.actions import stop_run
 
-    return task_report(stop_run(*_named(args)))
+    return _act(args, stop_run)
 
 
 def _take(args: Args) -> Report:
     from office.tasks.actions import take
 
-    return task_report(take(*_named(args), progress))
+    return _act(args, take, progress)
 
 
 def _assign(args: Args) -> Report:
     from office.tasks.actions import assign
 
-    return task_report(assign(*_named(args), args.to, progress))
+    return _act(args, assign, args.to, progress)
 
 
 def _retry(args: Args) -> Report:
+    from office.status.actions import as_json
     from office.tasks.actions import retry, retry_all
     from office.tasks.lookup import list_tasks
 
     if args.all == bool(args.key):
         raise usage_error("Name one task, or give --all.", "See `office task retry --help`.")
     if args.key:
-        return task_report(retry(*_named(args)))
+        return _act(args, retry)
     office = office_of(args)
     outcomes = retry_all(office, list_tasks(office))
     lines = [
@@ -111,13 +145,17 @@ def _retry(args: Args) -> Report:
         for each in outcomes
     ]
     failed = any(isinstance(each, OfficeError) for each in outcomes)
-    return Report([each.to_json() for each in outcomes], lines or ["no task has a failed run"], int(failed))
+    return Report(
+        [each.to_json() if isinstance(each, OfficeError) else as_json(each) for each in outcomes],
+        lines or ["no task has a failed run"],
+        int(failed),
+    )
 
 
 def _answer(args: Args) -> Report:
     from office.tasks.answers import answer
 
-    return task_report(answer(*_named(args), args.replies))
+    return _act(args, answer, args.replies)
 
 
 def _confirm(args: Args) -> Report:
@@ -131,14 +169,14 @@ def _confirm(args: Args) -> Report:
     if task.unconfirmed_review:
         confirm(args, f"Count the review from another machine ({task.unconfirmed_review.verdict})?")
     sharing.confirm(office, task, not args.without_verify)
-    return task_report(get_task(office, task.id))
+    return task_report(office, get_task(office, task.id))
 
 
 def _edit(args: Args) -> Report:
     from office.tasks.filing import edit
 
-    changes = {name: getattr(args, name) for name in ("title", "priority", "verify")}
+    changes = {name: getattr(args, name) for name in ("title", "priority", "verify", "land")}
     changes |= {"description": args.description and text_or_stdin(args.description), "blockers": args.blocker}
     if all(value is None for value in changes.values()):
         raise usage_error("Nothing to change was given.", "See `office task edit --help`.")
-    return task_report(edit(*_named(args), **changes))
+    return _act(args, edit, **changes)

@@ -50,8 +50,8 @@ def _find(args: Args) -> tuple["Office", "Task"]:
 
 
 def _diff(args: Args) -> Report:
+    from office.gate.change import load_change
     from office.git.changes import listed
-    from office.landing.change import load_change
     from office.landing.views import Scope, describe, diff_of
     from office.records.looked import note_look
 

@@ -1,5 +1,6 @@
 """`.harness/harness.toml`: a project's choices. It may be committed, so it holds no secret or address."""
 
+import os
 from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,6 +15,7 @@ from office.config import toml_file
 
 FOLDER = ".harness"
 FILE = "harness.toml"
+FIX_ROUNDS = 2  # What a new adoption writes. It spends money, so a file without it has none.
 _FIXED_KEYS = ("version", "project", "project_id")
 
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
@@ -27,6 +29,14 @@ class GateConfig(msgspec.Struct, frozen=True, kw_only=True):
     sign: bool = False
     require_review: bool = False
     reviewer: Literal["ocr", "role"] = "ocr"
+    ahead: Literal["off", "check", "review"] = "check"
+    fix_rounds: Annotated[int, msgspec.Meta(ge=0)] = 0
+    parallel: Annotated[int, msgspec.Meta(ge=1)] | None = None
+
+    @property
+    def checks_at_once(self) -> int:
+        """A check often uses several cores itself."""
+        return self.parallel or max(2, min(4, (os.cpu_count() or 2) // 2))
 
 
 class BudgetConfig(msgspec.Struct, frozen=True, kw_only=True):

@@ -24,6 +24,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     version: int = 1
     theme: str = ""
     notify: Literal["bell", "desktop", "off"] = "bell"
+    notify_command: str = ""  # Gets each alert as JSON on stdin.
     poll_seconds: Annotated[float, msgspec.Meta(ge=0)] = 60  # While live events arrive. 0 turns polling off.
     keys: dict[str, str] = {}
     prices: dict[str, Price] = {}

@@ -77,6 +77,11 @@ def write_value(path: Path, keys: Keys, value: object) -> None:
     write_atomic(path.resolve(), mark + text.encode(), path.stat().st_mode & 0o777)
 
 
+def has_key(table: dict[str, Any], keys: Keys) -> bool:
+    found = table.get(_as_written(table, keys[0]))
+    return found is not None and (len(keys) == 1 or has_key(found, keys[1:]))
+
+
 def tidy(value: Any, kind: inspect.Type, keys: Keys) -> Any:
     """`value` in the spelling that `kind` expects."""
     match kind:

@@ -39,6 +39,10 @@ def sha256_of_blobs(repo: Repo, ids: Iterable[str]) -> dict[str, str]:
     return digests
 
 
+def read(repo: Repo, commit: str, path: str) -> bytes:
+    return repo.call("cat-file", "blob", f"{commit}:{path}").out
+
+
 def file_mode(root: Path, path: str) -> int:
     """The mode from lstat, or 0 when nothing is there. As in git, nothing is behind a symbolic link."""
     mode, place = stat.S_IFDIR, root

@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from office.base.errors import OfficeError
@@ -43,7 +43,10 @@ def move(repo: Repo, branch: str, old: str, new: str, reason: str) -> bool:
     """Move `branch` from `old` to `new`. False, with nothing changed, when it is no longer at `old`."""
     with ExitStack() as held:
         # With the lock, nobody can commit an index that is behind its branch, which would undo the move.
-        locked = [held.enter_context(_index_lock(checkout, new)) for checkout in checkouts_of(repo, branch)]
+        locked = checkouts_of(repo, branch)
+        for checkout in locked:
+            _lock_index(checkout, new)
+            held.callback(_unlock_index, checkout)
         checkouts = [checkout for checkout in locked if checkout.current_branch() == branch]
         if repo.tip(branch) != old:
             return False
@@ -56,8 +59,12 @@ def move(repo: Repo, branch: str, old: str, new: str, reason: str) -> bool:
             if repo.tip(branch) in (old, new):
                 raise
             return False
-        for checkout in checkouts:
-            files.update(checkout, old, new)
+        held.pop_all()
+    for checkout in locked:
+        if checkout not in checkouts:
+            _unlock_index(checkout)
+    for checkout in checkouts:
+        _follow(checkout, old, new, new)
     return True
 
 
@@ -71,10 +78,9 @@ def finish_move(repo: Repo, branch: str, old: str, new: str) -> bool:
         if interrupted:
             files.remove_scratch(checkout)
         if tip and moved and on == branch and (interrupted or files.still_at(checkout, old, tip)):
-            with _index_lock(checkout, new):
-                files.update(checkout, old, tip)
+            _follow(checkout, old, tip, new)
         elif interrupted:
-            (checkout.git_dir / "index.lock").unlink()
+            _unlock_index(checkout)
     return moved
 
 
@@ -91,8 +97,12 @@ def clear_ref_locks(repo: Repo, refs: Iterable[str], since: float) -> None:
 
 
 def _checkouts(repo: Repo) -> list[tuple[Repo, str | None]]:
-    known = worktrees.list_worktrees(repo)
-    return [(Repo(each.path, repo.env), each.branch) for each in known if not each.missing]
+    # A check's checkout is never on a branch, and may be gone by the time that it is looked at.
+    return [
+        (Repo(each.path, repo.env), each.branch)
+        for each in worktrees.list_worktrees(repo)
+        if not each.missing and not each.path.name.startswith(worktrees.THROWAWAY_PREFIX)
+    ]
 
 
 def _lock_text(commit: str) -> str:
@@ -104,8 +114,18 @@ def _holds_lock(checkout: Repo, commit: str) -> bool:
     return lock.is_symlink() and os.fspath(lock.readlink()) == _lock_text(commit)
 
 
-@contextmanager
-def _index_lock(checkout: Repo, commit: str) -> Iterator[Repo]:
+def _follow(checkout: Repo, old: str, tip: str, locked_for: str) -> None:
+    """If this fails, the index stays locked, as after a kill."""
+    _lock_index(checkout, locked_for)
+    files.update(checkout, old, tip)
+    _unlock_index(checkout)
+
+
+def _unlock_index(checkout: Repo) -> None:
+    (checkout.git_dir / "index.lock").unlink(missing_ok=True)
+
+
+def _lock_index(checkout: Repo, commit: str) -> None:
     """Git's own lock, made as a link: that is one step, and it says whose it is."""
     lock, deadline = checkout.git_dir / "index.lock", time.monotonic() + LOCK_PATIENCE_SECONDS
     while not _holds_lock(checkout, commit):
@@ -119,7 +139,3 @@ def _index_lock(checkout: Repo, commit: str) -> Iterator[Repo]:
                 f"Wait for it to end. If none is running, delete {lock}.",
             )
         time.sleep(0.05)
-    try:
-        yield checkout
-    finally:
-        lock.unlink(missing_ok=True)

@@ -101,6 +101,12 @@ def commits(repo: Repo, base: str, tip: str, *others: str) -> list[Commit]:
     ]
 
 
+def trees_between(repo: Repo, old: str, new: str) -> tuple[str, ...]:
+    """The tree of each commit of `old`..`new`, oldest first."""
+    shown = repo.run("rev-list", "--reverse", "--no-commit-header", "--format=%T", new, f"^{old}", "--")
+    return tuple(shown.split())
+
+
 def entries(repo: Repo, old: str, new: str) -> list[Entry]:
     """Every path that differs between two commits; a rename counts as two."""
     return parse_entries(repo.fields(*_DIFF_TREE, "-z", "--raw", "--no-renames", old, new, "--"))

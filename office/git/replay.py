@@ -71,6 +71,16 @@ def combined(repo: Repo, onto: str, fork: str, tip: str) -> Merged:
     return changes.merged(repo, onto, tip) if repo.is_ancestor(fork, onto) else apply(repo, onto, fork, tip)
 
 
+def alike(repo: Repo, onto: str, one: str, other: str) -> bool:
+    """Whether two lines of commits on `onto` have the same authors and messages, and are signed alike."""
+    if one == other or not repo.resolve(one):
+        return one == other
+    first, second = (
+        [_read(repo, each.sha) for each in changes.commits(repo, onto, tip)] for tip in (one, other)
+    )
+    return first == second
+
+
 def _read(repo: Repo, commit: str) -> _Original:
     headers, _, message = repo.call("cat-file", "commit", commit).out.partition(b"\n\n")
     author, encoding = _AUTHOR.search(headers), _ENCODING.search(headers)

@@ -85,7 +85,7 @@ class Output(NamedTuple):
         return os.fsdecode(self.out)
 
 
-def without_git(source: Mapping[str, str] = os.environ) -> dict[str, str]:
+def without_git(source: Mapping[str, str] | None = None) -> dict[str, str]:
     """An environment in which git finds the repository from its working directory, and never prompts."""
     return {
         name: value

@@ -14,6 +14,7 @@ from office.base.paths import private_dir
 from office.git.changes import listed
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 
+THROWAWAY_PREFIX = "office-gate-"
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -121,7 +122,9 @@ def add_detached(repo: Repo, path: Path, commit: str) -> Repo:
 
 def discard_detached(repo: Repo, path: Path) -> None:
     """Remove a throwaway checkout in any state, half made too. Its folder's name must be unique."""
-    _remove_tree(repo.common_dir / "worktrees" / path.name)
+    entry = repo.common_dir / "worktrees" / path.name
+    (entry / "gitdir").unlink(missing_ok=True)  # First: from then on, a git that lists worktrees skips it.
+    _remove_tree(entry)
     _remove_tree(path)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from office.base import formats
-from office.base.environment import NETWORK_VARIABLES, picked, without_paperclip
+from office.base.environment import NETWORK_VARIABLES, picked, shell_environment, without_paperclip
 from office.base.paths import LOCATION_VARIABLES, data_dir
 from office.harnesses import user_files
 
@@ -48,7 +48,7 @@ class Remembered(formats.Versioned, kw_only=True):
 def user_environment() -> dict[str, str]:
     kept = _remembered()
     own = picked((*LOCATION_VARIABLES, *TOOL_VARIABLES, "TMPDIR"))
-    return {**_logins(os.environ), **kept, **own}
+    return {**_logins(shell_environment()), **kept, **own}
 
 
 def remembered_path() -> str:

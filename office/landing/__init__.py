@@ -1,1 +1,1 @@
-"""Review, gate, receipt, queue and undo."""
+"""The queue, moving the base, and what happens to it outside office."""

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.context import Office
+from office.gate.change import base_tip, branch_of, require_idle, worktree_of
 from office.git import branch_move, changes, submodules, worktrees
 from office.git.changes import listed
 from office.git.repo import Repo, branch_ref
-from office.landing.change import base_tip, branch_of, require_idle, worktree_of
 from office.records.landing import Receipt, Undone
 from office.tasks.model import Task
 

@@ -4,33 +4,32 @@ The journal is written before the base moves and deleted when the last step is d
 repeated. Whoever holds `base_lock` and finds a journal knows that its writer has stopped.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import msgspec
 from msgspec.structs import replace
 
 from office.base.clock import now
-from office.base.errors import OfficeError
+from office.base.errors import OfficeError, from_os_error
 from office.base.locks import locked
 from office.base.paths import folder_key
 from office.base.processes import end_tree
+from office.base.text import storable
 from office.context import Office
 from office.git import branch_move, history
 from office.git.repo import Repo, branch_ref
 from office.landing import clean_up
-from office.landing.manifest import storable
-from office.landing.receipt import merged_words
-from office.records.landing import BaseSeen, Comments, Journal, Receipt, Seen, Undone
+from office.landing.receipt import for_others, merged_words
+from office.records import timeline
+from office.records.landing import BASE_LOCK, BaseSeen, Comments, Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
 from office.tasks import actions
 from office.tasks.mirror import publish, withdraw
 
-_MOST_MIRRORED_PATHS = 2000
 
-
-def base_lock(office: Office) -> AbstractContextManager[None]:
+def base_lock(office: Office, timeout: float | None = None) -> AbstractContextManager[None]:
     """Held for moments, while the base and the receipts may disagree."""
-    return locked(office.store.lock_path("base"), "moving the base")
+    return locked(office.store.lock_path(BASE_LOCK), "moving the base", timeout)
 
 
 def landed_ref(key: str) -> str:
@@ -48,8 +47,13 @@ def move_base(office: Office, key: str, journal: Journal) -> list[str] | None:
     try:
         moved = branch_move.move(_marked(office), journal.base, journal.before, journal.commit, reason)
     except BaseException as error:  # A refusal, an error or Ctrl-C: the base may have moved or not.
-        notes = _resume(office, key, journal)
-        if notes is None or not isinstance(error, OfficeError):
+        try:
+            notes = _resume(office, key, journal)
+        except OfficeError as unfinished:
+            if journal.undone or not journal.outcome or office.repo.tip(journal.base) != journal.commit:
+                raise
+            notes = [f"{unfinished.message} {unfinished.fix}"]
+        if notes is None or not isinstance(error, OfficeError | OSError):
             raise
         return notes
     if not moved:
@@ -94,7 +98,7 @@ def record_outside(office: Office, task_id: str, receipt: Receipt, undone: Undon
 def correct_receipt(office: Office, task_id: str, receipt: Receipt) -> None:
     """Replace a receipt, on the task too: a teammate's office looks for the commit that it names."""
     office.store.put(task_id, receipt)
-    publish(office, task_id, merged_words(receipt), _mirrored(receipt))
+    publish(office, task_id, merged_words(receipt), for_others(receipt))
 
 
 def _marked(office: Office) -> Repo:
@@ -106,11 +110,11 @@ def _resume(office: Office, key: str, journal: Journal) -> list[str] | None:
     if journal.step == "moving":
         try:
             moved = branch_move.finish_move(_marked(office), journal.base, journal.before, journal.commit)
-        except OfficeError as error:
-            office.store.put(key, replace(journal, problem=storable(error.message)))
+        except (OfficeError, OSError) as error:
+            problem = _note_problem(office, key, journal, error)
             raise OfficeError(
                 "unfinished",
-                f"The {journal.what} has yet to reach the checkout. {error.message}",
+                f"The {journal.what} has yet to reach the checkout. {problem}",
                 "Mend that, then run `office repair --fix`. Do not commit there before.",
             ) from error
         if not moved:
@@ -132,11 +136,19 @@ def _finish(office: Office, key: str, journal: Journal) -> list[str]:
             office.store.put(key, journal := replace(journal, step="recorded", outcome=receipt))
         if journal.outcome:
             _tell_paperclip(office, key, journal.outcome, journal.undone)
-    except OfficeError as error:
-        office.store.put(key, replace(journal, problem=storable(error.message)))
-        return [f"The base has moved; the rest of the {journal.what} is finished later: {error.message}"]
+    except (OfficeError, OSError) as error:
+        problem = _note_problem(office, key, journal, error)
+        return [f"The base has moved; the rest of the {journal.what} is finished later: {problem}"]
     office.store.delete(Journal, key)
     return []
+
+
+def _note_problem(office: Office, key: str, journal: Journal, error: OfficeError | OSError) -> str:
+    problem = storable((from_os_error(error) if isinstance(error, OSError) else error).message)
+    if problem != journal.problem:
+        with suppress(OSError):  # The problem may be that the disk is full.
+            office.store.put(key, replace(journal, problem=problem))
+    return problem
 
 
 def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
@@ -144,6 +156,10 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
     if stored:  # It is this very one when the step is being repeated.
         receipt = replace(receipt, earlier=stored.earlier if stored.commit == receipt.commit else stored)
     office.store.put(task_id, receipt)
+    way = {"gate": ", by itself" * receipt.by_itself, "by-hand": ", outside office"}
+    words = merged_words(receipt) + way.get(receipt.how, f", by {receipt.pull_request}")
+    task, alert = (task_id, receipt.key), receipt.by_itself
+    timeline.record(office.store, receipt.landed_at, "landed", words, task, "quiet" if alert else None)
     for kind in (Seen, Undone, Comments, PullRequest):
         office.store.delete(kind, task_id)
     if receipt.how == "gate":
@@ -161,6 +177,8 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
 def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
     repo = _marked(office)
     office.store.put(task_id, undone)
+    words = f"the landing was taken back: {undone.receipt.base} is at {undone.commit[:12]}"
+    timeline.record(office.store, undone.undone_at, "undone", words, (task_id, undone.receipt.key))
     if earlier := undone.receipt.earlier:
         office.store.put(task_id, earlier)
     else:
@@ -170,22 +188,18 @@ def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
         history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
 
 
-def _mirrored(receipt: Receipt) -> Receipt:
-    """Paperclip refuses a large request, and the task could then never be closed."""
-    receipt = replace(receipt, earlier=None)
-    if len(receipt.manifest) <= _MOST_MIRRORED_PATHS:
-        return receipt
-    note = f"The manifest of {len(receipt.manifest):,} paths is in git: git notes --ref=office show"
-    return replace(receipt, manifest=[], notes=[*receipt.notes, f"{note} {receipt.commit}"])
-
-
 def _tell_paperclip(office: Office, task_id: str, receipt: Receipt, undone: Undone | None) -> None:
     try:
         if undone:
             withdraw(office, task_id, Receipt)
-            publish(office, task_id, f"landing undone: {receipt.base} is at {undone.commit[:12]}", undone)
+            publish(
+                office,
+                task_id,
+                f"landing undone: {receipt.base} is at {undone.commit[:12]}",
+                replace(undone, receipt=for_others(undone.receipt)),
+            )
         else:
-            publish(office, task_id, merged_words(receipt), _mirrored(receipt))
+            publish(office, task_id, merged_words(receipt), for_others(receipt))
             actions.close_as_merged(office, task_id, merged_words(receipt))
             if receipt.pull_request:
                 withdraw(office, task_id, PullRequest)

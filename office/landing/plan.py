@@ -6,15 +6,20 @@ from typing import Any
 from office.base.errors import OfficeError
 from office.config.check import NO_CHECK, check_commands
 from office.context import Office
-from office.git import branch_move, replay
+from office.gate.candidate import runs_of, squash_message, wants_signature
+from office.gate.change import Change, load_change
+from office.gate.check import explain
+from office.gate.recipe import Recipe, task_recipe
+from office.gate.refusals import require_gateable, require_landable
+from office.gate.review import ReviewStatus, blocked, review_status
+from office.gate.secrets import without_secrets
+from office.gate.sensitive import OWN_FILES, grouped, sensitive_parts
+from office.gate.standing import passed_words, standing_run
 from office.git.changes import listed
-from office.landing.change import Change, load_change, require_idle, require_settled
-from office.landing.check import Checks
-from office.landing.review import ReviewStatus, blocked, review_status
 from office.landing.upstream import require_upstream
+from office.records.gate import GateRun, Sensitive
 from office.records.landing import CheckResult, FailedCheck
 from office.tasks.model import Task
-from office.tasks.sharing import require_confirmed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +34,8 @@ class Plan:
     squash: bool  # What harness.toml asks for.
     sign: bool
     message: str  # For a squash, until the user edits it.
-    failed_check: CheckResult | None  # Of the last attempt, while the change is still the same.
+    run: GateRun | None  # The check that counts for the change as it is now.
+    sensitive: list[Sensitive]
     refusal: OfficeError | None  # With the code `review-blocked`, an override lifts it.
 
     def lines(self) -> list[str]:
@@ -42,7 +48,16 @@ class Plan:
             *([f"verify: {self.verify}"] if self.verify else []),
             f"review: {self.review.text}",
         ]
-        return lines + ([harness_warning(change)] if change.touches_harness else [])
+        lines += [f"result: {result_words(self.run, self.change)}"] if self.run else []
+        return lines + self.warnings
+
+    @property
+    def failed_check(self) -> CheckResult | None:
+        return self.run.check if self.run and not self.run.passed else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"This change {why}: {listed(paths)}" for why, paths in grouped(self.sensitive).items()]
 
     def to_json(self) -> dict[str, Any]:
         change = self.target
@@ -55,6 +70,8 @@ class Plan:
             "verify": self.verify,
             "review": self.review.current.verdict if self.review.current else None,
             "harness_paths": change.harness_paths,
+            "sensitive": self.sensitive,
+            "result": self.run.check.result if self.run else None,
             "conflicts": change.conflicts,
             "uncommitted": [file.path for file in change.uncommitted],
             "pull_request": self.pull_request,
@@ -70,7 +87,7 @@ def plan_merge(
 ) -> Plan:
     pull_request = by_pull_request(office, pull_request)
     change = change or load_change(office, task)
-    checks, status = Checks.of(office, task.id), review_status(office, task, change)
+    checks, status = task_recipe(office, task.id, "recent"), review_status(office, task, change)
     refusal, target = None, change
     try:
         if pull_request:
@@ -93,80 +110,52 @@ def plan_merge(
         squash=office.config.gate.squash,
         sign=wants_signature(office),
         message=squash_message(task, change),
-        failed_check=failed_check(office, task, change),
+        run=run_that_counts(office, task, change, checks),
+        sensitive=sensitive_parts(office, task, change),
         refusal=refusal,
     )
 
 
-def require_gateable(office: Office, task: Task, change: Change) -> None:
-    """Refuse what the gate would not take, wherever the change is to go afterwards."""
-    key = task.key
-    if change.receipt:
-        raise OfficeError(
-            "nothing-to-merge",
-            f"{key} is already merged into {change.receipt.base} at {change.receipt.commit[:12]}.",
-            "There is nothing left to do.",
-        )
-    require_idle(task)
-    require_confirmed(task)
-    if task.status == "cancelled":
-        raise OfficeError(
-            "nothing-to-merge", f"{key} is cancelled.", f"Bring it back with `office task take {key}` first."
-        )
-    require_settled(task, change)
-    if paths := [file.path for file in change.uncommitted]:
-        raise OfficeError(
-            "dirty",
-            f"{key} has uncommitted files, which the check would not see: {listed(paths)}.",
-            f"Commit them with `office merge {key} --commit-leftovers`, or use --send-back.",
-            files=paths,
-        )
-    if not change.files:
-        raise nothing_to_merge(task, change)
-    if change.conflicts:
-        first = "Send" if change.base == office.base else "Run `office sync`, then send"
-        raise OfficeError(
-            "conflict",
-            f"{key} conflicts with {change.base} in: {listed(change.conflicts)}.",
-            f"{first} it back with `office merge {key} --send-back`, or rebase it yourself.",
-            files=change.conflicts,
-        )
-
-
-def require_landable(office: Office, change: Change) -> None:
-    """Refuse now what would stop the base from moving, before minutes are spent on the check."""
-    tree = replay.combined(office.repo, change.base_tip, change.fork, change.tip).tree
-    branch_move.require_movable(office.repo, change.base, change.base_tip, tree)
-
-
-def nothing_to_merge(task: Task, change: Change) -> OfficeError:
-    return OfficeError(
-        "nothing-to-merge",
-        f"{task.key} has no committed change that {change.base} lacks.",
-        f"Commit in its worktree (`office task take {task.key}`), or tell its agent what is missing.",
-    )
-
-
 def harness_warning(change: Change) -> str:
-    return f"This change touches the gate's own files: {listed(change.harness_paths)}"
+    return f"This change {OWN_FILES}: {listed(change.harness_paths)}"
 
 
 def by_pull_request(office: Office, asked: bool | None) -> bool:
     return office.config.landing == "pr" if asked is None else asked
 
 
-def wants_signature(office: Office) -> bool:
-    return office.config.gate.sign or replay.signs_commits(office.repo)
+def run_that_counts(office: Office, task: Task, change: Change, recipe: Recipe) -> GateRun | None:
+    if change.receipt:
+        return None
+    runs = runs_of(office, task.id) or _from_before_gate_runs(office, task, change, recipe)
+    return standing_run(runs, change.tip, change.base_tip, recipe.digest)
 
 
-def squash_message(task: Task, change: Change) -> str:
-    own = [commit for commit in change.commits if len(commit.parents) == 1]
-    if len(own) == 1:
-        return f"{own[0].message}\n\nTask: {task.key}"
-    subjects = "".join(f"- {commit.subject}\n" for commit in own)
-    return f"{' '.join(task.title.split())}\n\n{subjects}\nTask: {task.key}"
+def result_words(run: GateRun, change: Change) -> str:
+    if not run.passed:
+        return explain(run.check, change.base)
+    return passed_words(run, change.base, change.base_tip)
 
 
-def failed_check(office: Office, task: Task, change: Change) -> CheckResult | None:
+def _from_before_gate_runs(office: Office, task: Task, change: Change, recipe: Recipe) -> list[GateRun]:
+    """Such a failure does not say on which base it was. It serves until the keeper has checked again."""
     failed = office.store.get(FailedCheck, task.id)
-    return failed.check if failed and failed.tip == change.tip and not change.receipt else None
+    if not failed or (failed.check.script_sha256, failed.check.verify) != (
+        recipe.script_sha256,
+        recipe.verify,
+    ):
+        return []
+    onto, check = change.base_tip, failed.check
+    quotable = without_secrets(office, check.log)
+    return [
+        GateRun(
+            tip=failed.tip,
+            onto=onto,
+            recipe=recipe.digest,
+            trees=(),
+            commit="",
+            check=check,
+            at=failed.at,
+            quotable=quotable,
+        )
+    ]

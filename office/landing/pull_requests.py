@@ -1,7 +1,6 @@
 """Landing through a pull request: gate against the upstream, push that very commit, and follow it."""
 
 import re
-import threading
 from contextlib import AbstractContextManager, suppress
 from typing import Literal
 
@@ -11,19 +10,17 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.text import one_line
 from office.context import Office
+from office.gate.change import Change, load_change
+from office.gate.log import Watch
 from office.git import remotes
 from office.git.remotes import Upstream
 from office.landing import upstream
-from office.landing.change import Change, load_change
-from office.landing.events import OnEvent, Watch, ignore
-from office.landing.gate import Options, gate, gate_lock, require_unchanged, take_in_leftovers
 from office.landing.github import GitHub, Pull
-from office.landing.plan import require_gateable
-from office.landing.receipt import evidence_lines, verdict_lines
+from office.landing.receipt import evidence_lines, for_others, verdict_lines
 from office.landing.send_back import fenced
+from office.records import timeline
 from office.records.landing import Receipt
 from office.records.remotes import PullRequest, Pushed
-from office.tasks.lookup import get_task
 from office.tasks.mirror import publish
 from office.tasks.model import Task
 
@@ -33,49 +30,45 @@ _MOST_CHARACTERS = 40_000  # GitHub takes 65,536 for the whole text.
 _STATES: dict[str, Literal["open", "closed", "merged"]] = {"OPEN": "open", "MERGED": "merged"}
 
 
-def propose(
-    office: Office,
-    key: str,
-    options: Options | None = None,
-    on_event: OnEvent = ignore,
-    cancel: threading.Event | None = None,
-) -> PullRequest:
-    """Open or update the task's one pull request. The local base stays where it is."""
-    options = options or Options()
-    with gate_lock(office, Watch(key, on_event, cancel)):
-        task, theirs = get_task(office, key), upstream.require_upstream(office)
-        watch, github = Watch(task.key, on_event, cancel), GitHub(office.repo, theirs.remote)
-        watch.say("rebase", f"fetching {theirs.name}")
-        if failure := upstream.fetch(office, theirs):
-            raise failure
-        take_in_leftovers(office, task, options, watch)
-        change = load_change(office, task, onto=theirs)
-        require_gateable(office, task, change)
-        if change.branch == theirs.branch:
-            raise OfficeError(
-                "push-refused", f"{task.key} has no branch of its own.", "Merge it with --no-pr."
-            )
-        _require_not_merged(office, github, task)
-        existing = github.find_open(change.branch, theirs.branch)
-        expected = _replaceable_tip(office, task, change, theirs)
-        gated = replace(gate(office, task, change, options, watch), base=office.base)
-        require_unchanged(office, get_task(office, key), gated)
+def target(office: Office, task: Task, watch: Watch) -> Change:
+    """The change, set against the upstream as it is now."""
+    theirs = upstream.require_upstream(office)
+    watch.say("rebase", f"fetching {theirs.name}")
+    if failure := upstream.fetch(office, theirs):
+        raise failure
+    return load_change(office, task, onto=theirs)
 
-        watch.say("land", f"pushing {gated.commit[:12]} to {theirs.remote} as {change.branch}")
-        office.store.put(task.id, Pushed(commits=[*filter(None, [expected]), gated.commit]))
-        remotes.push(office.repo, theirs.remote, gated.commit, change.branch, expected)
-        if existing:
-            pull = github.set_body(existing.number, _body(github.view(existing.number).body, gated))
-        else:
-            title = one_line(task.title)[:250]
-            pull = github.create(change.branch, theirs.branch, title, _body(f"Task {task.key}.", gated))
-        # Right after a push, GitHub may still speak of the commit before it.
-        record = _record(pull, gated)
-        if record.head != gated.commit:
-            record = replace(record, head=gated.commit, checks="unknown")
-        with _looking(office):
-            _keep(office, task.id, record)
-    watch.say("done", f"{record.text}: {record.url}")
+
+def look_before_push(office: Office, task: Task, change: Change) -> tuple[Pull | None, str | None]:
+    """Refuse what would stop the push. Returns the open pull request, and where its branch is."""
+    theirs = upstream.require_upstream(office)
+    github = GitHub(office.repo, theirs.remote)
+    if change.branch == theirs.branch:
+        raise OfficeError("push-refused", f"{task.key} has no branch of its own.", "Merge it with --no-pr.")
+    _require_not_merged(office, github, task)
+    return github.find_open(change.branch, theirs.branch), _replaceable_tip(office, task, change, theirs)
+
+
+def push(office: Office, task: Task, change: Change, gated: Receipt, watch: Watch) -> PullRequest:
+    """Open or update the task's one pull request. The local base stays where it is. Repeatable."""
+    theirs = upstream.require_upstream(office)
+    github, (existing, expected) = GitHub(office.repo, theirs.remote), look_before_push(office, task, change)
+    watch.say("land", f"pushing {gated.commit[:12]} to {theirs.remote} as {change.branch}")
+    office.store.put(task.id, Pushed(commits=[*filter(None, [expected]), gated.commit]))
+    remotes.push(office.repo, theirs.remote, gated.commit, change.branch, expected)
+    if existing:
+        pull = github.set_body(existing.number, _body(github.view(existing.number).body, gated))
+    else:
+        title = one_line(task.title)[:250]
+        pull = github.create(change.branch, theirs.branch, title, _body(f"Task {task.key}.", gated))
+    # Right after a push, GitHub may still speak of the commit before it.
+    record = _record(pull, gated)
+    if record.head != gated.commit:
+        record = replace(record, head=gated.commit, checks="unknown")
+    with _looking(office):
+        _keep(office, task.id, record)
+    words = f"pushed as {gated.commit[:12]}: {record.url}"
+    timeline.record(office.store, gated.commit, "pushed", words, (task.id, task.key))
     return record
 
 
@@ -145,4 +138,9 @@ def _record(pull: Pull, gated: Receipt) -> PullRequest:
 def _keep(office: Office, task_id: str, record: PullRequest) -> None:
     office.store.put(task_id, record)
     with suppress(OfficeError):  # Only a copy for others to see; the next change brings it up to date.
-        publish(office, task_id, f"pull request #{record.number} {record.state}: {record.url}", record)
+        publish(
+            office,
+            task_id,
+            f"pull request #{record.number} {record.state}: {record.url}",
+            replace(record, gated=for_others(record.gated)),
+        )

@@ -1,58 +1,138 @@
-"""Several merges in order, each gated on top of the last."""
+"""The stored requests to the keeper. Those to land a change are the queue."""
 
-import threading
-from collections.abc import Iterable
-from typing import NamedTuple
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Literal
 
-from office.base.errors import OfficeError, from_os_error
+from msgspec.structs import replace
+
+from office.base import formats
+from office.base.bell import ring
+from office.base.clock import now
+from office.base.environment import without_paperclip
+from office.base.locks import locked
+from office.base.paths import folder_key
+from office.base.processes import without_trees
 from office.context import Office
-from office.landing.events import Event, OnEvent, ignore
-from office.landing.gate import Options
-from office.landing.merge import merge
-from office.landing.plan import by_pull_request
-from office.landing.pull_requests import propose
-from office.landing.receipt import summary_lines, verdict_lines
-from office.records.landing import Receipt
-from office.records.remotes import PullRequest
+from office.gate.log import cancelled
+from office.landing.outcomes import record_batch, record_refusal
+from office.records.gate import Refusal
+from office.records.keeper import KeeperFiles
+from office.records.requests import Outcome, Request, Requests, Setback
+from office.tasks.model import Task
 
 
-class Outcome(NamedTuple):
-    key: str
-    result: Receipt | PullRequest | OfficeError
+class _Shell(formats.Versioned, kw_only=True):
+    """The environment of whoever asked. It may hold secrets, so it goes with the last of its requests."""
+
+    variables: list[bytes]
 
 
-def merge_all(
-    office: Office,
-    requests: Iterable[tuple[str, Options]],
-    on_event: OnEvent = ignore,
-    cancel: threading.Event | None = None,
-) -> list[Outcome]:
-    """One outcome for each key. A failure does not stop the rest; after a cancel they are `cancelled`."""
-    outcomes = []
-    for key, options in requests:
-        result: Receipt | PullRequest | OfficeError
-        try:
-            land = propose if by_pull_request(office, options.pull_request) else merge
-            result = land(office, key, options, on_event, cancel)
-        except (OfficeError, OSError) as error:
-            result = error if isinstance(error, OfficeError) else from_os_error(error)
-            on_event(Event(key, "failed", result.message))
-        outcomes.append(Outcome(key, result))
-    return outcomes
+def open_requests(office: Office) -> list[Request]:
+    stored = office.store.get(Requests, folder_key(office.folder))
+    return stored.open if stored else []
 
 
-def outcome_lines(outcome: Outcome) -> list[str]:
-    """What became of the task, then what else a person should know."""
-    key, result = outcome
-    if isinstance(result, OfficeError):
-        return [f"{key} not merged: {result.message}", result.fix]
-    if isinstance(result, PullRequest):
-        gated = result.gated
-        return [
-            f"{gated.key} pushed as {gated.commit[:12]}: {result.text}",
-            result.url,
-            *verdict_lines(gated),
-            *gated.notes,
-        ]
-    first, *rest = summary_lines(result)
-    return [f"{result.key} {first}", *rest]
+def in_order(requests: Iterable[Request]) -> list[Request]:
+    """The queue: each task once, as asked, but with blockers before their dependents."""
+    first: dict[str, Request] = {}
+    for request in requests:
+        if request.kind == "land":
+            first.setdefault(request.task_id, request)
+    ordered: list[Request] = []
+
+    def place(task_id: str) -> None:
+        if request := first.pop(task_id, None):
+            for blocker in request.blockers:
+                place(blocker)
+            ordered.append(request)
+
+    for task_id in list(first):
+        place(task_id)
+    return ordered
+
+
+def request_for(office: Office, kind: Literal["land", "check", "review"], task: Task, batch: str) -> Request:
+    """About the task's present commit, with the options of harness.toml."""
+    return Request(
+        id=str(uuid.uuid4()),
+        kind=kind,
+        task_id=task.id,
+        key=task.key,
+        tip=task.tip or "",
+        at=now(),
+        batch=batch,
+        blockers=tuple(blocker.id for blocker in task.pending_blockers),
+        squash=office.config.gate.squash,
+        pull_request=kind == "land" and office.config.landing == "pr",
+    )
+
+
+def submit(office: Office, requests: Sequence[Request]) -> None:
+    """Store them in one step, with this shell's environment unless the keeper itself is asking."""
+    with _editing(office) as stored:
+        for batch in {request.batch for request in requests if not request.by_itself}:
+            variables = without_trees(without_paperclip())
+            shell = _Shell(variables=[os.fsencode(f"{name}={value}") for name, value in variables.items()])
+            formats.save(KeeperFiles(office.state_dir).shells / f"{batch}.json", shell)
+        stored.extend(requests)
+        for request in requests:
+            setback = office.store.get(Setback, request.task_id)
+            if setback and not request.by_itself and (request.kind == "land" or not setback.landing):
+                office.store.delete(Setback, request.task_id)
+    ring(KeeperFiles(office.state_dir).folder)
+
+
+def shell_of(office: Office, request: Request) -> Mapping[str, str] | None:
+    shell = formats.load(KeeperFiles(office.state_dir).shells / f"{request.batch}.json", _Shell)
+    return dict(os.fsdecode(each).partition("=")[::2] for each in shell.variables) if shell else None
+
+
+def claim(office: Office, request: Request, commit: str) -> bool:
+    """From here on the request cannot be withdrawn. False when it was. An empty commit frees it again."""
+    with _editing(office) as stored:
+        stored[:] = [replace(each, landing=commit) if each.id == request.id else each for each in stored]
+        return any(each.id == request.id for each in stored)
+
+
+def withdraw(office: Office, request: Request) -> bool:
+    """False when it is too late: the base is being moved, or the request has its outcome."""
+    refusal = Refusal.of(cancelled(request.key, "merge" if request.kind == "land" else request.kind))
+    return settle(office, Outcome(request=request, at=now(), refusal=refusal), unless_claimed=True)
+
+
+def settle(office: Office, outcome: Outcome, unless_claimed: bool = False) -> bool:
+    """Store the outcome and close its request. The first outcome stands."""
+    store, request = office.store, outcome.request
+    with _editing(office) as stored:
+        found = next((each for each in stored if each.id == request.id), None)
+        if found is None or (unless_claimed and found.landing):
+            return False
+        stored.remove(found)
+        if earlier := store.get(Outcome, request.id):  # A kill came between the two writes.
+            outcome = earlier
+        elif request.kind == "land" and not outcome.receipt:
+            # Otherwise a task that lands by itself would be approved again at once.
+            store.put(
+                request.task_id, Setback(tip=request.tip, at=now(), refusal=outcome.refusal, landing=True)
+            )
+        record_refusal(office, outcome)
+        store.put(request.id, outcome)
+        if not any(each.batch == request.batch for each in stored):
+            record_batch(office, request)
+    ring(KeeperFiles(office.state_dir).folder)
+    return earlier is None
+
+
+@contextmanager
+def _editing(office: Office) -> Iterator[list[Request]]:
+    with locked(office.store.lock_path("requests"), "changing the queue"):
+        before = open_requests(office)
+        yield (after := list(before))
+        if after != before:
+            office.store.put(folder_key(office.folder), Requests(open=after))
+        for shell in KeeperFiles(office.state_dir).shells.glob("*.json"):
+            if not any(request.batch == shell.stem for request in after):
+                shell.unlink()

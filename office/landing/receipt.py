@@ -1,12 +1,16 @@
 """A receipt, in words."""
 
+from msgspec.structs import replace
+
 from office.base.clock import local_time
 from office.base.errors import OfficeError
 from office.config.check import NO_CHECK
 from office.context import Office
-from office.landing.review import summary
+from office.gate.review import summary
 from office.records.landing import Receipt
 from office.tasks.model import Task
+
+_MOST_MIRRORED_PATHS = 2000
 
 
 def require_receipt(office: Office, task: Task) -> Receipt:
@@ -15,6 +19,16 @@ def require_receipt(office: Office, task: Task) -> Receipt:
     raise OfficeError(
         "not-merged", f"{task.key} is not merged.", f"See why with: office merge {task.key} --plan"
     )
+
+
+def for_others(receipt: Receipt) -> Receipt:
+    """The copy for the task. The check's output stays here, for it may hold what .env does."""
+    receipt = replace(receipt, earlier=None, check=receipt.check and replace(receipt.check, log=""))
+    if len(receipt.manifest) <= _MOST_MIRRORED_PATHS:
+        return receipt
+    # Paperclip refuses a large request, and the task could then never be closed.
+    note = f"The manifest of {len(receipt.manifest):,} paths is in git: git notes --ref=office show"
+    return replace(receipt, manifest=[], notes=[*receipt.notes, f"{note} {receipt.commit}"])
 
 
 def merged_words(receipt: Receipt) -> str:
@@ -28,7 +42,8 @@ def summary_lines(receipt: Receipt) -> list[str]:
 
 def verdict_lines(receipt: Receipt) -> list[str]:
     if receipt.check:
-        lines = [f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}"]
+        flaky = ", on its second try (flaky)" * receipt.check.flaky
+        lines = [f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}{flaky}"]
     else:
         lines = ["check: not run on this commit, which was made outside office"]
     return lines + ([f"review: {summary(receipt.review)}"] if receipt.review else [])
@@ -36,6 +51,7 @@ def verdict_lines(receipt: Receipt) -> list[str]:
 
 def receipt_lines(receipt: Receipt) -> list[str]:
     landed = f"landed: {local_time(receipt.landed_at)}{', as one commit' if receipt.squashed else ''}"
+    landed += ", by itself" * receipt.by_itself
     return [*summary_lines(receipt), landed, *evidence_lines(receipt)]
 
 
@@ -43,6 +59,7 @@ def evidence_lines(receipt: Receipt) -> list[str]:
     lines = [
         f"before: {receipt.before}",
         f"commit: {receipt.commit}",
+        *([f"checked: {receipt.checked_commit}, which has the same files"] if receipt.checked_commit else []),
         f"patch-id: {receipt.patch_id}",
         *([f"verify: {receipt.check.verify}"] if receipt.check and receipt.check.verify else []),
     ]

@@ -4,13 +4,15 @@ import re
 
 from office.base.errors import OfficeError, usage_error
 from office.base.locks import locked
+from office.base.text import storable
 from office.context import Office
+from office.gate.change import Change, load_change, load_diff, require_settled
+from office.gate.check import explain
+from office.gate.recipe import task_recipe
+from office.gate.review import located, review_status
 from office.git.changes import listed
-from office.landing.change import Change, load_change, load_diff, require_settled
-from office.landing.check import explain
-from office.landing.manifest import storable
-from office.landing.plan import failed_check
-from office.landing.review import located, review_status
+from office.landing.plan import run_that_counts
+from office.records.gate import GateRun
 from office.records.landing import Comments, LineComment
 from office.tasks.actions import tell
 from office.tasks.model import Task
@@ -45,6 +47,12 @@ def compose(office: Office, task: Task, words: str = "", change: Change | None =
     return _compose(office, task, change or load_change(office, task), words, comments(office, task))
 
 
+def compose_unasked(office: Office, task: Task) -> str:
+    """The same for a send-back that nobody asked for. The person's comments wait for the person."""
+    keep_tests = "Do not remove or weaken a test to get past the gate."
+    return _compose(office, task, load_change(office, task), "", [], keep_tests)
+
+
 def send_back(office: Office, task: Task, words: str = "") -> str:
     """Tell the agent, which goes on in the same worktree. Returns the comment."""
     change, sent = load_change(office, task), comments(office, task)
@@ -65,7 +73,9 @@ def send_back(office: Office, task: Task, words: str = "") -> str:
     return text
 
 
-def _compose(office: Office, task: Task, change: Change, words: str, notes: list[LineComment]) -> str:
+def _compose(
+    office: Office, task: Task, change: Change, words: str, notes: list[LineComment], last: str = ""
+) -> str:
     parts = [words.strip()] if words.strip() else []
     try:
         require_settled(task, change)
@@ -78,9 +88,10 @@ def _compose(office: Office, task: Task, change: Change, words: str, notes: list
         )
     if paths := [file.path for file in change.uncommitted]:
         parts.append(f"These files are not committed: {listed(paths, 50)}. Commit them or remove them.")
-    if failed := failed_check(office, task, change):
-        tail = "\n".join(failed.log.splitlines()[-_LOG_LINES:])
-        parts.append(explain(failed, change.base) + (f" Its output ends:\n{fenced(tail)}" if tail else ""))
+    run = run_that_counts(office, task, change, task_recipe(office, task.id))
+    if run and not run.passed:
+        # On a shared server everyone reads the comment, so the launcher hands the output over instead.
+        parts.append(explain(run.check, change.base) + (output_words(run) if office.embedded else ""))
     review = review_status(office, task, change).current
     if review and review.findings:
         parts.append("The review found:\n" + "\n".join(f"- {located(each)}" for each in review.findings))
@@ -89,8 +100,15 @@ def _compose(office: Office, task: Task, change: Change, words: str, notes: list
         parts.append(f"On {note.path}:{note.line}{side}:\n{fenced(note.quote)}\n{note.text}")
     if not parts:
         return ""
-    closing = f"Go on in the same worktree, commit on {change.branch}, and close the task again."
+    closing = (
+        f"Go on in the same worktree, commit on {change.branch}, and close the task again. {last}".strip()
+    )
     return storable("\n\n".join(["This change is sent back.", *parts, closing]))
+
+
+def output_words(run: GateRun) -> str:
+    tail = "\n".join(run.quotable.replace("\0", "").splitlines()[-_LOG_LINES:])
+    return f" Its output ends:\n{fenced(tail)}" if tail else ""
 
 
 def fenced(text: str) -> str:

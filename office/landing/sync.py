@@ -9,14 +9,15 @@ from office.base.locks import locked
 from office.base.progress import Progress, quiet
 from office.base.text import counted
 from office.context import Office
+from office.gate.change import base_tip
 from office.git import changes, hooks, remotes
 from office.git.changes import listed
 from office.git.remotes import Upstream
 from office.landing import journal, pull_requests, upstream
-from office.landing.change import base_tip
-from office.landing.reconcile import reconcile
+from office.landing.catch_up import catch_up
 from office.records.landing import Journal
 from office.records.remotes import PullRequest
+from office.tasks.holds import release_holds
 from office.tasks.lookup import list_tasks
 
 FETCH_EVERY_SECONDS = 120
@@ -48,17 +49,18 @@ def sync(office: Office, progress: Progress = quiet) -> Synced:
         raise failure
     pull_requests.look_at_all(office, theirs)
     synced = _fast_forward(office, theirs)
-    synced.notes.extend(reconcile(office, list_tasks(office)))
+    synced.notes.extend(catch_up(office, list_tasks(office)))
+    release_holds(office)
     return synced
 
 
 def keep_up(office: Office) -> bool:
-    """For a pane's worker, as often as it likes: fetch when it is time. True when it did."""
+    """For the keeper, as often as it likes: fetch when it is time. True when it did."""
     if upstream.tried_within(office, FETCH_EVERY_SECONDS):
         return False
     if not (theirs := remotes.upstream_of(office.repo, office.base)):
         return False
-    # A busy lock means that another pane is at it. Any other refusal shows as the base being behind.
+    # A busy lock means that another process is at it. Any other refusal shows as the base being behind.
     with suppress(OfficeError), locked(office.store.lock_path("keep-up"), "fetching", timeout=0):
         pull_requests.look_at_all(office, theirs)  # First, so that the fetch brings what was seen merged.
         upstream.fetch(office, theirs)

@@ -8,13 +8,11 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 from office.context import Office
+from office.gate.candidate import wants_signature
+from office.gate.change import start_of
 from office.git import changes, history, replay
 from office.git.changes import listed
-from office.landing import by_hand, journal
-from office.landing.change import start_of
-from office.landing.events import Watch
-from office.landing.gate import gate_lock
-from office.landing.plan import wants_signature
+from office.landing import external_merges, journal
 from office.landing.receipt import require_receipt
 from office.records.landing import Journal, Receipt, Undone
 from office.tasks.lookup import get_task
@@ -36,14 +34,14 @@ def undone_words(undone: Undone) -> str:
 
 def undo(office: Office, key: str, progress: Progress = quiet) -> Undone:
     task = get_task(office, key)
-    with gate_lock(office, Watch(task.key, lambda event: progress(event.text))), journal.base_lock(office):
+    with journal.base_lock(office):
         unfinished = office.store.get(Journal, task.id)
         for told in journal.recover(office):
             progress(told)
         if unfinished and unfinished.undone and office.store.get(Receipt, task.id) != unfinished.outcome:
             return unfinished.undone
-        by_hand.notice_rewrite(office)
-        by_hand.recognise(office, [task])
+        external_merges.notice_rewrite(office)
+        external_merges.recognise(office, [task])
         receipt = require_receipt(office, task)
         undone = _prepare(office, receipt)
         entry = Journal(

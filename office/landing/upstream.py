@@ -96,7 +96,7 @@ def look_before_gate(office: Office, progress: Progress) -> list[str]:
     recent = tried_within(office, _OFFLINE_PAUSE_SECONDS)
     if not (recent and recent.problem):  # Offline, a queue would wait out the limit for every task.
         progress(f"fetching {upstream.name}")
-        with suppress(OfficeError):  # A pane's fetch holds the lock, and is no quicker.
+        with suppress(OfficeError):  # The keeper's fetch holds the lock, and is no quicker.
             fetch(office, upstream, GATE_FETCH_SECONDS, wait=GATE_FETCH_SECONDS / 4)
     found = standing(office)
     return (

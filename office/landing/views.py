@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from office.base.environment import picked
 from office.base.errors import OfficeError
 from office.context import Office
+from office.gate.change import Change, load_diff, load_uncommitted_diff, worktree_of
 from office.git import changes
 from office.git.changes import ABSENT, SUBMODULE, SYMLINK, FileChange, FileDiff
-from office.landing.change import Change, load_diff, load_uncommitted_diff, worktree_of
 from office.records.looked import Looked
 from office.tasks.model import Task
 

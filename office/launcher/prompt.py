@@ -6,7 +6,9 @@ from pathlib import Path
 
 from office.config.check import check_path, read_check
 from office.context import Office
+from office.gate.candidate import runs_of
 from office.git.repo import Repo
+from office.landing.send_back import output_words
 from office.launcher.wake import Wake
 from office.paperclip.client import part
 from office.paperclip.issues import list_comments
@@ -60,6 +62,7 @@ def task_prompt(office: Office, wake: Wake, issue: Issue, worktree: Path, told: 
         parts.append(_CUT_SHORT)
     elif told and not news:
         parts.append(_LEFT_OPEN)
+    news += _failed_check(office, issue, worktree)
     return "\n\n".join(
         [*parts, *news, _HOW_TO_FINISH.format(base=office.base, checks=_checks(office, issue))]
     )
@@ -108,6 +111,14 @@ def _landings(office: Office, issue: Issue, worktree: Path) -> list[str]:
         for each in receipts
         if checkout.resolve(each.commit) and not checkout.is_ancestor(each.commit, "HEAD")
     ]
+
+
+def _failed_check(office: Office, issue: Issue, worktree: Path) -> list[str]:
+    """On a shared server, a send-back leaves the check's output off the task."""
+    runs = [] if office.embedded else [run for run in runs_of(office, issue.id) if not run.stacked]
+    if not runs or runs[-1].passed or runs[-1].tip != Repo(worktree).resolve("HEAD"):
+        return []
+    return [f"## The last check of your commits\n\n{runs[-1].check.failure}.{output_words(runs[-1])}"]
 
 
 def _checks(office: Office, issue: Issue) -> str:

@@ -24,6 +24,7 @@ from office.harnesses.environment import user_environment
 from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event, Transcript
+from office.keeper.life import start_quietly
 from office.launcher.guards import give_back, hold_if_early, refuse_if_unasked, require_own_worktree
 from office.launcher.journal import SERVER_GONE, Journal
 from office.launcher.left_open import follow_up, is_needless, last_word
@@ -44,6 +45,7 @@ def launch(office: Office, wake: Wake) -> int:
     journal = Journal(office, wake)
     _listen_for_the_end(journal)
     office = office.for_live_work(lambda warning: journal.say("notice", warning))
+    start_quietly(office)  # It checks what this run leaves.
     run = _Run(office, wake, journal)
     try:
         lock = conversation_lock(office.store, wake.task_id)
@@ -69,6 +71,7 @@ def launch(office: Office, wake: Wake) -> int:
     except OfficeError as error:
         journal.say("notice", f"Paperclip may start this task again by itself. {error.message}")
     journal.end(failure, already_logged=failure == run.transcript.failure)
+    start_quietly(office)  # It may have been killed meanwhile.
     if run.gives_back:
         give_back(office, wake.task_id)
     return 1 if failure else 0

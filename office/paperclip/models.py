@@ -178,6 +178,7 @@ class Comment(Reply, kw_only=True, frozen=True):
     author_agent_id: str | None = None
     author_user_id: str | None = None
     deleted_at: datetime | None = None
+    client_request_id: str | None = None
 
 
 class Option(Reply, kw_only=True, frozen=True):

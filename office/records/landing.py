@@ -1,18 +1,17 @@
 """What the gate stores. A record's key is the id of its task, unless it says otherwise."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import ClassVar, Literal
 
 import msgspec
 
 from office.records.runs import Manifest
-from office.records.store import Record, Store
+from office.records.store import Record
 
 Verdict = Literal["clean", "findings", "nothing-to-review", "unavailable"]
 
-GATE_LOCK = "gate"
 
+BASE_LOCK = "base"
 # Any other severity blocks, so that a word which office does not know is never waved through.
 MINOR_SEVERITIES = ("info", "nit", "low", "minor", "medium")
 
@@ -86,10 +85,17 @@ class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
     log_file: str | None = None  # All of it, by its name in the project's `check-logs` folder.
     failure: str = ""
     base_fails: bool | None = None  # None: not tried.
+    failed_at: Literal["setup", "check", "verify"] | None = None
+    flaky: bool = False  # It failed beside other checks, and passed alone.
+
+    @property
+    def blames_base(self) -> bool:
+        """A verify command is meant to fail without the change, so that says nothing of the base."""
+        return bool(self.base_fails) and self.failed_at != "verify"
 
 
 class FailedCheck(Record, kw_only=True):
-    """The latest check that failed. It counts while the task's branch is still at `tip`."""
+    """Written before gate runs were stored. It is shown until its change has been checked anew."""
 
     KIND: ClassVar[str] = "failed-checks"
 
@@ -120,6 +126,8 @@ class Receipt(Record, kw_only=True):
     review: Review | None = None
     skills: dict[str, Manifest] = {}  # What each run of the task was given to read, by run id.
     notes: list[str] = []  # What the user should know about this landing.
+    checked_commit: str | None = None  # Set when the check ran on a twin that has the same files.
+    by_itself: bool = False  # Nobody approved it: the task was set to land by itself.
     earlier: "Receipt | None" = None  # Of the same task, when work went on after a landing.
 
 
@@ -182,12 +190,3 @@ class Reconciled(Record, kw_only=True):
     KIND: ClassVar[str] = "reconciled"
 
     digest: str
-
-
-def checkouts_dir(store: Store) -> Path:
-    """Where the gate makes its throwaway checkouts."""
-    return store.root.resolve() / "gate"
-
-
-def leftover_checkouts(store: Store) -> list[Path]:
-    return sorted(checkouts_dir(store).glob("office-gate-*"))

@@ -10,9 +10,9 @@ from office.agents.bundle import role_statuses
 from office.agents.membership import membership
 from office.base.errors import OfficeError
 from office.base.text import byte_size, counted
+from office.gate.reviewers.run import reviewer_problem
 from office.harnesses import registry
 from office.harnesses.once import run_once
-from office.landing.reviewers.run import reviewer_problem
 from office.paperclip.models import Agent
 from office.repair.rows import Row, from_error, not_checked
 from office.repair.site import Site

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean
-from office.repair import agent_checks, git_checks, project_checks, server_checks, task_checks
+from office.repair import agent_checks, git_checks, keeper_checks, project_checks, server_checks, task_checks
 from office.repair.orphaned_worktrees import check_worktrees
 from office.repair.rows import Row, from_error, not_checked
 from office.repair.site import Site
@@ -51,7 +51,9 @@ CHECKS = (
     Check("Claude Code", agent_checks.check_claude, _TASKS),
     Check("reviewer", agent_checks.check_reviewer, _TASKS),
     Check("runs", task_checks.check_runs, _TASKS),
-    Check("merges", task_checks.check_merges, _TASKS),
+    Check("merges", keeper_checks.check_merges, _TASKS),
+    Check("keeper", keeper_checks.check_keeper, _TASKS),
+    Check("send-backs", keeper_checks.check_gate, _TASKS),
     Check("held tasks", task_checks.check_holds, _TASKS),
     Check("tasks", task_checks.check_tasks, _TASKS),
     Check("worktrees", check_worktrees, _TASKS),

@@ -13,7 +13,7 @@ from office.base.errors import OfficeError
 from office.base.processes import end_tree
 from office.base.progress import Progress, quiet
 from office.context import Office
-from office.landing.reconcile import reconcile
+from office.landing.catch_up import catch_up
 from office.paperclip import runs
 from office.paperclip.models import Run
 from office.records.runs import Failure, RunRecord
@@ -37,7 +37,7 @@ def recover(office: Office, progress: Progress = quiet) -> None:
     for stray in (strays := list(find_strays(office, snapshot))):
         progress(f"clearing up: {stray.cause}")
         stray.settle()
-    for step in reconcile(office, (feed.refresh() if strays else snapshot).tasks):
+    for step in catch_up(office, (feed.refresh() if strays else snapshot).tasks):
         progress(step)
 
 

@@ -12,7 +12,7 @@ from office.config import harness
 from office.context import Office, open_office
 from office.paperclip.models import Project
 from office.records.offices import Binding, all_bindings, find_binding
-from office.tasks.feed import TaskFeed
+from office.status.feed import StatusFeed
 from office.tasks.model import Snapshot
 
 
@@ -38,7 +38,7 @@ class Site:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return TaskFeed(self.office).refresh()
+        return StatusFeed(self.office).refresh()
 
     def _binding_after_move(self, start: Path) -> Binding:
         """The binding of a folder that has gone from `start`, or that has come there from elsewhere."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from office.base.text import counted
-from office.landing.reconcile import interrupted, reconcile
 from office.repair.recover import find_strays
 from office.repair.rows import Row, listed
 from office.repair.site import Site
@@ -27,15 +26,6 @@ def check_runs(site: Site) -> Iterator[Row]:
         yield Row("runs", "fail", detail, "End those processes and close their runs.", settle)
     else:
         yield Row("runs", "ok", f"{site.snapshot.running} running, none orphaned")
-
-
-def check_merges(site: Site) -> Iterator[Row]:
-    if found := interrupted(site.office):
-        fix = "Finish it if the base has moved, else clear it up."
-        finish = partial(reconcile, site.office, site.snapshot.tasks)
-        yield Row("merges", "fail", f"A merge was interrupted: {listed(found)}.", fix, finish)
-    else:
-        yield Row("merges", "ok", "none was interrupted")
 
 
 def check_holds(site: Site) -> Iterator[Row]:

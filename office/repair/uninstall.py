@@ -15,6 +15,7 @@ from office.base.processes import ProcessId, end_tree
 from office.base.progress import Progress, quiet
 from office.context import BRANCH_PREFIX, Office
 from office.git import worktrees
+from office.keeper import life
 from office.records.offices import all_bindings
 from office.records.runs import RunRecord
 from office.repair.orphaned_worktrees import only_here
@@ -53,6 +54,8 @@ def plan() -> Plan:
 
 def uninstall(progress: Progress = quiet) -> None:
     offices = _offices()
+    for office in offices:
+        life.stop(office)
     server.stop(progress)
     for office in offices:
         for record in office.store.all(RunRecord).values():  # Agents of another server run here too.

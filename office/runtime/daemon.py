@@ -1,20 +1,18 @@
 """Starting a process that outlives its starter and its starter's terminal."""
 
-import fcntl
 import os
 import random
 import re
 import socket
-import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from office.base.daemons import MAX_LOG_BYTES, opened_lock, spawn, take
 from office.base.errors import OfficeError
 from office.base.text import safe_text
 from office.runtime.home import Part, ServerHome
 
-MAX_LOG_BYTES = 10 * 2**20
 START_SECONDS = 300
 # Below the ports that the kernel hands to outgoing connections, so that a kept port stays free.
 _PORTS = range(20000, 32000)
@@ -23,35 +21,9 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 def detach(home: ServerHome, part: Part, argv: Sequence[str | Path], env: Mapping[str, str]) -> int:
     """Start `argv` as nobody's child, holding the part's life lock. Returns its pid."""
-    log = home.log(part)
-    if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
-        log.replace(log.with_suffix(".log.1"))
-    life = os.open(home.life_lock(part), os.O_WRONLY | os.O_CREAT, 0o600)
-    try:
-        wait_until(lambda: _take(life), f"the last {part} process to end", 30)
-        with log.open("ab") as output:
-            started = subprocess.run(
-                ["/bin/sh", "-c", '"$@" >&2 & echo $!', "sh", *argv],
-                cwd=home.root,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=output,
-                pass_fds=[life],
-                start_new_session=True,
-                check=True,
-            )
-    finally:
-        os.close(life)
-    return int(started.stdout)
-
-
-def _take(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    with opened_lock(home.life_lock(part)) as life:
+        wait_until(lambda: take(life), f"the last {part} process to end", 30)
+        return spawn(argv, home.root, env, home.log(part), life)
 
 
 def wait_for_start(home: ServerHome, part: Part, ready: Callable[[], bool]) -> None:

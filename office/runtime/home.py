@@ -1,6 +1,5 @@
 """The embedded server's folder: what is where, and whether its two processes live."""
 
-import fcntl
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from office.base import formats, paths
+from office.base.daemons import is_held
 from office.base.formats import Versioned
 
 Part = Literal["paperclip", "postgres"]
@@ -83,15 +83,7 @@ class ServerHome:
         return self.root / f"{part}.alive"
 
     def alive(self, part: Part) -> bool:
-        """Each process holds a lock for as long as it lives, which no recycled pid can imitate."""
-        try:
-            with self.life_lock(part).open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
-        return False
+        return is_held(self.life_lock(part))
 
     def state(self) -> State:
         return formats.load(self.root / "state.json", State) or State()

@@ -4,6 +4,8 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from office.agents.team import team
 from office.base.clock import now
 from office.base.errors import OfficeError
@@ -11,6 +13,7 @@ from office.base.progress import Progress, quiet
 from office.context import Office
 from office.paperclip import issues, runs
 from office.paperclip.models import Agent
+from office.records.gate import SendBacks
 from office.records.tasks import Hold, Note
 from office.tasks import texts
 from office.tasks.assigning import (
@@ -28,13 +31,19 @@ from office.tasks.mirror import publish
 from office.tasks.model import Task
 from office.tasks.state import State
 
-RETRIABLE = (State.FAILED, State.STOPPED, State.OVER_BUDGET, State.NOTHING_COMMITTED, State.RETRYING)
 _PATIENCE_SECONDS = 30
 _CONTINUE = "Continue this task from where you stopped. Commit your work, then close the task."
 
 
 def tell(office: Office, task: Task, text: str, interrupt: bool = False) -> Task:
     """Say something to the task's agent, which costs a run. `interrupt` stops a live run first."""
+    told = post(office, task, text, str(uuid.uuid4()), interrupt)
+    count_rounds_anew(office, task.id)
+    return told
+
+
+def post(office: Office, task: Task, text: str, request_id: str, interrupt: bool = False) -> Task:
+    """Wake the task's agent with a comment, whoever speaks."""
     text = texts.checked_message(text)
     task = _unmerged(office, task)
     require_agent_can_run(office, task)
@@ -45,10 +54,16 @@ def tell(office: Office, task: Task, text: str, interrupt: bool = False) -> Task
         issues.lift_execution_hold(office.api, issue)
     if task.state is State.RETRYING and task.live_run:  # The person's word goes before the timer's.
         runs.cancel_run(office.api, task.live_run.id)
-    issues.add_comment(office.api, task.id, text, str(uuid.uuid4()), interrupt)
+    issues.add_comment(office.api, task.id, text, request_id, interrupt)
     if not interrupt and task.state in (State.RUNNING, State.SILENT, State.QUEUED):
         return get_task(office, task.id)
     return once_woken(office, task)
+
+
+def count_rounds_anew(office: Office, task_id: str) -> None:
+    """A person has spoken, so the automatic send-backs so far no longer count against `gate.fix_rounds`."""
+    if earlier := office.store.get(SendBacks, task_id):
+        office.store.put(task_id, SendBacks(made=[replace(each, counts=False) for each in earlier.made]))
 
 
 def interrupt(office: Office, task: Task, text: str) -> Task:
@@ -95,7 +110,7 @@ def assign(office: Office, task: Task, to: str, progress: Progress = quiet) -> T
     """`to` is `yes`, `no`, `me` or an agent's name."""
     task, assignee = _unmerged(office, task), find_assignee(office, to)
     if isinstance(assignee, Agent) and assignee.id == task.agent_id:
-        if task.state not in (*RETRIABLE, State.GONE, State.TODO, State.WAITING, State.BLOCKER_GONE):
+        if not task.stalled and task.state not in (State.GONE, State.TODO, State.WAITING, State.BLOCKER_GONE):
             return task  # It has the task already, and a run would cost money or reopen finished work.
         if task.status != "backlog" and not task.waits_for:
             return tell(office, task, _CONTINUE)
@@ -107,9 +122,10 @@ def retry(office: Office, task: Task) -> Task:
     task = get_task(office, task.id)
     if task.state is State.BLOCKER_GONE or (task.held and task.state is not State.WAITING):
         return start_anyway(office, task)
-    if task.state not in RETRIABLE:
+    if not task.stalled:
+        doing = "has a finished change" if task.state is State.NOT_CHECKED else f"is {task.state.value}"
         fix = "Use `office task tell` to give its agent more to do."
-        raise OfficeError("nothing-to-retry", f"{task.key} is {task.state.value}, so it needs no retry.", fix)
+        raise OfficeError("nothing-to-retry", f"{task.key} {doing}, so it needs no retry.", fix)
     return tell(office, task, _CONTINUE)
 
 

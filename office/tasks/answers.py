@@ -8,7 +8,7 @@ from office.context import Office
 from office.paperclip import requests
 from office.paperclip.models import Question
 from office.tasks import texts
-from office.tasks.actions import once_woken, require_agent_can_run
+from office.tasks.actions import count_rounds_anew, once_woken, require_agent_can_run
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
 
@@ -40,6 +40,7 @@ def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
         texts.remember_exact(office, task.id, str(reply))
     body = {"answers": [_choice(question, reply) for question, reply in zip(asked, replies, strict=True)]}
     requests.answer_interaction(office.api, task.id, task.questions[0].id, "respond", body)
+    count_rounds_anew(office, task.id)
     return once_woken(office, task)
 
 
@@ -58,6 +59,7 @@ def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
         requests.answer_interaction(office.api, task.id, confirmations[0].id, verb, body)
     else:
         requests.decide_approval(office.api, task.approvals[0].id, agreed, note)
+    count_rounds_anew(office, task.id)
     return once_woken(office, task) if agreed and task.agent_id else get_task(office, task.id)
 
 

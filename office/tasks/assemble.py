@@ -11,15 +11,16 @@ from office.base.errors import OfficeError
 from office.context import BRANCH_PREFIX, Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.exact import restore
-from office.records.landing import FailedCheck, Receipt, Review, Seen
+from office.records.landing import Journal, Receipt, Review, Seen
 from office.records.remotes import PullRequest
+from office.records.requests import AutoLand
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, live_run
 from office.tasks.state import Facts, Group, State, work_out
 
-RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest, Seen, FailedCheck)
+RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest, Seen, Journal, AutoLand)
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -67,12 +68,21 @@ def _without_idle(office: Office, branches: Branches) -> Branches:
     )
 
 
+def _landed_unrecorded(office: Office, branches: Branches) -> dict[str, Receipt]:
+    """The base has these although their receipts are not written yet, as when the disk is full."""
+    return {
+        task_id: entry.outcome
+        for task_id, entry in office.store.all(Journal).items()
+        if entry.outcome and not entry.undone and branches.tips.get(entry.base) == entry.commit
+    }
+
+
 class Assembler:
     def __init__(self, office: Office, server: ServerView, branches: Branches) -> None:
         self._office, self._server, self._branches = office, server, _without_idle(office, branches)
         self._base, self._now = office.base, now()
-        self._receipts = office.store.all(Receipt)
-        self._failed_checks = office.store.all(FailedCheck)
+        self._receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
+        self._auto_land = office.store.all(AutoLand)
         self._holds = office.store.all(Hold)
         self._verify = office.store.all(Verify)
         self._exact = office.store.all(ExactText)
@@ -114,6 +124,8 @@ class Assembler:
             runs=runs,
             blockers=blockers,
             held=issue.id in self._holds,
+            land="auto" if issue.id in self._auto_land else "ask",
+            parent=parent.key if (parent := self._server.issues.get(issue.parent_id or "")) else None,
             questions=self._server.questions.get(issue.id, ()),
             approvals=self._server.approvals.get(issue.id, ()),
             verify=verify.command if verify else None,
@@ -159,7 +171,6 @@ class Assembler:
         landings = (self._receipts[each.id].landed_at for each in blockers if each.id in self._receipts)
         questions, approvals = self._server.questions.get(issue.id), self._server.approvals.get(issue.id)
         last = next((run for run in runs if not run.live and not run.withdrawn), None)
-        failed = self._failed_checks.get(issue.id)
         is_open = issue.status not in ("done", "cancelled")
         failure, over_budget = self._failure(last) if last and is_open else (None, False)
         return Facts(
@@ -173,7 +184,6 @@ class Assembler:
             last_run=last,
             failure=failure,
             over_budget=over_budget,
-            check_failed=failed is not None and failed.tip == self._branches.tips.get(branch or ""),
             blocked_on=issue.agent_waits_for,
             question=questions[0].prompt if questions else None,
             approval=approvals[0].prompt if approvals else None,
@@ -277,4 +287,4 @@ class Assembler:
 def board_order(task: Task) -> tuple[int, float, int]:
     if task.group is Group.DONE:
         return (len(_STATE_ORDER), -task.updated_at.timestamp(), -task.number)
-    return (_STATE_ORDER[task.state], _PRIORITY_ORDER.get(task.priority, 2), task.number)
+    return (_STATE_ORDER[task.state], task.place or _PRIORITY_ORDER.get(task.priority, 2), task.number)

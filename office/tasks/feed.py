@@ -66,13 +66,13 @@ class TaskFeed:
         self.office = office
         self._view = ServerView()
         self._runs: dict[str, Run] = {}
-        self._loaded = False
+        self.loaded = False
         self._branches: tuple[object, Branches] | None = None
 
     def refresh(self, wanted: Wanted | None = None) -> Snapshot:
         """Without `wanted`, ask about all that may have changed. An empty one asks the server nothing."""
         wanted = Wanted.poll() if wanted is None else wanted
-        everything = wanted.everything or not self._loaded
+        everything = wanted.everything or not self.loaded
         changed = self._fetch_issues(everything) if everything or wanted.issues else set()
         if everything or wanted.runs:
             changed |= self._fetch_runs(everything)
@@ -84,7 +84,7 @@ class TaskFeed:
             sharing.take_in_changed(self.office, self._view.issues.values())
         self._fetch_workspaces()
         self._fetch_questions(changed | wanted.questions, everything)
-        self._loaded = True
+        self.loaded = True
         return self._snapshot()
 
     def _fetch_issues(self, everything: bool) -> set[str]:

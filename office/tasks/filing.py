@@ -14,6 +14,7 @@ from office.git import history, worktrees
 from office.git.repo import Repo
 from office.paperclip import issues
 from office.paperclip.models import PRIORITIES, Issue
+from office.records.requests import AutoLand
 from office.records.tasks import Verify
 from office.tasks import texts
 from office.tasks.assigning import find_assignee, hand_over, require_can_start
@@ -31,6 +32,7 @@ class Draft(msgspec.Struct, frozen=True, kw_only=True):
     verify: str = ""
     assign: str = "yes"
     priority: str = "medium"
+    land: str = "ask"
     # Drafts with the same token are one task, however often and with whatever edits they are sent.
     token: str = msgspec.field(default_factory=lambda: str(uuid.uuid4()))
 
@@ -42,7 +44,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
         "description": texts.checked_text(draft.description, "description"),
         "priority": _checked_priority(draft.priority),
     }
-    verify = texts.checked_command(draft.verify)
+    verify, by_itself = texts.checked_command(draft.verify), _lands_by_itself(draft.land)
     blockers = _blocker_ids(office, draft.blockers)
     with _about("assign"):
         assignee = find_assignee(office, draft.assign)
@@ -60,6 +62,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
         task = get_task(office, issue.id)
         if task.status == "todo" and not task.assignee:
             _set_verify(office, task, verify)
+            _set_landing(office, task, by_itself)
             stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
             if stored != (
                 *fields.values(),
@@ -81,6 +84,7 @@ def edit(
     priority: str | None = None,
     verify: str | None = None,
     blockers: Sequence[str] | None = None,
+    land: str | None = None,
 ) -> Task:
     """Change what is given and leave the rest. Starts no run, unless it frees a held task."""
     changes: dict[str, object] = {}
@@ -93,12 +97,15 @@ def edit(
     if blockers is not None:
         changes["blockedByIssueIds"] = _blocker_ids(office, blockers)
     command = None if verify is None else texts.checked_command(verify)
+    by_itself = None if land is None else _lands_by_itself(land)
     if description is not None:
         texts.remember_exact(office, task.id, description)
     if changes:
         issues.update_issue(office.api, task.id, changes)
     if command is not None:
         _set_verify(office, task, command)
+    if by_itself is not None:
+        _set_landing(office, task, by_itself)
     if blockers is not None:
         release_holds(office, [get_task(office, task.id)])
     return get_task(office, task.id)
@@ -135,6 +142,19 @@ def _set_verify(office: Office, task: Task, command: str) -> None:
     elif task.verify:
         office.store.delete(Verify, task.id)
         withdraw(office, task.id, Verify)
+
+
+def _set_landing(office: Office, task: Task, by_itself: bool) -> None:
+    if by_itself:
+        office.store.put(task.id, AutoLand(at=now()))
+    else:
+        office.store.delete(AutoLand, task.id)
+
+
+def _lands_by_itself(typed: str) -> bool:
+    if (word := typed.strip().casefold()) not in ("ask", "auto", ""):
+        raise texts.field_error("land", f"{typed!r} is not a way to land.", "Use ask or auto.")
+    return word == "auto"
 
 
 def _checked_priority(typed: str) -> str:

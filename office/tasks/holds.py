@@ -21,9 +21,8 @@ def release_holds(office: Office, tasks: Sequence[Task] | None = None) -> list[s
     Repeatable, and free of requests when `tasks` shows nothing to do. Returns the keys that it started.
     A task that cannot start stays held; `why_still_held` says why.
     """
-    held = office.store.all(Hold)
     due = (
-        list(held) if tasks is None else [task.id for task in tasks if _is_due(office, task, task.id in held)]
+        list(office.store.all(Hold)) if tasks is None else [task.id for task in tasks if is_due(office, task)]
     )
     started = []
     for task_id in due:
@@ -66,8 +65,9 @@ def held_for(office: Office, task: Task) -> Assignee:
     raise OfficeError("no-agent", f"The agent that {task.key} waited for is gone.", "Assign it again.")
 
 
-def _is_due(office: Office, task: Task, held: bool) -> bool:
-    if not held:
+def is_due(office: Office, task: Task) -> bool:
+    """Whether the task is to be held, started or let go."""
+    if not task.held:
         return _starts_too_early(office, task)
     # A receipt may be newer than `task`.
     landed = (blocker.resolved or office.store.get(Receipt, blocker.id) for blocker in task.blockers)

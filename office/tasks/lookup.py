@@ -65,8 +65,9 @@ def task_of(office: Office, issue: Issue) -> Task:
             sharing.take_in(office, each, each.work_products)
         sharing.confirm_landings(office)
     workspaces = (each.current_execution_workspace for each in known)
+    parents = [issues.get_issue(api, issue.parent_id)] if issue.parent_id else []
     view = ServerView(
-        issues={each.id: each for each in known},
+        issues={each.id: each for each in (*parents, *known)},
         runs={each.id: _runs_with_causes(office, each) for each in known},
         workspaces={workspace.id: workspace for workspace in workspaces if workspace},
     )

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from office.paperclip.models import Agent, Approval, Interaction, Run
+from office.records.gate import Sensitive
+from office.records.keeper import Activity
 from office.records.landing import Review
 from office.tasks.state import Group, State
 
+_STALLED = (State.FAILED, State.STOPPED, State.OVER_BUDGET, State.NOTHING_COMMITTED, State.RETRYING)
 _STATUS_WORDS = {"cancelled": "gone", "in_progress": "in progress", "in_review": "in review"}
 
 
@@ -55,6 +58,14 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     # From a teammate's office. They count at the gate once they are confirmed.
     unconfirmed_verify: str | None = None
     unconfirmed_review: Review | None = None
+    parent: str | None = None  # Its key.
+    land: Literal["ask", "auto"] = "ask"
+    # The rest is filled in by `office.status`.
+    check: Literal["passed", "failed", "none", "running"] | None = None
+    conflicts: tuple[str, ...] = ()
+    sensitive: tuple[Sensitive, ...] = ()
+    activity: Activity | None = None  # What the keeper is doing with it.
+    place: int = 0  # In the queue, from 1.
 
     @property
     def live_run(self) -> Run | None:
@@ -69,6 +80,16 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     def waits_for(self) -> list[str]:
         """The keys of the blockers whose work is not on the base."""
         return [blocker.key for blocker in self.blockers if not blocker.resolved]
+
+    @property
+    def pending_blockers(self) -> list[Blocker]:
+        """Those that may still be merged."""
+        return [blocker for blocker in self.blockers if not blocker.resolved and not blocker.dead]
+
+    @property
+    def stalled(self) -> bool:
+        """Its agent has stopped short, and would go on if told to."""
+        return self.state in _STALLED
 
     @property
     def group(self) -> Group:
@@ -105,6 +126,9 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
             "worktree": str(self.worktree) if self.worktree else None,
             "branch": self.branch,
             "base": self.base,
+            "check": self.check,
+            "parent": self.parent,
+            "land": self.land,
         }
 
 
@@ -122,6 +146,8 @@ class Snapshot:
     runs: list[Run]  # Newest first.
     agents: list[Agent]
     holds_until: datetime | None = None  # When time alone changes a task's state.
+    base_problem: str | None = None  # The base fails its own check.
+    keeper_problem: str | None = None  # Why the keeper is not working.
 
     @cached_property
     def by_id(self) -> dict[str, Task]:
@@ -134,6 +160,10 @@ class Snapshot:
     @property
     def running(self) -> int:
         return sum(run.status == "running" for run in self.runs)
+
+    @property
+    def queue(self) -> list[Task]:
+        return sorted((task for task in self.tasks if task.place), key=lambda task: task.place)
 
     @property
     def needs_you(self) -> list[Task]:

@@ -140,7 +140,8 @@ def _is_free(port: int) -> bool:
     return True
 
 
-def _copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress) -> None:
+def named_for_copying(folder: Path, pattern: str) -> list[Path]:
+    """What one entry of `gate.copy` stands for in the adopted folder."""
     wanted = Path(pattern)
     bad_part = any(part in ("..", ".git") or ("**" in part and part != "**") for part in wanted.parts)
     if wanted.is_absolute() or not wanted.parts or bad_part:
@@ -149,7 +150,11 @@ def _copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress
             f"gate.copy names {pattern!r}, which is not a path inside the project or a glob like **/.env.",
             "Correct it in .harness/harness.toml.",
         )
-    for source in [folder / wanted] if os.path.lexists(folder / wanted) else sorted(folder.glob(pattern)):
+    return [folder / wanted] if os.path.lexists(folder / wanted) else sorted(folder.glob(pattern))
+
+
+def _copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress) -> None:
+    for source in named_for_copying(folder, pattern):
         name = source.relative_to(folder)
         target = checkout.path / name
         inside = target.parent.resolve().is_relative_to(checkout.path.resolve())

@@ -1,4 +1,7 @@
-"""A task's state, worked out in one place. Paperclip's status alone misleads."""
+"""A task's states, and which one its runs put it in. Paperclip's status alone misleads.
+
+A finished change is `not checked` here. `office.status` knows the gate, and has the last word.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,7 +17,6 @@ SILENCE = timedelta(minutes=10)
 # How long Paperclip may take to queue a run, after a task is assigned or after a run that left it open.
 START_GRACE = timedelta(seconds=60)
 FOLLOW_UP_GRACE = timedelta(seconds=10)
-CHECK_FAILED = "its last check failed"
 
 
 class Group(StrEnum):
@@ -32,12 +34,21 @@ class State(StrEnum):
     FAILED = "failed"
     SILENT = "silent"
     OVER_BUDGET = "over budget"
+    CHECK_FAILED = "check failed"
+    CONFLICTS = "conflicts"
+    REVIEW_BLOCKS = "review blocks"
+    UNCOMMITTED = "uncommitted"
+    REFUSED = "refused"
     READY = "ready to merge"
+    NOT_CHECKED = "not checked"
+    UNDONE = "undone"
     PULL_REQUEST_DUE = "pr needs you"
     NOTHING_COMMITTED = "nothing committed"
     BLOCKER_GONE = "blocker gone"
     STOPPED = "stopped"
     UNKNOWN = "unknown"
+    LANDING = "landing"
+    CHECKING = "checking"
     RUNNING = "running"
     RETRYING = "retrying"
     BY_HAND = "by hand"
@@ -58,6 +69,7 @@ class State(StrEnum):
 
 
 _GROUPS = {
+    **dict.fromkeys((State.LANDING, State.CHECKING), Group.IN_PROGRESS),
     **dict.fromkeys(
         (State.RUNNING, State.RETRYING, State.BY_HAND, State.PULL_REQUEST, State.ELSEWHERE), Group.IN_PROGRESS
     ),
@@ -84,7 +96,6 @@ class Facts:
     question: str | None = None
     approval: str | None = None
     has_commits: bool | None = False  # Over the base. None: git could not say.
-    check_failed: bool = False  # At the gate, for the change as it is now.
     unknown_because: str = ""
     landed: str | None = None  # "merged into BASE at SHA"
     landed_elsewhere: str | None = None  # As a teammate's receipt has it. The base here lacks it.
@@ -130,16 +141,12 @@ def work_out(facts: Facts) -> Verdict:
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
-        return _ready(facts)
+        return Verdict(State.NOT_CHECKED)
     if facts.elsewhere and facts.status not in ("backlog", "todo"):
         return Verdict(State.ELSEWHERE, f"its change is in {facts.elsewhere}")
     if facts.has_person and (facts.waits_for or facts.status not in ("backlog", "todo")):
         return Verdict(State.BY_HAND, "no commits yet")
     return Verdict(State.TODO, "not started" if facts.has_agent or facts.has_person else "not assigned")
-
-
-def _ready(facts: Facts, reason: str = "") -> Verdict:
-    return Verdict(State.READY, CHECK_FAILED if facts.check_failed else reason)
 
 
 def _while_running(facts: Facts, run: Run) -> Verdict:
@@ -167,7 +174,7 @@ def _when_done(facts: Facts) -> Verdict:
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
-        return _ready(facts)
+        return Verdict(State.NOT_CHECKED)
     if facts.history:
         return Verdict(State.CLOSED, "closed before this folder was adopted")
     if facts.elsewhere:
@@ -203,7 +210,7 @@ def _with_idle_agent(facts: Facts) -> Verdict:
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
-        return _ready(facts, "the agent committed but did not close the task")
+        return Verdict(State.NOT_CHECKED, "the agent committed but did not close the task")
     if facts.elsewhere:
         return Verdict(State.STOPPED, f"the agent did not close the task; its change is in {facts.elsewhere}")
     return Verdict(State.STOPPED, "the agent stopped without a commit and did not close the task")

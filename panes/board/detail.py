@@ -31,7 +31,7 @@ from panes.shared.look import (
 )
 
 if TYPE_CHECKING:
-    from office.landing.change import Change
+    from office.gate.change import Change
     from panes.board.dossier import Dossier
 
 # Beside the list a task is shown in part, so that moving the cursor costs the same for any task.

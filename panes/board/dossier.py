@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from office.base.errors import OfficeError
 from office.context import Office
 from office.costs.ledger import run_cost, task_cost
-from office.landing.change import Change, load_change
-from office.tasks.detail import Message, load_detail
+from office.gate.change import Change, load_change
+from office.status.detail import Message, load_detail
 from office.tasks.holds import why_still_held
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from textual.widget import Widget
 
 from office.base.errors import OfficeError
-from office.tasks.overview import Overview, other_projects
+from office.status.overview import Overview, other_projects
 from panes.project.campaigns import CampaignsTab
 from panes.project.facts import ProjectTab
 from panes.project.places import Places

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from office.base.errors import OfficeError
 from office.session import listing, navigate
-from office.tasks.overview import Item, Overview, Survey, offices, wake, with_tasks
+from office.status.overview import Item, Overview, Survey, offices, wake, with_tasks
 from panes.shared.containers import Page, Split
 from panes.shared.frame import Frame
 from panes.shared.keys import key

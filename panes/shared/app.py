@@ -16,7 +16,7 @@ from office.session.layout import NUMBERS, TITLES
 from panes import registry
 from panes.shared import around
 from panes.shared.dialogs import Choice
-from panes.shared.faults import explained
+from office.base.crash import explained
 from panes.shared.frame import Frame
 from panes.shared.keys import key
 from panes.shared.look import BAD, GOOD, MUTED, STRONG, WARN, Cell, line

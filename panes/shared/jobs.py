@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from textual.app import App
 
 from office.base.errors import OfficeError
-from panes.shared.faults import explained
+from office.base.crash import explained
 
 T = TypeVar("T")
 Failed = Callable[[OfficeError], object]

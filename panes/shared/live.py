@@ -11,12 +11,12 @@ from office.config import settings
 from office.config.check import NO_CHECK, check_path, read_check
 from office.config.harness import config_path
 from office.context import Office, open_office
-from panes.shared.faults import explained
+from office.base.crash import explained
 from panes.shared.memory import give_memory_back
 
 if TYPE_CHECKING:
     from office.tasks.model import Snapshot
-    from office.tasks.watcher import Watcher
+    from office.status.watcher import Watcher
     from panes.shared.app import PaneApp
 
 _LOOK_SECONDS = 2.0
@@ -85,9 +85,14 @@ class Link:
         return self._shown
 
     def _watch(self, office: Office) -> None:
-        from office.tasks.watcher import Watcher
+        from office.status.feed import StatusFeed
+        from office.status.watcher import Watcher
 
         app, on_screen = self._app, self._app.jobs.on_screen
+
+        def feed() -> tuple[StatusFeed, bool]:
+            early = app.early.feed() if app.early else None
+            return StatusFeed(office, early), early is not None
 
         def arrived(snapshot: "Snapshot") -> None:
             self._snapshots += 1
@@ -95,6 +100,7 @@ class Link:
 
         watcher: Watcher = Watcher(
             office,
+            feed,
             on_snapshot=arrived,
             on_trouble=lambda error: on_screen(app.feed_failed, error),
             on_chosen=lambda _: on_screen(app.choice_changed),
@@ -102,7 +108,6 @@ class Link:
             poll_seconds=app.settings.poll_seconds,
             visible=self._worth_polling,
             lag_seconds=0 if app.alone or app.WORKS_UNSEEN else _LAG_SECONDS,
-            loaded=app.early.feed if app.early else lambda: None,
         )
         with self._changing:
             if not app.jobs.closing.is_set():

@@ -10,7 +10,7 @@ from panes.shared.lines import LONGEST, TextRow, pieces
 from panes.shared.look import BAD, GOOD, INFO, MUTED
 
 if TYPE_CHECKING:
-    from office.landing.events import Event
+    from office.gate.log import Event
 
 MOST_LINES = 100_000
 _COLOUR_OR_ERASE = re.compile(r"\x1b\[[0-9;]*[mK]")

@@ -39,7 +39,7 @@ class Mending(Showing):
         assert task
 
         def work() -> "Review":
-            from office.landing.review import review
+            from office.gate.review import review
 
             try:
                 with self.turn:
@@ -54,7 +54,7 @@ class Mending(Showing):
         self.perform(f"Reviewing {task.key}", work, partial(self._reviewed, task))
 
     def _reviewed(self, task: "Task", review: "Review") -> None:
-        from office.landing.review import summary
+        from office.gate.review import summary
 
         style = BAD if review.serious else GOOD if review.verdict == "clean" else WARN
         self.say(f"Review of {task.key}: {summary(review)}", style)
@@ -64,7 +64,7 @@ class Mending(Showing):
         return reason or (None if self.shown.plan.review.blocks else "No review blocks this change.")
 
     def action_override(self) -> None:
-        from office.landing.review import override
+        from office.gate.review import override
 
         subject = self.shown
         task = subject.task
@@ -84,7 +84,7 @@ class Mending(Showing):
         )
 
     def action_accept(self) -> None:
-        from office.landing.review import summary
+        from office.gate.review import summary
         from office.tasks.sharing import confirm
 
         task = self.chosen_task
@@ -110,7 +110,7 @@ class Mending(Showing):
 
     def action_commit(self) -> None:
         from office.git.changes import listed
-        from office.landing.change import commit_leftovers
+        from office.gate.change import commit_leftovers
 
         task, paths = self.shown.task, [file.path for file in self.shown.change.uncommitted]
 

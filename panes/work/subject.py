@@ -9,7 +9,7 @@ from office.config.harness import config_path
 from office.context import Office
 from office.git import changes, worktrees
 from office.git.changes import FileDiff
-from office.landing.change import Change, worktree_of
+from office.gate.change import Change, worktree_of
 from office.landing.plan import Plan, plan_merge
 from office.landing.send_back import comments
 from office.landing.views import Scope, diff_of, looked_before

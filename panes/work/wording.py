@@ -10,10 +10,10 @@ from office.base.errors import OfficeError
 from office.base.text import counted
 from office.config.check import NO_CHECK
 from office.git.changes import listed
-from office.landing.check import explain
+from office.gate.check import explain
 from office.landing.plan import Plan, harness_warning
 from office.landing.receipt import merged_words
-from office.landing.review import ReviewStatus, details, summary
+from office.gate.review import ReviewStatus, details, summary
 from office.records.landing import CheckResult, Receipt
 from office.tasks.model import Task
 from panes.shared.lines import TextRow, labelled

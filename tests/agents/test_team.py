@@ -23,7 +23,7 @@ from office.records.store import Store
 from office.tasks import actions
 from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
-from office.tasks.waiting import wait
+from office.status.waiting import wait
 from tests.support.model import MODEL, UNPRICED_MODEL, ScriptedModel, finish, shell
 from tests.support.waiting import DEADLINE
 

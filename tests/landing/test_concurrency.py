@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from office.landing.events import Watch
+from office.gate.log import Watch
 from office.landing.gate import gate_lock
 from office.landing.reconcile import interrupted
 from tests.support.landing import once

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from office.base.errors import OfficeError
-from office.landing.change import commit_leftovers, load_change, load_diff, load_uncommitted_diff
+from office.gate.change import commit_leftovers, load_change, load_diff, load_uncommitted_diff
 from office.landing.conflicts import open_conflicts
 from office.landing.gate import Options
 from office.landing.merge import MOST_ATTEMPTS

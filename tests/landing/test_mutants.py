@@ -233,7 +233,7 @@ MUTANTS = [
         ("if reverted.conflicts:", "if False:", "a_revert_that_conflicts_changes_nothing"),
     ),
     *guards(
-        "landing/by_hand",
+        "landing/external_merges",
         "landing/test_by_hand",
         (
             "own = history.last_made_on(repo, branch)",

@@ -8,7 +8,7 @@ from office.records.landing import Finding
 from office.tasks import actions
 from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
-from office.tasks.waiting import wait
+from office.status.waiting import wait
 from tests.support.model import finish, hang
 from tests.support.repositories import TEN_LINES, edited
 from tests.support.runs import statuses

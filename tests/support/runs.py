@@ -6,9 +6,9 @@ import psutil
 
 from office.paperclip import agents, issues
 from office.records.runs import RunRecord
+from office.status.waiting import wait
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
-from office.tasks.waiting import wait
 from tests.support.waiting import DEADLINE, wait_for
 
 

@@ -7,12 +7,15 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
+from office.base.daemons import is_held
 from office.base.environment import NETWORK_VARIABLES, picked
-from office.base.processes import end_tree
+from office.base.processes import ProcessId, end_tree
 
 ROOT = Path(__file__).resolve().parents[2]
 OFFICE = [sys.executable, "-P", "-m", "office"]
@@ -108,10 +111,20 @@ class Sandbox:
 
         if any(self.tmux_dir.glob("tmux-*/default")):
             stop_tmux()
+        self._stop_keepers()
         if (server := self.office_home / "data" / "server").is_dir() and not server.is_symlink():
             Server(server).stop()
         end_tree(None, self.mark, grace=1)
+        self._stop_keepers()
         shutil.rmtree(self.root, ignore_errors=True)
+
+    def _stop_keepers(self):
+        """One that a run started does not carry the sandbox's mark."""
+        for path in self.root.glob("**/state/offices/*/keeper/identity.json"):
+            pid = json.loads(path.read_text())["pid"]
+            with suppress(psutil.Error):
+                if is_held(path.with_name("alive")) and "office.keeper" in psutil.Process(pid).cmdline():
+                    end_tree(ProcessId.of(pid), grace=0)
 
 
 def _path_without_harnesses():

@@ -7,7 +7,7 @@ from office.base.errors import OfficeError
 from office.paperclip import issues, projects, runs
 from office.tasks import actions
 from office.tasks.chosen import chosen
-from office.tasks.detail import load_detail
+from office.status.detail import load_detail
 from office.tasks.feed import TaskFeed
 from office.tasks.filing import Draft, edit, file_task
 from office.tasks.lookup import get_task, list_tasks, search

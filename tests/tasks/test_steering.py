@@ -6,11 +6,11 @@ from office.landing.merge import merge
 from office.paperclip import issues, runs
 from office.tasks import actions
 from office.tasks.answers import OwnWords, answer
-from office.tasks.detail import load_detail
+from office.status.detail import load_detail
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task, list_tasks
 from office.tasks.state import State
-from office.tasks.waiting import wait
+from office.status.waiting import wait
 from tests.support.model import ask, call, close, commit, finish, hang, say, shell
 from tests.support.runs import statuses
 from tests.support.tasks import change

@@ -17,7 +17,7 @@ from office.context import open_office
 from office.paperclip import access
 from office.runtime import programs
 from office.tasks.filing import Draft, file_task
-from office.tasks.watcher import Watcher
+from office.status.watcher import Watcher
 from tests.support.model import MODEL, commit, finish, say, shell
 from tests.support.sandbox import OFFICE
 from tests.support.sshd import running_sshd

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from office.git import changes
 from office.git.repo import Repo
-from office.landing.events import Event
+from office.gate.log import Event
 from panes.shared.frame import Frame
 from panes.shared.look import BAD, SPECIAL, WARN
 from panes.work.colouring import changed_words, lexer_for, syntax_spans

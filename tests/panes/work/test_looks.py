@@ -1,6 +1,6 @@
 from msgspec.structs import replace
 
-from office.landing.review import review
+from office.gate.review import review
 from office.landing.send_back import set_comment
 from office.records.landing import Finding
 from office.tasks.chosen import choose

@@ -1,0 +1,1 @@
+"""The gate: rebase, check and review one change. It moves no branch."""

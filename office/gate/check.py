@@ -1,0 +1,197 @@
+"""Running the project's check on one commit, in a checkout that exists only for that."""
+
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.base.locks import locked
+from office.base.paths import folder_key, private_dir
+from office.base.processes import end_tree, new_tree, run_streaming
+from office.base.progress import Progress
+from office.base.text import storable
+from office.config.check import place_check
+from office.context import Office
+from office.gate.log import Watch
+from office.gate.manifest import Manifest, Seal
+from office.gate.recipe import Recipe
+from office.git import worktrees
+from office.git.changes import listed
+from office.git.repo import Repo
+from office.harnesses.reaper import dying_with_us
+from office.records.landing import CheckResult
+from office.tasks.provision import provision, worktree_environment
+
+LOG_TAIL_CHARACTERS = 16_000
+LOG_FILE_CHARACTERS = 50_000_000
+
+
+Part = Literal["setup", "check", "verify"]
+
+
+@dataclass(frozen=True)
+class _Failure:
+    part: Part
+    text: str
+    comparable: bool  # A command ran to its end and said no, so it is worth asking whether the base passes.
+
+
+def check(
+    office: Office, recipe: Recipe, commit: str, manifest: Manifest, source: Path | None, watch: Watch
+) -> tuple[CheckResult, bool]:
+    """The result, and whether it is a failure with which the base can be compared."""
+    stamp = f"{now():%Y%m%dT%H%M%S}-{commit[:12]}-{os.urandom(2).hex()}"
+    started, tail, name = time.monotonic(), "", f"{quote(watch.key, safe='')}-{stamp}.log"
+    with os.fdopen(os.open(log_path(office, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as log:
+
+        def output(text: str) -> None:
+            nonlocal tail
+            tail = (tail + text)[-LOG_TAIL_CHARACTERS:]
+            if log.tell() < LOG_FILE_CHARACTERS:
+                log.write(storable(text))
+            watch.say("output", text)
+
+        failure = _attempt(office, recipe, commit, manifest, source, watch, output)
+    result = CheckResult(
+        result="failed" if failure else "passed",
+        script_sha256=recipe.script_sha256,
+        verify=recipe.verify,
+        seconds=round(time.monotonic() - started, 2),
+        log=storable(tail),
+        log_file=name,
+        failure=storable(failure.text) if failure else "",
+        failed_at=failure.part if failure else None,
+    )
+    return result, bool(failure and failure.comparable)
+
+
+def try_base(office: Office, recipe: Recipe, commit: str, watch: Watch) -> tuple[CheckResult, bool]:
+    """The same commands without the change. What they print is kept, and not shown."""
+    return check(office, recipe, commit, {}, None, Watch(office.base, cancel=watch.cancel))
+
+
+def explain(result: CheckResult, base: str) -> str:
+    """Why a check failed, and whose fault that is."""
+    if result.base_fails and not result.blames_base:
+        return f"{result.failure}. It fails on the base too, so this change does not yet do what it asks for."
+    verdicts = {
+        True: f" The base fails too, so {base} may be at fault and not this change.",
+        False: f" The base passes, so the fault comes with this change and not from {base}.",
+        None: " Whether the base fails too is not known.",
+    }
+    return f"{result.failure}.{verdicts[result.base_fails]}"
+
+
+def log_path(office: Office, name: str) -> Path:
+    return private_dir(office.store.root / "check-logs") / name
+
+
+def leftover_checkouts(office: Office) -> list[Path]:
+    """Those of this folder's checks. They are left over only while no keeper is running."""
+    return sorted(_checkouts_dir(office).glob(f"{worktrees.THROWAWAY_PREFIX}*"))
+
+
+def clear_leftovers(office: Office) -> None:
+    """End what a killed keeper left running, and remove its checkouts. Only the keeper may call this."""
+    _discard(office, leftover_checkouts(office), _marks(office))
+    # Before there was a keeper, a merge checked by itself, one folder up and under this lock.
+    if older := sorted(_checkouts_dir(office).parent.glob(f"{worktrees.THROWAWAY_PREFIX}*")):
+        with suppress(OfficeError), locked(office.store.lock_path("gate"), "merging", timeout=0):
+            _discard(office, older, {f"OFFICE_GATE_{folder_key(office.store.root).upper()}": "1"})
+
+
+def _discard(office: Office, checkouts: list[Path], marks: dict[str, str]) -> None:
+    if checkouts:
+        end_tree(None, marks)
+    for path in checkouts:
+        worktrees.discard_detached(office.repo, path)
+
+
+def _checkouts_dir(office: Office) -> Path:
+    return office.store.root.resolve() / "gate" / folder_key(office.folder)
+
+
+def _marks(office: Office) -> dict[str, str]:
+    return {f"OFFICE_CHECK_{folder_key(office.state_dir).upper()}": "1"}
+
+
+def _attempt(
+    office: Office,
+    recipe: Recipe,
+    commit: str,
+    manifest: Manifest,
+    source: Path | None,
+    watch: Watch,
+    output: Progress,
+) -> _Failure | None:
+    with _throwaway(office, commit) as checkout:
+        seal = Seal(checkout, manifest, checkout.git_dir / "office-sealed-index")
+        try:
+            provision(
+                office,
+                checkout.path,
+                watch.progress("setup"),
+                on_output=output,
+                cancel=watch.cancel,
+                marks=checkout.env,
+                also_from=[source] if source else [],
+            )
+        except OfficeError as error:
+            if error.code != "setup-failed":
+                raise
+            return _Failure(
+                "setup", error.message.partition("\n")[0].rstrip("."), error.details["how"] == "exited"
+            )
+        if paths := seal.broken():
+            return _Failure(
+                "setup", f"Before the check ran, tracked files were altered: {listed(paths)}", True
+            )
+        for part, name, argv in _commands(office, recipe, checkout.path):
+            watch.say("check", f"running the {name}")
+            if failure := _run(office, part, name, argv, checkout, watch, output):
+                return failure
+            if paths := seal.broken():
+                return _Failure(part, f"The {name} altered tracked files: {listed(paths)}", True)
+    return None
+
+
+def _run(
+    office: Office, part: Part, name: str, argv: list[str], checkout: Repo, watch: Watch, output: Progress
+) -> _Failure | None:
+    limit = office.config.gate.timeout_seconds
+    env = worktree_environment(checkout.path) | checkout.env | {"PWD": str(checkout.path)}
+    try:
+        ending = run_streaming(
+            argv, cwd=checkout.path, env=env, on_output=output, timeout=limit, cancel=watch.cancel
+        )
+    except (FileNotFoundError, PermissionError) as error:
+        return _Failure(part, f"The {name} could not start: {argv[0]}: {error.strerror}", True)
+    watch.stop_if_cancelled()
+    if ending.how == "timed-out":
+        return _Failure(part, f"The {name} timed out after {limit} s (gate.timeout_seconds)", False)
+    return None if ending.ok else _Failure(part, f"The {name} failed with exit status {ending.status}", True)
+
+
+def _commands(office: Office, recipe: Recipe, checkout: Path) -> Iterator[tuple[Part, str, list[str]]]:
+    if recipe.script:
+        yield "check", "check", place_check(office.folder, recipe.script, checkout / f".{checkout.name}")
+    if recipe.verify:
+        yield "verify", f"verify command ({shlex.quote(recipe.verify)[:200]})", ["sh", "-c", recipe.verify]
+
+
+@contextmanager
+def _throwaway(office: Office, commit: str) -> Iterator[Repo]:
+    path = private_dir(_checkouts_dir(office) / f"{worktrees.THROWAWAY_PREFIX}{os.urandom(6).hex()}")
+    tree = new_tree()
+    try:
+        with dying_with_us(tree):
+            yield worktrees.add_detached(office.repo.with_env(_marks(office) | tree), path, commit)
+    finally:
+        worktrees.discard_detached(office.repo, path)

@@ -1,0 +1,32 @@
+"""Which stored gate run speaks for a change as it is now."""
+
+from collections.abc import Sequence
+
+from office.records.gate import GateRun
+
+
+def standing_run(runs: Sequence[GateRun], tip: str, base_tip: str, recipe: str) -> GateRun | None:
+    """A pass outlasts a move of the base, so that a landing costs no other check. A failure does not."""
+    run = latest_run(runs, tip, base_tip, recipe)
+    return run if run and (run.passed or (run.onto == base_tip and not run.unconfirmed)) else None
+
+
+def latest_run(runs: Sequence[GateRun], tip: str, base_tip: str, recipe: str) -> GateRun | None:
+    ours = [run for run in runs if (run.tip, run.recipe) == (tip, recipe)]
+    on_base = [run for run in ours if run.onto == base_tip] or [run for run in ours if not run.stacked]
+    return on_base[-1] if on_base else None
+
+
+def passed_words(run: GateRun, base: str, base_tip: str) -> str:
+    what = "its check" if run.check.script_sha256 else "its verify command"
+    flaky = " on the second try (flaky)" * run.check.flaky
+    return f"passed {what}{flaky}" + (f"; {base} has moved since" if run.onto != base_tip else "")
+
+
+def base_problem(runs: Sequence[GateRun], base: str, base_tip: str, recipe: str) -> str | None:
+    run = standing_run(runs, base_tip, base_tip, recipe)
+    return broken_base_words(base, run) if run and not run.passed else None
+
+
+def broken_base_words(base: str, run: GateRun) -> str:
+    return f"{base} fails its own check at {run.onto[:7]}. {run.check.failure}."

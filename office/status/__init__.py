@@ -1,0 +1,1 @@
+"""The one answer: a task's state, why, and what can be done with it."""

@@ -1,0 +1,111 @@
+"""What can be done with a task now, and why not the rest. Keys and JSON both ask here."""
+
+from collections.abc import Callable
+from typing import Literal, get_args
+
+from office.tasks.model import Task
+from office.tasks.state import State
+
+Action = Literal[
+    "answer",
+    "tell",
+    "retry",
+    "assign",
+    "take",
+    "cancel",
+    "check",
+    "review",
+    "merge",
+    "unqueue",
+    "send-back",
+    "undo",
+]
+
+# A merge of these would be refused, whatever a new check said.
+_REFUSED = (State.CONFLICTS, State.UNCOMMITTED, State.NOTHING_COMMITTED, State.UNKNOWN)
+
+
+def why_not(task: Task, action: Action) -> str | None:
+    if action == "undo":
+        return None if task.merged else f"{task.key} is not merged."
+    return f"{task.key} is merged already." if task.merged else _RULES[action](task)
+
+
+def available(task: Task) -> list[Action]:
+    return [action for action in get_args(Action) if why_not(task, action) is None]
+
+
+def as_json(task: Task) -> dict[str, object]:
+    return {**task.to_json(), "actions": available(task)}
+
+
+def _answer(task: Task) -> str | None:
+    asks = task.questions or task.approvals or task.state is State.BLOCKER_GONE
+    return None if asks else f"{task.key} asks nothing of you."
+
+
+def _tell(task: Task) -> str | None:
+    return None if task.agent_id else f"{task.key} is not with an agent. Assign it first."
+
+
+def _retry(task: Task) -> str | None:
+    if task.state is State.BLOCKER_GONE:
+        return f"{task.key} needs your decision about its blocker."
+    can = (task.stalled and task.agent_id) or (task.held and task.state is not State.WAITING)
+    return None if can else f"{task.key} has not failed or stopped."
+
+
+def _take(task: Task) -> str | None:
+    yours = task.assignee == "me" and task.worktree and not task.closed
+    return f"{task.key} is yours already." if yours else None
+
+
+def _cancel(task: Task) -> str | None:
+    return f"{task.key} is cancelled already." if task.status == "cancelled" else None
+
+
+def _review(task: Task) -> str | None:
+    if task.activity and task.activity.step == "reviewing":
+        return f"{task.key} is being reviewed."
+    return None if task.has_commits else f"{task.key} has no commits on this machine."
+
+
+def _check(task: Task) -> str | None:
+    if task.live_run:
+        return f"{task.key} has a run that is live or queued."
+    if task.status == "cancelled":
+        return f"{task.key} is cancelled."
+    if not task.has_commits:
+        return f"{task.key} has no commits on this machine."
+    if task.conflicts:
+        return f"{task.key} conflicts with {task.base}."
+    return f"{task.key} is {task.state.value}: {task.reason}." if task.state in _REFUSED else None
+
+
+def _merge(task: Task) -> str | None:
+    return f"{task.key} is in the queue already." if task.place else _check(task)
+
+
+def _unqueue(task: Task) -> str | None:
+    return None if task.place else f"{task.key} is not in the queue."
+
+
+def _send_back(task: Task) -> str | None:
+    if not task.agent_id:
+        return f"{task.key} has no agent to send it to. Assign one in Board."
+    return None if task.tip else f"{task.key} has no change on this machine."
+
+
+_RULES: dict[Action, Callable[[Task], str | None]] = {
+    "answer": _answer,
+    "tell": _tell,
+    "retry": _retry,
+    "assign": lambda _: None,
+    "take": _take,
+    "cancel": _cancel,
+    "check": _check,
+    "review": _review,
+    "merge": _merge,
+    "unqueue": _unqueue,
+    "send-back": _send_back,
+}

@@ -1,0 +1,237 @@
+"""The state of a finished change, and what the keeper owes it next. Pure: one answer serves both."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from office.base.text import counted, one_line
+from office.config.check import NO_CHECK
+from office.config.harness import GateConfig
+from office.gate.recipe import Recipe
+from office.gate.review import ReviewStatus, summary
+from office.gate.sensitive import grouped
+from office.gate.standing import passed_words, standing_run
+from office.git.changes import listed
+from office.records.gate import FailureKind, GateRun, Inspection, SendBack
+from office.records.keeper import Activity
+from office.records.landing import Undone
+from office.records.requests import Request, Setback
+from office.tasks.model import Task
+from office.tasks.state import START_GRACE, State
+
+# How long a person's commits must have rested before they are checked.
+REST = timedelta(seconds=5)
+# How long a change that lands by itself waits after the queue refused it for a passing cause.
+RETRY = timedelta(seconds=20)
+
+Due = Literal["check", "review", "send-back", "approve"]
+
+# A refusal with one of these codes follows from facts that are looked at anew, or from the person's own wish.
+_PASSING = (
+    "check-failed",
+    "conflict",
+    "review-blocked",
+    "dirty",
+    "git-busy",
+    "run-live",
+    "waiting",
+    "changed",
+)
+_STATES: dict[FailureKind, State] = {
+    "uncommitted": State.UNCOMMITTED,
+    "conflict": State.CONFLICTS,
+    "review": State.REVIEW_BLOCKS,
+    "check": State.CHECK_FAILED,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What git and the records say about a task's change."""
+
+    task: Task  # With the state that its runs give it.
+    now: datetime
+    gate: GateConfig
+    base: str
+    seen: Inspection
+    recipe: Recipe
+    review: ReviewStatus
+    runs: list[GateRun] = field(default_factory=list)
+    send_backs: list[SendBack] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)
+    place: tuple[int, int] = (0, 0)  # In the queue, and its length.
+    activity: Activity | None = None
+    auto_since: datetime | None = None  # When it was set to land by itself.
+    undone: Undone | None = None
+    setback: Setback | None = None  # Of this tip.
+    keeper_problem: str | None = None
+
+    @property
+    def run(self) -> GateRun | None:
+        return standing_run(self.runs, self.seen.tip, self.seen.base_tip, self.recipe.digest)
+
+
+class Verdict(NamedTuple):
+    state: State
+    reason: str = ""
+    due: Due | None = None
+    holds_until: datetime | None = None  # When time alone changes it.
+
+
+class Failure(NamedTuple):
+    kind: FailureKind
+    words: str
+    agents_to_mend: bool = True
+
+
+def work_out(facts: Facts) -> Verdict:
+    task, seen = facts.task, facts.seen
+    if facts.place[0] and not task.live_run and task.state is not State.GONE:
+        return _busy(facts, State.LANDING, f"{facts.place[0]} of {facts.place[1]} in the queue")
+    if task.state not in (State.NOT_CHECKED, State.NOTHING_COMMITTED):
+        return Verdict(task.state, task.reason)
+    if seen.problem:
+        return Verdict(State.UNKNOWN, seen.problem)
+    if facts.requests:
+        return _busy(facts, State.CHECKING, "as asked")
+    if facts.undone and facts.undone.tip == seen.tip:
+        return Verdict(State.UNDONE, "its landing was taken back; it lands again only if you ask")
+    if failed := failure(facts):
+        return _after_failure(facts, failed)
+    if task.state is State.NOTHING_COMMITTED:
+        return Verdict(task.state, task.reason)
+    if seen.paths == []:
+        return Verdict(State.NOTHING_COMMITTED, f"its commits change nothing over {facts.base}")
+    if task.unconfirmed_verify:
+        return Verdict(State.REFUSED, "its verify command is from another machine, and needs your word")
+    if (
+        (setback := facts.setback)
+        and setback.refusal
+        and setback.refusal.code not in (*_PASSING, "cancelled")
+    ):
+        return Verdict(State.REFUSED, one_line(f"{setback.refusal.message} {setback.refusal.fix}"))
+    return _before_passing(facts) or _after_passing(facts)
+
+
+def failure(facts: Facts) -> Failure | None:
+    seen, review, run = facts.seen, facts.review.current, facts.run
+    if seen.unsettled or seen.uncommitted:
+        return Failure(
+            "uncommitted", seen.unsettled.rstrip(".") or f"uncommitted: {listed(seen.uncommitted, 3)}"
+        )
+    if seen.conflicts:
+        return Failure("conflict", f"conflicts with {facts.base} in {listed(seen.conflicts, 3)}")
+    if run and not run.passed:
+        words = f"{run.check.failure[:1].lower()}{run.check.failure[1:]}"
+        if run.check.blames_base:
+            return Failure("check", f"{words}; {facts.base} fails too", agents_to_mend=False)
+        return Failure("check", words)
+    if review and facts.review.blocks:
+        return Failure("review", f"review: {summary(review)}", agents_to_mend=bool(review.serious))
+    return None
+
+
+def check_word(facts: Facts) -> Literal["passed", "failed", "none", "running"] | None:
+    if facts.activity and facts.activity.step in ("checking", "confirming"):
+        return "running"
+    if not facts.task.has_commits:
+        return None
+    if facts.recipe.checks_nothing:
+        return "none"
+    return None if facts.run is None else "passed" if facts.run.passed else "failed"
+
+
+def why_not_by_itself(facts: Facts) -> str | None:
+    """What keeps a change from landing with nobody looking, even once it has passed."""
+    task, review, setback = facts.task, facts.review.current, facts.setback
+    if facts.auto_since is None:
+        return "it is not set to"
+    if facts.undone and facts.undone.undone_at > facts.auto_since:
+        return "an earlier landing was taken back"
+    if facts.recipe.checks_nothing:
+        return "nothing checks it"
+    if reasons := grouped(facts.seen.sensitive):
+        return "it " + " and ".join(f"{why} ({listed(paths, 2)})" for why, paths in reasons.items())
+    if task.agent_id and task.status != "done":
+        return "its agent did not close the task"
+    if review and review.verdict == "unavailable":
+        return f"its review is unavailable ({one_line(review.reason).rstrip('.')})"
+    if setback and setback.landing and setback.at > facts.auto_since:
+        if setback.refusal is None:
+            return "its pull request was closed"
+        if setback.refusal.code == "cancelled":
+            return "it was taken out of the queue"
+    return None
+
+
+def _busy(facts: Facts, state: State, words: str, due: Due | None = None) -> Verdict:
+    doing = facts.keeper_problem or (facts.activity.text if facts.activity else None)
+    if state is State.LANDING and doing:
+        return Verdict(state, f"{words}: {doing}", due)
+    return Verdict(state, doing or words, due)
+
+
+def _after_failure(facts: Facts, failed: Failure) -> Verdict:
+    task, seen, made = facts.task, facts.seen, facts.send_backs
+    state = task.state if task.state is State.NOTHING_COMMITTED else _STATES[failed.kind]
+    sent = [each for each in made if each.counts and not each.problem]
+    if made and not made[-1].problem and made[-1].after_run == seen.last_run:
+        if made[-1].text:
+            return _busy(facts, State.CHECKING, f"{failed.words}; sending it back", "send-back")
+        if facts.now < (until := made[-1].at + START_GRACE):
+            return Verdict(State.QUEUED, f"sent back: {failed.words}", None, until)
+        return Verdict(state, f"{failed.words}; it was sent back, but no run has started")
+    tried = (
+        f"; sent back {counted(len(sent), 'time')} ({', '.join(each.kind for each in sent)})" if sent else ""
+    )
+    same = next((each for each in made if (each.kind, each.tree) == (failed.kind, seen.tree)), None)
+    if same and same.problem:
+        return Verdict(state, f"{failed.words}{tried}; not sent back: {same.problem}")
+    if same:
+        return Verdict(state, f"{failed.words}{tried}; it came back unchanged")
+    if task.agent_id and failed.agents_to_mend and len(sent) < facts.gate.fix_rounds:
+        return _busy(facts, State.CHECKING, f"{failed.words}; sending it back", "send-back")
+    return Verdict(state, failed.words + tried)
+
+
+def _before_passing(facts: Facts) -> Verdict | None:
+    task, ahead = facts.task, facts.gate.ahead
+    by_itself = why_not_by_itself(facts) is None
+    due: Due
+    if facts.run is None and not facts.recipe.checks_nothing:
+        if ahead == "off" and not by_itself:
+            return Verdict(State.NOT_CHECKED, _joined("gate.ahead is off", task.reason, _held_back(facts)))
+        due = "check"
+    elif facts.review.current is None and (ahead == "review" or by_itself):
+        due = "review"
+    else:
+        return None
+    if not task.agent_id and facts.now < (until := facts.seen.since + REST):
+        return _busy(facts, State.CHECKING, f"its {due} starts once the commits have rested")._replace(
+            holds_until=until
+        )
+    return _busy(facts, State.CHECKING, f"waits for its {due}", due)
+
+
+def _after_passing(facts: Facts) -> Verdict:
+    task, seen, run, review = facts.task, facts.seen, facts.run, facts.review.current
+    passed = passed_words(run, facts.base, seen.base_tip) if run else NO_CHECK
+    if blockers := task.pending_blockers:
+        return Verdict(State.WAITING, f"{passed}; lands after {', '.join(each.key for each in blockers)}")
+    if seen.in_the_way:
+        return Verdict(State.REFUSED, one_line(f"{seen.in_the_way.message} {seen.in_the_way.fix}"))
+    if why_not_by_itself(facts) is None:
+        verdict = _busy(facts, State.LANDING, "about to land by itself", "approve")
+        if facts.setback and facts.now < (until := facts.setback.at + RETRY):
+            return verdict._replace(due=None, holds_until=until)
+        return verdict
+    reviewed = f"review: {summary(review).partition(': ')[0]}" if review else ""
+    return Verdict(State.READY, _joined(passed, reviewed, task.reason, _held_back(facts)))
+
+
+def _held_back(facts: Facts) -> str:
+    return f"does not land by itself: {why_not_by_itself(facts)}" if facts.auto_since else ""
+
+
+def _joined(*parts: str) -> str:
+    return "; ".join(filter(None, parts))

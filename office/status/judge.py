@@ -1,0 +1,152 @@
+"""Gathers what git and the records say of each change, and gives every task its final state."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as changed
+
+from office.base.clock import now
+from office.base.errors import OfficeError
+from office.context import Office
+from office.gate.inspection import inspect
+from office.gate.recipe import Recipe, project_recipe
+from office.gate.review import ReviewStatus
+from office.gate.standing import base_problem
+from office.landing.queue import in_order, open_requests
+from office.records.gate import BASE, CopiedFiles, GateRuns, Inspection, SendBacks
+from office.records.keeper import Health, KeeperFiles
+from office.records.landing import Receipt, Review, Undone
+from office.records.requests import AutoLand, Request, Requests, Setback
+from office.status import changes
+from office.status.changes import Facts, Verdict
+from office.tasks.assemble import board_order
+from office.tasks.model import Snapshot, Task
+from office.tasks.state import Group, State
+
+RECORD_KINDS = (Inspection, GateRuns, CopiedFiles, SendBacks, Requests, Setback, Review, Undone)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`facts` and `verdicts` are by task id, for the tasks that have a change."""
+
+    snapshot: Snapshot
+    facts: dict[str, Facts]
+    verdicts: dict[str, Verdict]
+    base_tip: str | None
+
+
+def judge(
+    office: Office, snapshot: Snapshot, files_too: bool = False, requests: Sequence[Request] | None = None
+) -> Judged:
+    """`files_too` looks at worktrees and copied files anew, where otherwise the last look serves."""
+    health, base_runs = KeeperFiles(office.state_dir).health(), office.store.get(GateRuns, BASE)
+    snapshot = replace(snapshot, keeper_problem=keeper_problem(health))
+    with_change = [task for task in snapshot.tasks if _has_change(task)]
+    base_tip = office.repo.tip(office.base) if with_change or base_runs else None
+    facts: dict[str, Facts] = {}
+    unknown = f"the base branch {office.base} does not exist"
+    try:
+        if base_tip:
+            recipe = project_recipe(office, "recent" if files_too else "stored")
+            requests = open_requests(office) if requests is None else requests
+            facts = _gather(office, with_change, base_tip, recipe, files_too, requests, health)
+            broken = base_problem(base_runs.runs if base_runs else [], office.base, base_tip, recipe.digest)
+            snapshot = replace(snapshot, base_problem=broken)
+    except OfficeError as error:  # Such as a check.sh that cannot be read. The other tasks are still known.
+        unknown = error.message
+    verdicts = {task_id: changes.work_out(each) for task_id, each in facts.items()}
+    receipts = office.store.all(Receipt)
+    tasks = [
+        _with_verdict(facts[task.id], verdicts[task.id])
+        if task.id in facts
+        else _without_change(task, receipts.get(task.id), unknown)
+        for task in snapshot.tasks
+    ]
+    moments = [snapshot.holds_until, *(verdict.holds_until for verdict in verdicts.values())]
+    holds_until = min(filter(None, moments), default=None)
+    snapshot = replace(snapshot, tasks=sorted(tasks, key=board_order), holds_until=holds_until)
+    return Judged(snapshot, facts, verdicts, base_tip)
+
+
+def judged(office: Office, task: Task) -> Task:
+    """One task that was just read or acted on, with its final state."""
+    return judge(office, Snapshot([task], [], []), files_too=True).snapshot.tasks[0]
+
+
+def keeper_problem(health: Health) -> str | None:
+    return None if health.state == "working" else health.text
+
+
+def _has_change(task: Task) -> bool:
+    return (
+        bool(task.tip)
+        and task.group is not Group.DONE
+        and (task.has_commits or task.state is State.NOTHING_COMMITTED)
+    )
+
+
+def _gather(
+    office: Office,
+    tasks: list[Task],
+    base_tip: str,
+    recipe: Recipe,
+    files_too: bool,
+    requests: Sequence[Request],
+    health: Health,
+) -> dict[str, Facts]:
+    store, gate, moment = office.store, office.config.gate, now()
+    inspections = inspect(office, tasks, base_tip, files_too)
+    reviews, runs, send_backs = store.all(Review), store.all(GateRuns), store.all(SendBacks)
+    undone, setbacks, auto = store.all(Undone), store.all(Setback), store.all(AutoLand)
+    queue, asked = in_order(requests), defaultdict(list)
+    for request in requests:
+        asked[request.task_id, request.tip].append(request)
+    places = {(request.task_id, request.tip): at for at, request in enumerate(queue, 1)}
+    found = {}
+    for task in tasks:
+        seen, review, setback = inspections[task.id], reviews.get(task.id), setbacks.get(task.id)
+        holds = setback and setback.tip == seen.tip and setback.base_tip in ("", base_tip)
+        found[task.id] = Facts(
+            task=task,
+            now=moment,
+            gate=gate,
+            base=office.base,
+            seen=seen,
+            recipe=recipe.with_verify(task.verify),
+            review=ReviewStatus(review, _is_stale(review, seen), gate.require_review),
+            runs=runs[task.id].runs if task.id in runs else [],
+            send_backs=send_backs[task.id].made if task.id in send_backs else [],
+            requests=asked[task.id, seen.tip],
+            place=(places.get((task.id, seen.tip), 0), len(queue)),
+            activity=health.report.activities.get(task.id) if health.report else None,
+            auto_since=auto[task.id].at if task.id in auto else None,
+            undone=undone.get(task.id),
+            setback=setback if holds else None,
+            keeper_problem=keeper_problem(health),
+        )
+    return found
+
+
+def _is_stale(review: Review | None, seen: Inspection) -> bool:
+    return review is not None and not (seen.review_holds and seen.review_of == (review.fork, review.commit))
+
+
+def _with_verdict(facts: Facts, verdict: Verdict) -> Task:
+    return changed(
+        facts.task,
+        state=verdict.state,
+        reason=verdict.reason,
+        check=changes.check_word(facts),
+        conflicts=tuple(facts.seen.conflicts),
+        sensitive=tuple(facts.seen.sensitive),
+        activity=facts.activity,
+        place=facts.place[0],
+    )
+
+
+def _without_change(task: Task, receipt: Receipt | None, unknown: str) -> Task:
+    if task.state is State.NOT_CHECKED:
+        return changed(task, state=State.UNKNOWN, reason=unknown)
+    return changed(task, check=receipt.check.result) if task.merged and receipt and receipt.check else task

@@ -1,0 +1,233 @@
+"""Keeps a snapshot live: Paperclip's events as hints, a look at local files, and a slow poll for the rest."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+from office.base.bell import Bell
+from office.base.clock import now
+from office.base.crash import explained
+from office.base.errors import OfficeError
+from office.base.files import change_stamp
+from office.config.check import check_path
+from office.config.harness import config_path
+from office.context import Office
+from office.paperclip.events import Event, EventStream
+from office.records.keeper import KeeperFiles
+from office.status import judge
+from office.tasks.assemble import RECORD_KINDS
+from office.tasks.chosen import chosen, chosen_path
+from office.tasks.feed import Wanted
+from office.tasks.model import Snapshot
+
+_GATHER_SECONDS = 0.25
+_CHOICE_SECONDS = 0.1  # A cursor that runs down a list chooses many tasks.
+_LOCAL_SECONDS = 1.0
+_LAGGING_LOCAL_SECONDS = 2.0  # Waking up is most of what an idle pane costs.
+_RETRY_SECONDS = 3.0
+# Without live events: the seven panes of an office then make about one request a second between them.
+_FAST_POLL_SECONDS = 5.0
+_HIDDEN_POLL_SECONDS = 60.0
+# A run moves its own task a moment after its event, and Paperclip sends no event for that.
+_ECHO_SECONDS = (0.7, 2.0, 5.0)
+# Deleted and hidden tasks are in no list of what changed.
+_FULL_RELOAD_SECONDS = 600.0
+
+
+class Feed(Protocol):
+    def refresh(self, wanted: Wanted) -> Snapshot: ...
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+class Watcher:
+    """Calls back from its own threads. `on_trouble` means that the last snapshot is stale until the next."""
+
+    def __init__(
+        self,
+        office: Office,
+        feed: Callable[[], tuple[Feed, bool]],
+        on_snapshot: Callable[[Snapshot], None],
+        on_trouble: Callable[[OfficeError], None],
+        on_chosen: Callable[[str | None], None] = _ignore,
+        on_event: Callable[[Event], None] = _ignore,
+        poll_seconds: float = 60,
+        visible: Callable[[], bool] = lambda: True,
+        lag_seconds: float = 0,
+    ) -> None:
+        """`lag_seconds` lets a more urgent watcher go first after an event, and gathers a burst of them.
+
+        `feed` gives what to refresh, and whether that has fetched everything a moment ago.
+        """
+        self.office = office
+        self.live = False  # Whether events arrive by WebSocket.
+        self._on_snapshot, self._on_trouble = on_snapshot, on_trouble
+        self._on_chosen, self._on_event = on_chosen, on_event
+        self._poll_seconds, self._visible, self._lag_seconds = poll_seconds, visible, lag_seconds
+        self._local_seconds = _LAGGING_LOCAL_SECONDS if lag_seconds else _LOCAL_SECONDS
+        self._open_feed, self._keeper = feed, KeeperFiles(office.state_dir)
+        self._feed: Feed
+        self._bell: Bell | None = None
+        self._files = (
+            config_path(office.folder),
+            check_path(office.folder),
+            office.worktree_path("x").parent,
+        )
+        self._hints: queue.SimpleQueue[Event | Wanted | None] = queue.SimpleQueue()
+        self._stopped = threading.Event()
+        self._stream: EventStream | None = None
+        self._due: list[float] = []
+        self._stale = self._look_asked = False
+        self._polled_at = self._loaded_at = time.monotonic()
+
+    def start(self) -> None:
+        with suppress(OSError):  # Without a bell, a choice is seen at the next look at local files.
+            self._bell = Bell(chosen_path(self.office).parent)
+            threading.Thread(target=self._hear_choices, args=(self._bell,), name="bell", daemon=True).start()
+        threading.Thread(target=self._keep_current, name="watch", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._hints.put(None)
+        if self._bell:
+            self._bell.close()
+        if self._stream:
+            threading.Thread(target=self._stream.close, daemon=True).start()
+
+    def reload(self) -> None:
+        """Fetch everything anew."""
+        self._hints.put(Wanted(everything=True))
+
+    def poke(self) -> None:
+        """Fetch what changed, now: for after an action."""
+        self._hints.put(Wanted.poll())
+
+    def look(self) -> None:
+        """Make a snapshot now, from what is on this machine and what Paperclip has said so far."""
+        self._look_asked = True
+        self._hints.put(None)
+
+    def _hear_choices(self, bell: Bell) -> None:
+        for _ in bell:
+            self._hints.put(None)
+            self._stopped.wait(_CHOICE_SECONDS)
+
+    def _keep_current(self) -> None:
+        chosen_file = chosen_path(self.office)
+        local_stamp, chosen_stamp = self._local_stamp(), change_stamp(chosen_file)
+        self._on_chosen(chosen(self.office))
+        self._feed, loaded = self._open_feed()
+        self._refresh(Wanted(everything=not loaded))
+        # After the first snapshot, which should not wait for this import.
+        threading.Thread(target=self._listen, name="events", daemon=True).start()
+        while not self._stopped.is_set():
+            wanted = self._next_wanted()
+            if chosen_stamp != (chosen_stamp := change_stamp(chosen_file)):
+                self._on_chosen(chosen(self.office))
+            asked, self._look_asked = self._look_asked, False
+            moved = local_stamp != (local_stamp := self._local_stamp()) or asked
+            if (wanted or (moved and not self._stale)) and not self._stopped.is_set():
+                self._refresh(wanted)
+
+    def _next_wanted(self) -> Wanted:
+        """Wait a moment for hints, and fold them and what is due into one fetch."""
+        hints = []
+        with suppress(queue.Empty):
+            longest = min(
+                self._local_seconds, self._poll_interval(), *(due - time.monotonic() for due in self._due)
+            )
+            hints.append(self._hints.get(timeout=max(0, longest)))
+            if isinstance(hints[0], Event):
+                self._stopped.wait(self._lag_seconds)
+            while True:
+                hints.append(self._hints.get_nowait())
+        clock, asked = time.monotonic(), [hint for hint in hints if isinstance(hint, Wanted)]
+        poll = bool(asked) or clock - self._polled_at >= self._poll_interval() or (self._stale and any(hints))
+        wanted = Wanted.poll() if poll else Wanted()
+        if poll:
+            self._polled_at = clock
+            overdue = clock - self._loaded_at >= _FULL_RELOAD_SECONDS
+            wanted.everything = overdue or self._stale or any(hint.everything for hint in asked)
+        for hint in hints:
+            if isinstance(hint, Event):
+                wanted.add(hint)
+                if hint.type == "heartbeat.run.status":
+                    self._due = [*self._due[-6:], *(clock + delay for delay in _ECHO_SECONDS)]
+        if any(due <= clock for due in self._due):
+            self._due = [due for due in self._due if due > clock + _GATHER_SECONDS]
+            wanted.issues = wanted.runs = True
+        return wanted
+
+    def _poll_interval(self) -> float:
+        if self._stale:
+            return _RETRY_SECONDS
+        if not self._poll_seconds:
+            return float("inf")
+        if self.live:
+            return self._poll_seconds
+        return min(self._poll_seconds, _FAST_POLL_SECONDS if self._visible() else _HIDDEN_POLL_SECONDS)
+
+    def _refresh(self, wanted: Wanted) -> None:
+        try:
+            snapshot = self._feed.refresh(wanted)
+        except Exception as error:  # A dead thread would leave a pane that only looks live.
+            self._trouble(explained(error))
+        else:
+            clock, self._stale = time.monotonic(), False
+            if wanted.everything:
+                self._loaded_at = clock
+            if snapshot.holds_until:
+                due = clock + max(0.5, (snapshot.holds_until - now()).total_seconds())
+                if not any(earlier <= due for earlier in self._due):
+                    self._due.append(due)
+            self._on_snapshot(snapshot)
+
+    def _trouble(self, error: OfficeError) -> None:
+        self._stale, self._polled_at = True, time.monotonic()
+        self.office.disconnect()
+        self._on_trouble(error)
+
+    def _local_stamp(self) -> object:
+        office = self.office
+        try:
+            refs = office.repo.refs_stamp()
+        except (OfficeError, OSError):  # The next snapshot names what is wrong with the repository.
+            refs = None
+        records = office.store.stamp(*RECORD_KINDS, *judge.RECORD_KINDS)
+        return (refs, records, tuple(map(change_stamp, self._files)), self._keeper.stamp())
+
+    def _listen(self) -> None:
+        refusals = 0
+        while not self._stopped.is_set():
+            try:
+                self._stream = self._connect(renew=refusals > 0)
+            except (OfficeError, OSError) as error:
+                refused = isinstance(error, OfficeError) and error.code == "unauthorized"
+                refusals = refusals + 1 if refused else 0
+                self._stopped.wait(300 if refusals > 1 else 0 if refused else _RETRY_SECONDS)
+                continue
+            self.live, refusals = True, 0
+            self.poke()  # Nothing that happened meanwhile is replayed.
+            if self._stopped.is_set():
+                self._stream.close()
+            for event in self._stream:
+                self._on_event(event)
+                if event.type not in ("heartbeat.run.log", "heartbeat.run.progress", "heartbeat.run.event"):
+                    self._hints.put(event)
+            self.live = False
+            self.poke()  # Finds out at once whether the server is gone.
+            self._stopped.wait(0.5)
+
+    def _connect(self, renew: bool) -> EventStream:
+        api = self.office.api
+        headers = {"Authorization": f"Bearer {api.token}"} if api.token else {}
+        if self.office.embedded:  # Its WebSocket refuses a board token.
+            from office.runtime.server import session_cookie
+
+            headers = {"Cookie": session_cookie(renew=renew)}
+        return EventStream(api.url, self.office.company_id, headers)
