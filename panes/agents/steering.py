@@ -58,14 +58,12 @@ class Steering(Showing):
         self.say(f"{task.assignee} goes on with {task.key} in a new run.")
 
     def why_not_retry(self) -> str | None:
-        from office.tasks.actions import RETRIABLE
-
         task = self.task_in_hand
         if reason := self._why_no_run():
             return reason
         return (
             f"{task.key} is {task.state.value}, so it needs no retry."
-            if task and task.state not in RETRIABLE
+            if task and not task.stalled
             else None
         )
 

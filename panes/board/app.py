@@ -7,26 +7,29 @@ from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 
+from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.text import counted
 from office.session.startup import board_has_drawn
 from office.tasks.model import Snapshot, Task
 from panes.board import rows
 from panes.board.detail import Sheet
-from panes.board.duties import Duties
 from panes.board.keys import BoardKeys
 from panes.shared.containers import Page, Split
 from panes.shared.frame import WIDE_COLUMNS
 from panes.shared.keys import active_keys
-from panes.shared.look import ACCENT, MUTED, WARN, line
+from panes.shared.look import ACCENT, GOOD, MUTED, WARN, line
 from panes.shared.table import Table
 
 if TYPE_CHECKING:
     from office.landing.upstream import Standing
     from office.paperclip.events import Event
     from panes.board.dossier import Dossier
+    from panes.board.news import News, NewsReader
+    from panes.board.status_line import StatusLine
 
 _AGE_SECONDS = 20
+_NEWS_SECONDS = 2
 _EMPTY = "no tasks in this project"
 
 
@@ -47,15 +50,17 @@ class BoardPane(BoardKeys):
         self.tasks = Table[Task](
             rows.columns([]),
             key=lambda task: task.id,
-            cells=lambda task: rows.cells(task, task.id in self._conflicts),
-            search=lambda task: rows.searched(task, task.id in self._conflicts),
+            cells=rows.cells,
+            search=rows.searched,
             empty=_EMPTY,
             title="Tasks",
             id="tasks",
         )
         self._detail = Page(title="Task", id="detail")
-        self._duties = Duties(self, self._show_conflicts, self._show_standing)
-        self._conflicts: dict[str, list[str]] = {}
+        self._opened_at = now()
+        self._status_line: StatusLine | None = None
+        self._news: NewsReader | None = None
+        self._news_stamp: object = None
         self._found: tuple[str, set[str]] | None = None  # A search's words and the ids that have them.
         self._followed: str | None = None  # A mere change to the chosen task must not move the cursor.
         self._shown: Task | None = None
@@ -67,6 +72,7 @@ class BoardPane(BoardKeys):
 
     def on_mount(self) -> None:
         self.set_interval(_AGE_SECONDS, self._time_passed)
+        self.set_interval(_NEWS_SECONDS, self._look_for_news)
 
     @property
     def marked(self) -> Task | None:
@@ -79,17 +85,18 @@ class BoardPane(BoardKeys):
         needs = len(snapshot.needs_you)
         needs_you = (f"{needs} {'needs' if needs == 1 else 'need'} you  ", WARN) if needs else ""
         self.set_subject(line(needs_you, (f"{snapshot.running} running" if snapshot.running else "", MUTED)))
-        self.call_after_refresh(self._after_drawing, snapshot)
+        self.call_after_refresh(self._after_drawing)
 
-    def _after_drawing(self, snapshot: Snapshot) -> None:
+    def _after_drawing(self) -> None:
         board_has_drawn()
         self._show_marked()
-        self._duties.after(snapshot)
+        self._publish()
+        self._read_news()
 
     def feed_failed(self, error: OfficeError) -> None:
         super().feed_failed(error)
         board_has_drawn()
-        self._duties.publish()
+        self._publish()
 
     def _list_tasks(self) -> None:
         tasks = self.snapshot.tasks if self.snapshot else []
@@ -104,11 +111,35 @@ class BoardPane(BoardKeys):
         if self.snapshot:  # Later, once the app knows its new size.
             self.call_after_refresh(self._list_tasks)
 
-    def _show_conflicts(self, conflicts: dict[str, list[str]]) -> None:
-        if conflicts != self._conflicts:
-            self._conflicts = conflicts
-            self.tasks.refresh()
-            self._draw_detail()
+    def _publish(self) -> None:
+        if self.alone or not (self.local and self.local.office):
+            return
+        from panes.board.status_line import StatusLine
+
+        self._status_line = self._status_line or StatusLine(self.office)
+        snapshot = None if self.problem else self.snapshot
+        self.fetch("status line", partial(self._status_line.show, snapshot), lambda _: None, lambda _: None)
+
+    def _look_for_news(self) -> None:
+        if self._news and self._news.stamp() != self._news_stamp:
+            self._read_news()
+
+    def _read_news(self) -> None:
+        from panes.board.news import NewsReader
+
+        self._news = self._news or NewsReader(self.office, self._opened_at)
+        self._news_stamp = self._news.stamp()
+        self.fetch("news", self._news.read, self._show_news, lambda _: self._show_standing(None))
+
+    def _show_news(self, news: "News") -> None:
+        self._show_standing(news.standing)
+        if told := news.told:
+            words = "\n".join(f"{entry.key or ''} {entry.text}".strip() for entry in told)
+            self.say(words, WARN if any(entry.kind == "dropped" for entry in told) else GOOD)
+        if news.rings and self.alone and self.settings.notify != "off":  # In tmux the keeper rings.
+            self.bell()
+        if self._shown and any(entry.task_id == self._shown.id for entry in news.fresh):
+            self.reload()
 
     def _show_standing(self, standing: "Standing | None") -> None:
         style = WARN if standing and (standing.behind or standing.offline) else ""
@@ -136,9 +167,8 @@ class BoardPane(BoardKeys):
     def _time_passed(self) -> None:
         if self.snapshot:
             self.tasks.refresh()
-            self._duties.fetch_upstream()
         if self.snapshot and self.snapshot.running and not self.problem:  # A live run's cost sends no event.
-            self._duties.publish()
+            self._publish()
             if self.marked and self.marked.live_run:
                 self.reload()
 
@@ -189,8 +219,7 @@ class BoardPane(BoardKeys):
         }
         self._detail.border_title = line(task.key if task else "Task")
         if task:
-            conflicts = self._conflicts.get(task.id, [])
-            sheet = Sheet(task, self._dossier, self._dossier_trouble, conflicts, keys, self._detail.has_focus)
+            sheet = Sheet(task, self._dossier, self._dossier_trouble, keys, self._detail.has_focus)
             self._detail.show(sheet.content(), task.id)
         elif self.snapshot and not self.snapshot.tasks:
             self._detail.show(

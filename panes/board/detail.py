@@ -1,6 +1,6 @@
 """One task as text: what it needs, its facts, description, change, thread and runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -38,7 +38,14 @@ if TYPE_CHECKING:
 _PREVIEW_CHARACTERS = 1500
 _PREVIEW_ITEMS = 6
 _LABEL_WIDTH = 10
-_AUTHOR_STYLES = {"person": ACCENT, "agent": SPECIAL, "office": INFO, "note": WARN, "system": MUTED}
+_AUTHOR_STYLES = {
+    "person": ACCENT,
+    "agent": SPECIAL,
+    "office": INFO,
+    "note": WARN,
+    "system": MUTED,
+    "event": INFO,
+}
 _RETRY = [("retry", "retry"), ("tell", "tell it more"), ("retry_all", "retry all that failed")]
 _NEXT_STEPS = {
     State.QUESTION: [("answer", "answer")],
@@ -66,7 +73,6 @@ class Sheet:
     task: Task
     dossier: "Dossier | None"
     trouble: OfficeError | None  # Why there is no dossier, or no newer one.
-    conflicts: Sequence[str]
     keys: Mapping[str, str]  # By the last part of a key's name.
     whole: bool
 
@@ -78,7 +84,7 @@ class Sheet:
         task, dossier = self.task, self.dossier
         yield line((task.title, STRONG))
         reason = (dossier and dossier.held_because) or ("" if task.state is State.TODO else task.reason)
-        yield line(state_cell(task, bool(self.conflicts)), "  ", text(self._cut(reason)))
+        yield line(state_cell(task), "  ", text(self._cut(reason)))
         if steps := self._next_steps():
             yield Content("   ").join(steps)
         yield ""
@@ -91,8 +97,8 @@ class Sheet:
             yield _fact(
                 "verify", line(("from another machine, to confirm in Work: ", WARN), task.unconfirmed_verify)
             )
-        if self.conflicts:
-            yield _fact("conflicts", line((f"with {task.base} in {', '.join(self.conflicts[:20])}", BAD)))
+        if task.conflicts:
+            yield _fact("conflicts", line((f"with {task.base} in {', '.join(task.conflicts[:20])}", BAD)))
         if dossier:
             yield _fact("change", _change_summary(dossier.change))
             yield _fact("cost", dossier.cost)
@@ -103,8 +109,6 @@ class Sheet:
 
     def _next_steps(self) -> list[Content]:
         steps = _NEXT_STEPS.get(self.task.state, [])
-        if self.conflicts and self.task.state is State.READY:
-            steps = [("work", "see the conflict, or send it back")]
         return [
             line((self.keys[name], f"bold {ACCENT}"), " ", (words, MUTED))
             for name, words in steps

@@ -81,14 +81,12 @@ class BoardKeys(PaneApp):
         return f"{task.key} is yours already." if yours else None
 
     def why_not_retry(self) -> str | None:
-        from office.tasks.actions import RETRIABLE
-
         if reason := self._why_not_any():
             return reason
         task = self._target
         if task.state is State.BLOCKER_GONE:
             return f"{task.key} needs your decision about its blocker."
-        can = task.state in RETRIABLE or (task.held and task.state is not State.WAITING)
+        can = task.stalled or (task.held and task.state is not State.WAITING)
         return None if can else f"{task.key} has not failed or stopped."
 
     def why_not_retry_all(self) -> str | None:

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from office.base.clock import duration, now
 from office.tasks.model import Task
-from office.tasks.state import CHECK_FAILED, Group, State
+from office.tasks.state import Group, State
 from panes.shared.look import BAD, INFO, MUTED, WARN, Cell, line
 from panes.shared.states import state_line
 from panes.shared.table import Column, Heading
@@ -38,33 +38,29 @@ def grouped(tasks: Sequence[Task], spaced: bool) -> list[Task | Heading]:
     return rows
 
 
-def cells(task: Task, conflicts: bool) -> list[Cell]:
+def cells(task: Task) -> list[Cell]:
     finished = task.group is Group.DONE
     priority = ("", "") if finished else _PRIORITY_SIGNS.get(task.priority, ("", ""))
-    clash = ("conflicts: ", BAD) if conflicts and task.state is not State.READY else ""
+    clash = ("conflicts: ", BAD) if task.conflicts and task.state is not State.CONFLICTS else ""
     since = task.live_run.created_at if task.live_run else task.updated_at
     return [
         line((task.key, MUTED)),
         line(priority, clash, (task.title, MUTED if finished else "")),
         line(("cancelled" if task.state is State.GONE else task.status_word, MUTED)),
-        state_cell(task, conflicts),
+        state_cell(task),
         task.assignee,
         line((duration((now() - since).total_seconds()), MUTED)),
     ]
 
 
-def state_cell(task: Task, conflicts: bool) -> Content:
-    if conflicts and task.state is State.READY:
-        return line(("≠ conflicts", f"bold {BAD}"))
-    if task.reason == CHECK_FAILED and task.state is State.READY:
-        return line(("✗ check failed", f"bold {BAD}"))
+def state_cell(task: Task) -> Content:
     if task.state is State.WAITING:
         waited_for = ", ".join(blocker.key for blocker in task.blockers if not blocker.resolved)
         return state_line(task.state, f"waits for {waited_for}")
     return state_line(task.state, task.reason if task.state is State.TODO else "")
 
 
-def searched(task: Task, conflicts: bool) -> str:
+def searched(task: Task) -> str:
     """What the filter looks at."""
     words = (task.key, task.title, task.status_word, task.state, task.group, task.assignee, task.priority)
-    return " ".join(words) + (" conflicts" if conflicts else "")
+    return " ".join(words) + (" conflicts" if task.conflicts else "")

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.content import Content
 
 from office.base.clock import local_time, now
+from office.base.crash import explained
 from office.base.errors import OfficeError
 from office.config import settings
 from office.session.layout import NUMBERS, TITLES
 from panes import registry
 from panes.shared import around
 from panes.shared.dialogs import Choice
-from office.base.crash import explained
 from panes.shared.frame import Frame
 from panes.shared.keys import key
 from panes.shared.look import BAD, GOOD, MUTED, STRONG, WARN, Cell, line
@@ -232,9 +232,19 @@ class PaneApp(Frame):
     def _show_state(self) -> None:
         self._show_header()
         self.problem_bar.show(self.problem or self._settings_problem)
+        self.warning_bar.show(self._warnings())
         self.refresh_footer()
         for table in self.main_screen.query(Table) if self.LIVE and not self.snapshot else ():
             table.show_unknown(line(("not known: see above", BAD)) if self.problem else "loading…")
+
+    def _warnings(self) -> list[str]:
+        if self.problem or not self.snapshot:
+            return []
+        keeper, base = self.snapshot.keeper_problem, self.snapshot.base_problem
+        repair = (
+            f"Nothing is checked or landed: {keeper}".rstrip(".") + f". See Repair ({NUMBERS['repair']})."
+        )
+        return [f"! {words}" for words in (keeper and repair, base) if words]
 
     def _show_header(self) -> None:
         local = self.local

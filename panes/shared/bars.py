@@ -42,6 +42,14 @@ class ProblemBar(Static):
             self.update(lines([text(problem.message, "bold"), text(problem.fix)]))
 
 
+class WarningBar(Static):
+    """What holds up the whole project, a line for each. The pane is still true."""
+
+    def show(self, warnings: list[str]) -> None:
+        self.display = bool(warnings)
+        self.update(lines(map(line, warnings)))
+
+
 class MessageBar(Static):
     """A passing message. It lies over the body, so nothing moves when it comes or goes."""
 

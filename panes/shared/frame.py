@@ -17,7 +17,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from office.base.errors import OfficeError
-from panes.shared.bars import Footer, Header, MessageBar, ProblemBar
+from panes.shared.bars import Footer, Header, MessageBar, ProblemBar, WarningBar
 from panes.shared.containers import Tabs
 from panes.shared.dialogs import Choice, Confirm, Failure, Pick
 from panes.shared.driver import RestingDriver
@@ -70,6 +70,7 @@ class Frame(App[str]):
         self.crash: BaseException | None = None
         self.header = Header(self.HEADING)
         self.problem_bar = ProblemBar()
+        self.warning_bar = WarningBar()
         self._message_bar = MessageBar()
         self._footer = Footer()
         self._filter_bar = Horizontal(Static("/"), id="filter-bar")
@@ -92,6 +93,7 @@ class Frame(App[str]):
     def compose(self) -> ComposeResult:
         yield self.header
         yield self.problem_bar
+        yield self.warning_bar
         with Vertical(id="body"):
             yield from self.body()
         yield self._filter_bar

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from textual.app import App
 
-from office.base.errors import OfficeError
 from office.base.crash import explained
+from office.base.errors import OfficeError
 
 T = TypeVar("T")
 Failed = Callable[[OfficeError], object]

@@ -2,26 +2,28 @@
 
 import threading
 import time
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from office.base.crash import explained
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config import settings
 from office.config.check import NO_CHECK, check_path, read_check
 from office.config.harness import config_path
 from office.context import Office, open_office
-from office.base.crash import explained
 from panes.shared.memory import give_memory_back
 
 if TYPE_CHECKING:
-    from office.tasks.model import Snapshot
     from office.status.watcher import Watcher
+    from office.tasks.model import Snapshot
     from panes.shared.app import PaneApp
 
 _LOOK_SECONDS = 2.0
 _SHOWN_SECONDS = 3.0
 _SNAPSHOTS_BETWEEN_TRIMS = 5
+_REVIVE_SECONDS = 15.0  # A keeper that dies as it starts is not started in a loop.
 _LAG_SECONDS = 0.25  # Board fetches first: six more panes at the same moment would delay it.
 
 
@@ -42,9 +44,15 @@ class Link:
         self._shown, self._shown_at = True, time.monotonic()
         self._changing = threading.Lock()
         self._snapshots = 0
+        self._holding = ExitStack()
+        self._keeper_missed, self._revive_at = False, 0.0
 
     def run(self) -> None:
         """Until the pane closes."""
+        with self._holding:
+            self._look_until_closed()
+
+    def _look_until_closed(self) -> None:
         app, seen, settings_stamp = self._app, object(), object()
         while True:
             if settings_stamp != (settings_stamp := change_stamp(settings.settings_path())):
@@ -56,6 +64,8 @@ class Link:
                     app.jobs.on_screen(app.local_changed, _read_local(self._office))
                 if app.LIVE and not self._watcher:
                     self._watch(self._office)
+                elif self._keeper_missed:
+                    self._revive_keeper(self._office)
             except Exception as error:
                 if seen != (seen := str(error)):
                     app.jobs.on_screen(app.local_changed, Local(self._office, problem=explained(error)))
@@ -84,7 +94,16 @@ class Link:
             self._shown, self._shown_at = is_shown(), time.monotonic()
         return self._shown
 
+    def _revive_keeper(self, office: Office) -> bool:
+        """Whether it is working now. One that the person has stopped stays stopped."""
+        from office.keeper import life
+
+        if time.monotonic() >= self._revive_at and life.keep_running(office):
+            self._revive_at = time.monotonic() + _REVIVE_SECONDS
+        return life.health(office).state == "working"
+
     def _watch(self, office: Office) -> None:
+        from office.keeper import life
         from office.status.feed import StatusFeed
         from office.status.watcher import Watcher
 
@@ -96,7 +115,14 @@ class Link:
 
         def arrived(snapshot: "Snapshot") -> None:
             self._snapshots += 1
-            on_screen(app.snapshot_arrived, snapshot, watcher.live)
+            self._keeper_missed = bool(snapshot.keeper_problem)
+            if self._keeper_missed and self._revive_keeper(office):
+                watcher.look()  # This snapshot says that it is not running, which is no longer so.
+            else:
+                on_screen(app.snapshot_arrived, snapshot, watcher.live)
+
+        with suppress(OSError):  # On a full disk the tasks can still be shown.
+            self._holding.enter_context(life.wanted(office))
 
         watcher: Watcher = Watcher(
             office,

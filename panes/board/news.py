@@ -1,0 +1,49 @@
+"""What has changed around the tasks: the timeline, and how the base stands to its upstream."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from office.context import Office
+from office.landing.upstream import Standing, standing
+from office.records import timeline
+from office.records.remotes import Fetched
+from office.records.timeline import Entry
+
+_ALERTS = ("question", "needs-you", "base-broken", "batch-ended")
+_TOLD = ("landed", "pushed", "dropped", "batch-ended")
+
+
+@dataclass(frozen=True)
+class News:
+    standing: Standing | None
+    fresh: list[Entry]  # Since the last reading.
+
+    @property
+    def rings(self) -> bool:
+        return any(entry.kind in _ALERTS for entry in self.fresh)
+
+    @property
+    def told(self) -> list[Entry]:
+        return [entry for entry in self.fresh if entry.kind in _TOLD][-3:]
+
+
+class NewsReader:
+    """`read` is for one job at a time. What happened before `opened_at` is no news."""
+
+    def __init__(self, office: Office, opened_at: datetime) -> None:
+        self._office, self._opened_at = office, opened_at
+        self._known: set[str] = set()
+        self._standing: tuple[object, Standing | None] | None = None
+
+    def stamp(self) -> object:
+        return self._office.store.stamp(Entry, Fetched)
+
+    def read(self) -> News:
+        office = self._office
+        stamp = (office.base, office.repo.refs_stamp(), office.store.stamp(Fetched))
+        if not self._standing or self._standing[0] != stamp:
+            self._standing = (stamp, standing(office))
+        entries = timeline.entries(office.store, self._opened_at)
+        fresh = [entry for name, entry in entries.items() if name not in self._known]
+        self._known = set(entries)
+        return News(self._standing[1], fresh)
