@@ -184,7 +184,7 @@ def _first_config(
     office: Office, request: Request, base: str, prompts: Prompts, notes: list[str]
 ) -> HarnessConfig:
     from office.git.remotes import has_github_remote
-    from office.tasks.provision import detect_setup, ignored_to_offer
+    from office.workspace.detect import detect_setup, ignored_to_offer
 
     ignored = tuple(ignored_to_offer(office.folder))
     if ignored and not prompts.offer(

@@ -151,7 +151,7 @@ def _takeover(args: Args) -> Report:
     from office.agents.team import find_agent
     from office.tasks.actions import stop_run, tell
     from office.tasks.lookup import get_task
-    from office.tasks.provision import worktree_environment
+    from office.workspace.environment import worktree_environment
 
     office = office_of(args)
     task = get_task(office, args.key)

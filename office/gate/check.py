@@ -27,7 +27,8 @@ from office.git.changes import listed
 from office.git.repo import Repo
 from office.harnesses.reaper import dying_with_us
 from office.records.landing import CheckResult
-from office.tasks.provision import provision, worktree_environment
+from office.workspace.environment import worktree_environment
+from office.workspace.provision import provision
 
 LOG_TAIL_CHARACTERS = 16_000
 LOG_FILE_CHARACTERS = 50_000_000

@@ -73,7 +73,7 @@ def _copied(office: Office, look: Look) -> str:
         slow = known.seconds > _QUICK_SECONDS
         if look == "stored" or (slow and (now() - known.at).total_seconds() < known.seconds * _REST_FACTOR):
             return known.digest
-    from office.tasks.provision import named_for_copying
+    from office.workspace.copying import named_for_copying
 
     started = time.monotonic()
     sources = [path for pattern in patterns for path in named_for_copying(office.folder, pattern)]

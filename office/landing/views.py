@@ -66,7 +66,7 @@ def require_worktree(office: Office, task: Task) -> Path:
 
 def visitor_environment(worktree: Path) -> dict[str, str]:
     """For a person's own program in a worktree: it has the worktree's port, and may ask for a password."""
-    from office.tasks.provision import worktree_environment
+    from office.workspace.environment import worktree_environment
 
     environment = worktree_environment(worktree)
     del environment["GIT_TERMINAL_PROMPT"]

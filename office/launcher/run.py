@@ -34,9 +34,9 @@ from office.launcher.wake import Wake
 from office.paperclip.issues import get_issue, list_work_products
 from office.paperclip.models import Issue
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
-from office.tasks.provision import provision
 from office.tasks.sharing import take_in
 from office.tools.entry import TOOL_PREFIX, mcp_servers
+from office.workspace.provision import provision
 
 _HANDOVER_SECONDS = 60  # For the run before this one to end.
 

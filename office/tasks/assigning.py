@@ -18,7 +18,7 @@ from office.records.tasks import Hold
 from office.tasks.isolation import require_base, require_isolation
 from office.tasks.mirror import publish, withdraw
 from office.tasks.model import Task
-from office.tasks.provision import provision
+from office.workspace.provision import provision
 
 HOLDS_LOCK = "holds"
 Assignee = Agent | Literal["me", "no"]

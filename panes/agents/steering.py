@@ -62,9 +62,7 @@ class Steering(Showing):
         if reason := self._why_no_run():
             return reason
         return (
-            f"{task.key} is {task.state.value}, so it needs no retry."
-            if task and not task.stalled
-            else None
+            f"{task.key} is {task.state.value}, so it needs no retry." if task and not task.stalled else None
         )
 
     def action_retry(self) -> None:
@@ -121,7 +119,7 @@ class Steering(Showing):
     def _converse(self, task: "Task", agent: "Agent", worktree: Path) -> None:
         from office.agents.takeover import HAND_BACK, converse
         from office.tasks.actions import tell
-        from office.tasks.provision import worktree_environment
+        from office.workspace.environment import worktree_environment
         from panes.shared.outside import terminal_lent
 
         with terminal_lent(self):

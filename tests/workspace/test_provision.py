@@ -6,7 +6,8 @@ import pytest
 from office.base.errors import OfficeError
 from office.config import harness
 from office.git import worktrees
-from office.tasks.provision import detect_setup, ignored_to_offer, provision
+from office.workspace.detect import detect_setup, ignored_to_offer
+from office.workspace.provision import provision
 
 
 def worktree(office, name):

@@ -1,0 +1,45 @@
+"""Making a fresh worktree fit to work in: submodules, ignored files, the set-up step and a port."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from office.base import formats
+from office.base.locks import locked
+from office.base.progress import Progress, quiet
+from office.context import Office
+from office.git import submodules
+from office.git.repo import Repo
+from office.workspace.copying import copy_ignored
+from office.workspace.environment import variables, worktree_environment
+from office.workspace.ports import STATE_FILE, Provisioned, state_of
+from office.workspace.set_up import run_setup, setup_stamp
+
+
+def provision(
+    office: Office,
+    worktree: Path,
+    progress: Progress = quiet,
+    *,
+    on_output: Progress = quiet,
+    cancel: threading.Event | None = None,
+    marks: dict[str, str] | None = None,
+    also_from: Sequence[Path] = (),
+) -> dict[str, str]:
+    """Prepare a worktree and return the variables to add for what runs in it. Cheap when repeated.
+
+    `marks` go into the environment of all that it starts. Submodules may come from `also_from` too.
+    """
+    checkout = Repo(worktree, marks)
+    with locked(checkout.git_dir / "office-setup.lock", f"setting up {worktree}", on_wait=progress):
+        state = state_of(checkout)
+        submodules.populate(checkout, [*also_from, office.folder])
+        for pattern in office.config.gate.copy:
+            copy_ignored(office.folder, checkout, pattern, progress)
+        command = office.config.gate.setup.strip()
+        if command and (stamp := setup_stamp(command, worktree)) != state.setup_stamp:
+            progress(f"setting up: {command}")
+            env = worktree_environment(worktree) | checkout.env
+            run_setup(command, worktree, env, office.config.gate.timeout_seconds, on_output, cancel)
+            formats.save(checkout.git_dir / STATE_FILE, Provisioned(port=state.port, setup_stamp=stamp))
+    return variables(worktree, state)

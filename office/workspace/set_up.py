@@ -1,0 +1,50 @@
+"""Running the project's set-up step."""
+
+import hashlib
+import threading
+from pathlib import Path
+
+from office.base.errors import OfficeError
+from office.base.processes import run_streaming
+from office.base.progress import Progress
+from office.workspace.detect import DEPENDENCY_FILES
+
+
+def setup_stamp(command: str, worktree: Path) -> str:
+    digest = hashlib.sha256(command.encode())
+    for name in DEPENDENCY_FILES:
+        if (worktree / name).is_file():
+            digest.update((worktree / name).read_bytes())
+    return digest.hexdigest()
+
+
+def run_setup(
+    command: str,
+    worktree: Path,
+    env: dict[str, str],
+    timeout: float,
+    on_output: Progress,
+    cancel: threading.Event | None,
+) -> None:
+    last = ""
+
+    def keep(text: str) -> None:
+        nonlocal last
+        last = (last + text)[-2000:]
+        on_output(text)
+
+    ending = run_streaming(
+        ["sh", "-c", command], cwd=worktree, env=env, on_output=keep, timeout=timeout, cancel=cancel
+    )
+    if ending.how == "cancelled":
+        raise OfficeError("cancelled", "The set-up step was cancelled.", "Start it again when you are ready.")
+    if not ending.ok:
+        how = (
+            f"ran past its limit of {timeout:g} s" if ending.how == "timed-out" else f"exited {ending.status}"
+        )
+        raise OfficeError(
+            "setup-failed",
+            f"The set-up step ({command}) {how}.\n{last}".strip(),
+            "Mend it, or change it with: office config set gate.setup COMMAND",
+            how=ending.how,
+        )
