@@ -16,6 +16,7 @@ from office.landing import external_merges, journal
 from office.landing.receipt import require_receipt
 from office.records.landing import Journal, Receipt, Undone
 from office.tasks.lookup import get_task
+from office.tasks.model import Task
 
 
 def undo_method(office: Office, receipt: Receipt) -> Literal["moved", "reverted"]:
@@ -33,7 +34,10 @@ def undone_words(undone: Undone) -> str:
 
 
 def undo(office: Office, key: str, progress: Progress = quiet) -> Undone:
-    task = get_task(office, key)
+    return undo_task(office, get_task(office, key), progress)
+
+
+def undo_task(office: Office, task: Task, progress: Progress = quiet) -> Undone:
     with journal.base_lock(office):
         unfinished = office.store.get(Journal, task.id)
         for told in journal.recover(office):
