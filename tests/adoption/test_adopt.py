@@ -16,10 +16,9 @@ from office.context import open_office
 from office.paperclip import agents, projects
 from office.session.listing import find_session
 from office.tasks.isolation import policy_problem
-from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.support.sandbox import OFFICE
-from tests.support.tasks import change
+from tests.support.tasks import change, shown
 
 
 def refusal(**request):
@@ -119,7 +118,7 @@ def test_a_moved_folder_keeps_its_project_and_its_worktrees(office, sandbox):
     again = adopt(Request(folder=moved)).office
     assert (again.project_id, again.binding.session) == (office.project_id, office.binding.session)
     assert projects.get_project(again.api, again.project_id).folder == str(moved)
-    assert get_task(again, task.key).state is State.READY
+    assert shown(again, task.key).state is State.READY
     assert sandbox.git(task.worktree, "status", "--short") == ""
 
 
@@ -232,7 +231,6 @@ def test_a_forgotten_folder_can_have_a_new_project(office, sandbox):
     assert len({office.project_id, other.project_id, sandbox.adopt(folder, "third").project_id}) == 3
 
 
-@pytest.mark.full
 def test_open_panes_follow_a_layout_a_new_project_and_a_move(office, sandbox, terminal):
     sandbox.run(office.folder, "--layout", "desk")
     assert set(sandbox.json(office.folder)["panes"].values()) == {"adopted"}

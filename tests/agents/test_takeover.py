@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import pytest
-
 from office.agents.team import default_agent, model_of
 from office.tasks.state import State
 from tests.support.model import KEY, MODEL, finish, hang, say, shell
@@ -12,7 +10,6 @@ from tests.support.runs import rest, start
 from tests.support.waiting import DEADLINE
 
 
-@pytest.mark.full
 def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, terminal):
     idle = start(office, "Not started", assign="no")
     assert sandbox.json("agent", "takeover", idle.key, cwd=office.folder, status=1)["error"] == "no-agent"
@@ -38,7 +35,6 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
     assert "Use French" in model.requests[-1].prompts[1] and len(model.requests[-1].prompts) == 3
 
 
-@pytest.mark.full
 def test_signing_in_gives_the_builder_a_model(model, company, sandbox, terminal):
     models = Path.home() / ".pi/agent/models.json"
     settings = json.loads(models.read_text())

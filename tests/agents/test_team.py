@@ -20,10 +20,10 @@ from office.config.notes import set_notes
 from office.paperclip import agents, issues, runs
 from office.paperclip.models import Run
 from office.records.store import Store
+from office.status.waiting import wait
 from office.tasks import actions
 from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
-from office.status.waiting import wait
 from tests.support.model import MODEL, UNPRICED_MODEL, ScriptedModel, finish, shell
 from tests.support.waiting import DEADLINE
 
@@ -169,7 +169,6 @@ def test_a_broken_command_is_found_and_mended(model, office):
     assert readiness.command_problem(office, default_agent(office)) is None
 
 
-@pytest.mark.full
 def test_an_existing_agent_is_adopted_and_put_back(model, office, sandbox):
     def existing(name, adapter, config):
         body = {"name": name, "adapterType": adapter, "adapterConfig": config, "metadata": {"team": "web"}}

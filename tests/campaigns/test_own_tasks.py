@@ -52,7 +52,6 @@ def test_a_set_up_step_that_fails_for_everyone_counts_for_no_one(company, sandbo
             bench.judge(bench.state())
 
 
-@pytest.mark.full
 def test_merged_tasks_become_a_campaign_that_leaves_the_office_alone(office, model, sandbox, api):
     sandbox.commit(office.folder, START)
     set_check(office.folder, CHECK)

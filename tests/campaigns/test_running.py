@@ -131,7 +131,6 @@ def test_a_tool_server_that_did_not_start_counts_for_no_one(company, model, sand
     assert ["tool server did not start" in error.reason for error in summary.harness_errors] == [True, True]
 
 
-@pytest.mark.full
 def test_the_budget_stops_a_run_and_a_larger_one_resumes(company, model, sandbox, api):
     model.script(tool("git_status"), tool("git_status"), hang())
     summary, broken = run_here(sandbox, campaign_file(sandbox.root, limits="batch = 1", budget="usd = 0.005"))
@@ -172,7 +171,6 @@ def test_a_refused_key_ends_the_campaign_and_a_limit_is_the_arms_own(company, mo
     assert (summary.arms["raw"].runs, summary.arms["raw"].cap_hits) == (1, {"turns": 1})
 
 
-@pytest.mark.full
 def test_check_names_what_would_spoil_a_run(company, model, sandbox):
     model.answer(on("raw"), fail(401))
     path = campaign_file(sandbox.root, top=f'model = "{UNPRICED_MODEL}"')

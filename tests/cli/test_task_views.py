@@ -1,5 +1,3 @@
-import pytest
-
 from office.tasks.filing import Draft, file_task
 from tests.support.model import finish
 from tests.support.tasks import change
@@ -26,7 +24,6 @@ def test_diff_and_open(office, sandbox):
     assert "left.txt" in run("open", task.key, "--with", "editor", env={"EDITOR": "ls"}).stdout
 
 
-@pytest.mark.full
 def test_log(model, office, sandbox):
     model.script(*finish({"a.txt": "a\n"}))
     task = file_task(office, Draft(title="Write a"))

@@ -9,11 +9,10 @@ from office.costs.budget import exceeded
 from office.costs.ledger import record_review, today_text
 from office.costs.limits import set_price, set_project_limit, set_task_limit
 from office.costs.typed import parse_price
-from office.landing.merge import merge
 from office.tasks.actions import cancel
 from office.tasks.filing import Draft, file_task
 from tests.support.spending import record_run, used
-from tests.support.tasks import change
+from tests.support.tasks import change, merge
 
 pytestmark = pytest.mark.usefixtures("midday")
 

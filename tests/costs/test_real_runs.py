@@ -36,7 +36,6 @@ def replies(office, run):
     return count
 
 
-@pytest.mark.full
 def test_tokens_of_a_stopped_run_and_of_the_run_that_resumes_it(harness_name, model, office):
     model.tokens.cached = 300
     waiting = hang()
@@ -62,7 +61,6 @@ def test_tokens_of_a_stopped_run_and_of_the_run_that_resumes_it(harness_name, mo
         assert first.money.usd and first.money.estimated and second.money.usd
 
 
-@pytest.mark.full
 def test_a_budget_stops_a_run_midway_where_paperclip_records_nothing(model, office):
     set_agent(office, default_agent(office), model=UNPRICED_MODEL)
     set_price(UNPRICED_MODEL, parse_price("0.3 1.5"))
@@ -86,7 +84,6 @@ def test_a_budget_stops_a_run_midway_where_paperclip_records_nothing(model, offi
     assert ended_runs(office, task, 2)[1].status == "succeeded"
 
 
-@pytest.mark.full
 def test_tokens_of_a_run_that_timed_out(model, office):
     builder, waiting = default_agent(office), hang()
     agents.update_agent(office.api, builder.id, {"adapterConfig": {"timeoutSec": 40}})
@@ -99,7 +96,6 @@ def test_tokens_of_a_run_that_timed_out(model, office):
     assert run_cost(office, run).money.usd == pytest.approx(USD_PER_REPLY)
 
 
-@pytest.mark.full
 def test_an_unmanaged_agents_runs_are_counted_from_paperclip_or_its_log(sandbox, model, office):
     env = {"HOME": str(sandbox.home), "PI_OFFLINE": "1", **sandbox.mark}
     config = {"command": str(pi_starter()[0]), "model": MODEL, "env": env}

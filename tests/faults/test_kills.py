@@ -11,12 +11,13 @@ from office.context import open_office
 from office.records.runs import RunRecord
 from office.session import liveness
 from office.session.listing import find_session
-from office.tasks.lookup import get_task, list_tasks
+from office.tasks.lookup import list_tasks
 from office.tasks.state import State
 from tests.support.model import close, commit, hang, say
 from tests.support.repair import failing, look
 from tests.support.runs import statuses
 from tests.support.sandbox import OFFICE
+from tests.support.tasks import shown
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.full
@@ -48,7 +49,7 @@ class Flight:
         return cls(sandbox, model, folder, key, waiting, list(filter(None, processes)))
 
     def task(self):
-        return get_task(open_office(self.folder), self.key)
+        return shown(open_office(self.folder), self.key)
 
     def land(self, agent_survives):
         self.sandbox.run(cwd=self.folder)

@@ -17,7 +17,7 @@ from tests.support.proxy import Proxy
 from tests.support.repair import failing, look
 from tests.support.runs import statuses
 from tests.support.sandbox import OFFICE
-from tests.support.tasks import change
+from tests.support.tasks import change, shown
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.full
@@ -72,7 +72,7 @@ def test_a_task_whose_filing_loses_its_replies_is_filed_and_run_once(model, far,
 
     task = wait_for(filed, "the filing to get through")
     proxy.mend()
-    wait_for(lambda: get_task(far, task.key).state is State.READY, lambda: get_task(far, task.key))
+    wait_for(lambda: shown(far, task.key).state is State.READY, lambda: get_task(far, task.key))
 
     [task] = list_tasks(far)
     assert (creating.hits, len(statuses(task)), task.verify) == (1, 1, "true"), task.runs

@@ -2,37 +2,54 @@ import threading
 
 import pytest
 
-from office.git.repo import Repo
-from office.landing import manifest
+from office.gate import manifest
 from office.gate.check import log_path
+from office.git.repo import Repo
 from office.landing.plan import plan_merge
 from office.records.tasks import Verify
 from office.tasks.mirror import publish
+from office.tasks.state import State
 from tests.support.landing import is_running, once, with_token_in_environment
 from tests.support.repositories import script
 
 
-def test_without_a_check_the_receipt_says_none_and_not_passed(desk):
-    task = desk.task({"a": "a"})
+def test_without_a_check_the_receipt_says_none_and_not_passed(offline):
+    task = offline.task({"a": "a"})
 
-    assert "check:  no check configured" in plan_merge(desk.office, task).lines()
-    assert desk.merge(task).check.result == "none"
+    assert "check:  no check configured" in plan_merge(offline.office, task).lines()
+    assert offline.merge(task).check.result == "none"
 
 
-def test_a_failed_check_says_whether_the_base_fails_too(desk, sandbox):
-    task = desk.task({"bad": "x"})
-    desk.check("echo looking\ntest ! -f bad")
-    own = desk.refused(task, "check-failed")
-    desk.check("exit 3")
-    shared = desk.refused(task, "check-failed")
+def test_a_failed_check_says_whether_the_base_fails_too(offline, sandbox):
+    task = offline.task({"bad": "x"})
+    offline.check("echo looking\ntest ! -f bad")
+    own = offline.refused(task, "check-failed")
+    offline.check("exit 3")
+    shared = offline.refused(task, "check-failed")
 
     assert (own.details["base_fails"], own.details["log"]) == (False, "looking\n")
     assert "exit status 3. The base fails too" in shared.message
-    assert desk.fresh(task).reason == "its last check failed"
-    failed = plan_merge(desk.office, task).failed_check
-    assert log_path(desk.office, failed.log_file).exists()
+    assert (offline.fresh(task).state, offline.fresh(task).reason) == (
+        State.CHECK_FAILED,
+        "the check failed with exit status 3; main fails too",
+    )
+    failed = plan_merge(offline.office, task).failed_check
+    assert log_path(offline.office, failed.log_file).exists()
     sandbox.commit(task.worktree, {"bad": None, "good": "x"})
-    assert (plan_merge(desk.office, task).failed_check, desk.fresh(task).reason) == (None, "")
+    assert (plan_merge(offline.office, task).failed_check, offline.fresh(task).check) == (None, None)
+
+
+def test_a_pass_does_not_outlast_a_change_of_the_check(offline):
+    task = offline.task({"a": "a"})
+    offline.check("test -f a")
+    with offline.keeper() as keeper:
+        keeper.until_idle()
+    assert offline.fresh(task).check == "passed"
+
+    offline.check("test ! -f a")
+
+    assert offline.fresh(task).check is None
+    offline.refused(task, "check-failed")
 
 
 def test_the_verify_command_counts_and_one_written_on_the_task_does_not(desk):
@@ -43,23 +60,23 @@ def test_the_verify_command_counts_and_one_written_on_the_task_does_not(desk):
     assert "verify command ('test -f b') failed" in desk.refused(task, "check-failed").message
 
 
-def test_a_change_cannot_weaken_its_own_gate(desk):
-    desk.check('cd "$(dirname "$0")/.."\nsh "$(dirname "$0")/lint.sh"\n')
-    (desk.folder / ".harness/lint.sh").write_text("test ! -f bad\n")
-    desk.git("add", ".harness")
-    desk.git("commit", "-qm", "Adopt")
-    task = desk.task({".harness/check.sh": "true\n", ".harness/lint.sh": "true\n", "bad": "x"})
+def test_a_change_cannot_weaken_its_own_gate(offline):
+    offline.check('cd "$(dirname "$0")/.."\nsh "$(dirname "$0")/lint.sh"\n')
+    (offline.folder / ".harness/lint.sh").write_text("test ! -f bad\n")
+    offline.git("add", ".harness")
+    offline.git("commit", "-qm", "Adopt")
+    task = offline.task({".harness/check.sh": "true\n", ".harness/lint.sh": "true\n", "bad": "x"})
 
-    assert "own files: .harness/check.sh, .harness/lint.sh" in plan_merge(desk.office, task).lines()[-1]
-    desk.refused(task, "check-failed")
+    assert "own files: .harness/check.sh, .harness/lint.sh" in plan_merge(offline.office, task).lines()[-1]
+    offline.refused(task, "check-failed")
 
 
-def test_an_ignored_file_in_the_tasks_worktree_cannot_make_it_pass(desk):
-    task = desk.task({"a": "a"})
+def test_an_ignored_file_in_the_tasks_worktree_cannot_make_it_pass(offline):
+    task = offline.task({"a": "a"})
     (task.worktree / "local.env").write_text("x")
-    desk.check("test -f local.env")
+    offline.check("test -f local.env")
 
-    desk.refused(task, "check-failed")
+    offline.refused(task, "check-failed")
 
 
 @pytest.mark.parametrize(
@@ -72,22 +89,24 @@ def test_an_ignored_file_in_the_tasks_worktree_cannot_make_it_pass(desk):
     ],
     ids=["changed", "hidden", "committed", "mode"],
 )
-def test_a_check_that_alters_tracked_files_fails(desk, script_text, path):
-    desk.check(script_text)
+def test_a_check_that_alters_tracked_files_fails(offline, script_text, path):
+    offline.check(script_text)
 
     assert (
-        f"altered tracked files: {path}." in desk.refused(desk.task({"new": "n\n"}), "check-failed").message
+        f"altered tracked files: {path}."
+        in offline.refused(offline.task({"new": "n\n"}), "check-failed").message
     )
 
 
-def test_a_checkout_that_is_not_the_manifests_bytes_is_not_checked(desk):
-    desk.git("config", "filter.lossy.smudge", "sed s/bad/good/")
-    desk.git("config", "filter.lossy.clean", "cat")
-    task = desk.task({".gitattributes": "code filter=lossy\n", "code": "bad\n"})
-    desk.check("grep good code")
+def test_a_checkout_that_is_not_the_manifests_bytes_is_not_checked(offline):
+    offline.git("config", "filter.lossy.smudge", "sed s/bad/good/")
+    offline.git("config", "filter.lossy.clean", "cat")
+    task = offline.task({".gitattributes": "code filter=lossy\n", "code": "bad\n"})
+    offline.check("grep good code")
 
     assert (
-        "Before the check ran, tracked files were altered: code" in desk.refused(task, "check-failed").message
+        "Before the check ran, tracked files were altered: code"
+        in offline.refused(task, "check-failed").message
     )
 
 
@@ -103,45 +122,45 @@ def test_the_manifest_finds_an_edit_that_git_is_blind_to(sandbox):
     assert seal.broken() == ["code"]
 
 
-def test_the_check_gets_dependencies_ignored_files_and_a_port_but_no_token(desk):
-    (desk.folder / "local.env").write_text("copied\n")
-    desk.set("gate.copy", "local.env")
-    desk.set("gate.setup", "mkdir -p built && cp local.env built/ && touch mine")
+def test_the_check_gets_dependencies_ignored_files_and_a_port_but_no_token(offline):
+    (offline.folder / "local.env").write_text("copied\n")
+    offline.set("gate.copy", "local.env")
+    offline.set("gate.setup", "mkdir -p built && cp local.env built/ && touch mine")
     lines = ["#!/usr/bin/env bash", "[[ -z $(git status --porcelain) ]] && cat built/local.env"]
-    desk.check("\r\n".join([*lines, "echo ${OFFICE_PORT:0:1} ${PAPERCLIP_API_KEY-none}", ""]))
-    task = desk.task({"a": "a"})
+    offline.check("\r\n".join([*lines, "echo ${OFFICE_PORT:0:1} ${PAPERCLIP_API_KEY-none}", ""]))
+    task = offline.task({"a": "a"})
     with_token_in_environment()
 
-    assert desk.merge(task).check.log == "copied\n2 none\n"
+    assert offline.merge(task).check.log == "copied\n2 none\n"
 
 
-def test_a_set_up_step_or_an_interpreter_that_fails_is_a_failed_check(desk):
-    task = desk.task({"a": "a"})
-    desk.check("#!/no/such/shell\ntrue")
-    assert "could not start" in desk.refused(task, "check-failed").message
-    desk.set("gate.setup", "echo no registry; exit 7")
+def test_a_set_up_step_or_an_interpreter_that_fails_is_a_failed_check(offline):
+    task = offline.task({"a": "a"})
+    offline.check("#!/no/such/shell\ntrue")
+    assert "could not start" in offline.refused(task, "check-failed").message
+    offline.set("gate.setup", "echo no registry; exit 7")
 
-    error = desk.refused(task, "check-failed")
+    error = offline.refused(task, "check-failed")
 
     assert ("exited 7" in error.message, error.details["log"]) == (True, "no registry\n")
 
 
-def test_a_cancel_and_the_time_limit_end_the_whole_tree(desk, sandbox):
+def test_a_cancel_and_the_time_limit_end_the_whole_tree(offline, sandbox):
     pid = sandbox.root / "pid"
     daemon = script(sandbox.root / "daemon", f"echo $$ >{pid}; echo started; exec sleep 600")
-    desk.check(f"setsid {daemon} &\nsleep 600")
-    task, cancel = desk.task({"a": "a"}), threading.Event()
+    offline.check(f"setsid {daemon} &\nsleep 600")
+    task, cancel = offline.task({"a": "a"}), threading.Event()
 
-    desk.refused(task, "cancelled", cancel=cancel, on=once("output", cancel.set, holding="started"))
+    offline.refused(task, "cancelled", cancel=cancel, on=once("output", cancel.set, holding="started"))
     assert not is_running(pid)
-    desk.set("gate.timeout_seconds", "1")
-    error = desk.refused(task, "check-failed")
+    offline.set("gate.timeout_seconds", "1")
+    error = offline.refused(task, "check-failed")
 
     assert ("timed out after 1 s" in error.message, error.details["base_fails"]) == (True, None)
     assert not is_running(pid)
 
 
-def test_a_cancel_after_the_check_still_stops_the_landing(desk):
+def test_a_cancel_after_the_check_still_stops_the_landing(offline):
     cancel = threading.Event()
 
-    desk.refused(desk.task({"a": "a"}), "cancelled", cancel=cancel, on=once("review", cancel.set))
+    offline.refused(offline.task({"a": "a"}), "cancelled", cancel=cancel, on=once("review", cancel.set))

@@ -1,8 +1,8 @@
 import pytest
 
 from office.base.errors import OfficeError
-from office.landing.plan import plan_merge
 from office.gate.review import override, review, review_status
+from office.landing.plan import plan_merge
 from office.records.landing import Finding, Review
 from office.tasks.mirror import publish
 from tests.support import reviews
@@ -24,68 +24,68 @@ def test_real_findings_block_until_they_are_fixed(desk, model, sandbox):
     assert desk.merge(task).review.verdict == "clean"
 
 
-def test_serious_findings_block_until_overridden_with_a_reason(desk):
-    task = desk.task({"a": "a"})
-    desk.check("echo ran")
-    desk.record_review(task, "findings", findings=[SERIOUS])
+def test_serious_findings_block_until_overridden_with_a_reason(offline):
+    task = offline.task({"a": "a"})
+    offline.check("echo ran")
+    offline.record_review(task, "findings", findings=[SERIOUS])
 
-    assert plan_merge(desk.office, task).refusal.code == "review-blocked"
-    desk.refused(task, "review-blocked")
-    assert desk.events == []
+    assert plan_merge(offline.office, task).refusal.code == "review-blocked"
+    offline.refused(task, "review-blocked")
+    assert [event.step for event in offline.events] == ["failed"]
     with pytest.raises(OfficeError, match="needs a reason"):
-        desk.merge(task, override_review="  ")
+        offline.merge(task, override_review="  ")
 
-    assert desk.merge(task, override_review="It is test data").review.override.reason == "It is test data"
+    assert offline.merge(task, override_review="It is test data").review.override.reason == "It is test data"
 
 
-def test_minor_findings_do_not_block_and_an_unknown_severity_does(desk):
-    task = desk.task({"a": "a"})
+def test_minor_findings_do_not_block_and_an_unknown_severity_does(offline):
+    task = offline.task({"a": "a"})
     blocks = {}
     for severity in ("low", "Medium", "high", "critical", "never heard of"):
-        desk.record_review(task, "findings", findings=[Finding("a", 1, 1, severity, "x")])
-        blocks[severity] = review_status(desk.office, task).blocks
+        offline.record_review(task, "findings", findings=[Finding("a", 1, 1, severity, "x")])
+        blocks[severity] = review_status(offline.office, task).blocks
 
     assert list(blocks.values()) == [False, False, True, True, True]
 
 
-def test_a_clean_rebase_keeps_a_review_and_any_edit_makes_it_stale(desk, sandbox):
-    task = desk.task({"text": edited(TEN_LINES, l8="eight")})
-    desk.record_review(task, "findings", findings=[SERIOUS])
-    override(desk.office, task, "Known")
-    desk.commit({"text": "zero\n" + edited(TEN_LINES, l6="six")})
+def test_a_clean_rebase_keeps_a_review_and_any_edit_makes_it_stale(offline, sandbox):
+    task = offline.task({"text": edited(TEN_LINES, l8="eight")})
+    offline.record_review(task, "findings", findings=[SERIOUS])
+    override(offline.office, task, "Known")
+    offline.commit({"text": "zero\n" + edited(TEN_LINES, l6="six")})
     sandbox.git(task.worktree, "rebase", "-q", "main")
-    assert review_status(desk.office, task).text == "1 finding, 1 serious; overridden: Known"
-    desk.commit({"other": "o"})
+    assert review_status(offline.office, task).text == "1 finding, 1 serious; overridden: Known"
+    offline.commit({"other": "o"})
     sandbox.git(task.worktree, "rebase", "-q", "main")
 
     sandbox.commit(task.worktree, {"text": "zero\n" + edited(TEN_LINES, l6="six", l8="eight ")})
 
-    assert review_status(desk.office, task).stale
-    assert desk.merge(task).review.verdict == "unavailable"
+    assert review_status(offline.office, task).stale
+    assert offline.merge(task).review.verdict == "unavailable"
 
 
-def test_the_patch_id_decides_once_the_reviewed_commit_is_gone(desk, sandbox):
-    task = desk.task({"a": "a"})
+def test_the_patch_id_decides_once_the_reviewed_commit_is_gone(offline, sandbox):
+    task = offline.task({"a": "a"})
     sandbox.git(task.worktree, "commit", "-q", "--amend", "-m", "Reworded")
-    desk.git("reflog", "expire", "--expire=now", "--all")
-    desk.git("prune")
-    assert not desk.office.repo.resolve(desk.office.store.get(Review, task.id).commit)
-    assert not review_status(desk.office, task).stale
+    offline.git("reflog", "expire", "--expire=now", "--all")
+    offline.git("prune")
+    assert not offline.office.repo.resolve(offline.office.store.get(Review, task.id).commit)
+    assert not review_status(offline.office, task).stale
 
     sandbox.commit(task.worktree, {"a": "edited"})
 
-    assert review_status(desk.office, task).stale
+    assert review_status(offline.office, task).stale
 
 
-def test_an_edit_that_only_moves_between_lines_that_look_alike_makes_it_stale(desk, sandbox):
-    desk.commit({"code": "one\n{\n}\ntwo\n{\n}\nend\n"})
-    task = desk.task({"code": "one\n{\nguard\n}\ntwo\n{\n}\nend\n"})
-    desk.commit({"other": "o"})
+def test_an_edit_that_only_moves_between_lines_that_look_alike_makes_it_stale(offline, sandbox):
+    offline.commit({"code": "one\n{\n}\ntwo\n{\n}\nend\n"})
+    task = offline.task({"code": "one\n{\nguard\n}\ntwo\n{\n}\nend\n"})
+    offline.commit({"other": "o"})
     sandbox.git(task.worktree, "rebase", "-q", "main")
 
     sandbox.commit(task.worktree, {"code": "one\n{\n}\ntwo\n{\nguard\n}\nend\n"})
 
-    assert review_status(desk.office, task).stale
+    assert review_status(offline.office, task).stale
 
 
 def test_a_review_that_cannot_run_blocks_only_where_one_is_required(desk):
@@ -102,19 +102,19 @@ def test_a_review_that_cannot_run_blocks_only_where_one_is_required(desk):
     assert sum(event.text == "reviewing" for event in desk.events) == 2
 
 
-def test_a_reviewer_that_fails_does_not_wipe_out_earlier_findings(desk):
-    task = desk.task({"app.py": "x = 1\n"})
-    desk.record_review(task, "findings", findings=[SERIOUS])
+def test_a_reviewer_that_fails_does_not_wipe_out_earlier_findings(offline):
+    task = offline.task({"app.py": "x = 1\n"})
+    offline.record_review(task, "findings", findings=[SERIOUS])
 
-    again = review(desk.office, task)
+    again = review(offline.office, task)
 
     assert (again.verdict, again.findings) == ("unavailable", [SERIOUS])
-    assert review_status(desk.office, task).blocks
+    assert review_status(offline.office, task).blocks
 
 
-def test_a_task_with_no_change_has_nothing_to_review_or_override(desk):
-    task = desk.task()
+def test_a_task_with_no_change_has_nothing_to_review_or_override(offline):
+    task = offline.task()
 
-    assert review(desk.office, task).verdict == "nothing-to-review"
+    assert review(offline.office, task).verdict == "nothing-to-review"
     with pytest.raises(OfficeError, match="nothing to review"):
-        override(desk.office, task, "Why not")
+        override(offline.office, task, "Why not")

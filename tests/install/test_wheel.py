@@ -46,7 +46,6 @@ def test_the_embedded_programs_take_under_a_gigabyte(runtime):
     assert disk_bytes(runtime) < 10**9
 
 
-@pytest.mark.full
 def test_an_ordinary_user_passes_the_first_clean_test(wheel, unstarted_server, model, sandbox, terminal):
     os.environ.pop("PYTHONPATH", None)
     office = install(wheel, sandbox.root / "venv")

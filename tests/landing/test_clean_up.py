@@ -4,77 +4,78 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.landing.clean_up import clean_up, losses
-from office.tasks import actions
 from tests.support.landing import once
 
 
-def test_a_file_that_appears_during_the_landing_keeps_the_worktree(desk):
-    task = desk.task({"a": "a"})
+def test_a_file_that_appears_during_the_landing_keeps_the_worktree(offline):
+    task = offline.task({"a": "a"})
 
-    receipt = desk.merge(task, on=once("land", lambda: (task.worktree / "late").write_text("precious")))
+    receipt = offline.merge(task, on=once("land", lambda: (task.worktree / "late").write_text("precious")))
 
     assert "uncommitted files: late" in receipt.notes[0]
     assert (task.worktree / "late").exists()
 
 
-def test_a_commit_that_appears_during_the_landing_is_kept_and_can_land_too(desk, sandbox):
-    task = desk.task({"a": "a"})
-    desk.commit({"b": "b"})
+def test_a_commit_that_appears_during_the_landing_is_kept_and_can_land_too(offline, sandbox):
+    task = offline.task({"a": "a"})
+    offline.commit({"b": "b"})
 
-    receipt = desk.merge(task, on=once("land", lambda: sandbox.commit(task.worktree, {"late": "l"}, "Late")))
+    receipt = offline.merge(
+        task, on=once("land", lambda: sandbox.commit(task.worktree, {"late": "l"}, "Late"))
+    )
 
     assert "unmerged commits:" in receipt.notes[0]
     assert receipt.notes[0].endswith(" Late.")
-    desk.record_review(task)
-    assert [entry.path for entry in desk.merge(task).manifest] == ["late"]
+    offline.record_review(task)
+    assert [entry.path for entry in offline.merge(task).manifest] == ["late"]
     assert not task.worktree.exists()
 
 
-def test_only_what_was_named_and_confirmed_is_deleted(desk):
-    task = desk.task({"a": "a"})
-    shown = losses(desk.office, task)
+def test_only_what_was_named_and_confirmed_is_deleted(offline):
+    task = offline.task({"a": "a"})
+    shown = losses(offline.office, task)
     (task.worktree / "new").write_text("not shown")
 
     for confirmed in (None, shown):
         with pytest.raises(OfficeError, match=r"A task, part 1; uncommitted files: new"):
-            clean_up(desk.office, task, confirmed)
-    clean_up(desk.office, task, losses(desk.office, task))
+            clean_up(offline.office, task, confirmed)
+    clean_up(offline.office, task, losses(offline.office, task))
 
-    assert (task.worktree.exists(), desk.office.repo.tip(task.branch)) == (False, None)
-
-
-def test_a_cancelled_tasks_branch_stays(desk):
-    task = actions.cancel(desk.office, desk.task({"a": "a"}))
-
-    clean_up(desk.office, task)
-
-    assert not desk.office.worktree_path(task.key).exists()
-    assert desk.git("show", f"{task.branch}:a") == "a"
+    assert (task.worktree.exists(), offline.office.repo.tip(task.branch)) == (False, None)
 
 
-def test_a_branch_that_the_user_has_checked_out_stays(desk):
-    task = desk.task({"a": "a"})
-    desk.git("worktree", "remove", task.worktree)
-    desk.git("checkout", "-q", task.branch)
+def test_a_cancelled_tasks_branch_stays(offline):
+    task = offline.cancel(offline.task({"a": "a"}))
 
-    assert "is checked out in" in desk.merge(task).notes[0]
-    assert desk.git("rev-parse", "HEAD") == desk.base
+    clean_up(offline.office, task)
+
+    assert not offline.office.worktree_path(task.key).exists()
+    assert offline.git("show", f"{task.branch}:a") == "a"
 
 
-def test_files_that_cannot_be_deleted_stop_no_merge(desk, monkeypatch):
+def test_a_branch_that_the_user_has_checked_out_stays(offline):
+    task = offline.task({"a": "a"})
+    offline.git("worktree", "remove", task.worktree)
+    offline.git("checkout", "-q", task.branch)
+
+    assert "is checked out in" in offline.merge(task).notes[0]
+    assert offline.git("rev-parse", "HEAD") == offline.base
+
+
+def test_files_that_cannot_be_deleted_stop_no_merge(offline, monkeypatch):
     def unlink(path, *, dir_fd=None, real=os.unlink):
         if str(path).endswith("of-a-container"):
             raise PermissionError(13, "Permission denied")
         real(path, dir_fd=dir_fd)
 
-    first, second = desk.task({"a": "a"}), desk.task({"b": "b"})
-    desk.check("mkdir built && touch built/of-a-container")
+    first, second = offline.task({"a": "a"}), offline.task({"b": "b"})
+    offline.check("mkdir built && touch built/of-a-container")
     (first.worktree / "built").mkdir()
     (first.worktree / "built/of-a-container").touch()
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "unlink", unlink)
-        assert [desk.merge(task).notes for task in (first, second)] == [[], []]
+        assert [offline.merge(task).notes for task in (first, second)] == [[], []]
 
-    desk.assert_tidy()
-    assert len(list(desk.sandbox.office_home.glob("data/*/*/*/undeletable-*"))) == 3
+    offline.assert_tidy()
+    assert len(list(offline.sandbox.office_home.glob("data/**/undeletable-*"))) == 3

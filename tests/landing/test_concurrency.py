@@ -1,38 +1,49 @@
 import json
 import subprocess
-import threading
 
-import pytest
-
-from office.gate.log import Watch
-from office.landing.gate import gate_lock
-from office.landing.reconcile import interrupted
+from office.landing import queue
+from office.landing.catch_up import interrupted
 from tests.support.landing import once
 from tests.support.sandbox import OFFICE
 
 
-def test_a_merge_waits_for_the_one_before_it_and_can_be_cancelled_there(desk):
-    task, cancel = desk.task({"a": "a"}), threading.Event()
+def test_a_merge_waits_for_the_one_before_it_and_can_be_cancelled_there(offline, sandbox):
+    first, second, before = offline.task({"a": "a"}), offline.task({"b": "b"}), offline.base
+    offline.check(f"until test -e {sandbox.root}/go; do sleep 0.05; done")
+    offline.set("gate.parallel", "1")
+    offline.set("gate.ahead", "off")
 
-    with gate_lock(desk.office, Watch("another")):
-        desk.refused(task, "cancelled", cancel=cancel, on=once("wait", cancel.set))
+    with offline.keeper() as keeper:
+        ahead, behind = offline.approve(first, second)
+        keeper.until(lambda: any(event.step == "check" for event in offline.events), "the first check")
+        assert keeper.agenda.activities[second.id].step in ("waiting", "rebasing")
+        assert queue.withdraw(offline.office, behind)
+        (sandbox.root / "go").touch()
+        keeper.until(lambda: offline.outcome(ahead))
+        keeper.until_idle()
 
-    assert [event.step for event in desk.events] == ["wait"]
+    assert (offline.outcome(behind).refusal.code, offline.receipt(second)) == ("cancelled", None)
+    assert (offline.git("rev-parse", "main^"), offline.receipt(first).commit) == (before, offline.base)
+    assert {event.step for event in offline.events if event.key == second.key} <= {"rebase"}
+    offline.assert_tidy()
 
 
-def test_a_running_merge_is_not_taken_for_an_interrupted_one(desk):
-    task, seen = desk.task({"a": "a"}), []
-    desk.check("test -f a")
+def test_a_running_merge_is_not_taken_for_an_interrupted_one(offline):
+    task, seen = offline.task({"a": "a"}), []
+    offline.check("test -f a")
 
-    desk.merge(task, on=once("check", lambda: seen.extend([interrupted(desk.office), desk.reconcile()])))
+    offline.merge(
+        task, on=once("check", lambda: seen.extend([interrupted(offline.office), offline.reconcile()]))
+    )
 
-    assert seen == [[], []]
+    assert seen == [{}, []]
 
 
-@pytest.mark.full
 def test_eight_merges_at_once_land_each_change_exactly_once(desk, sandbox):
     tasks = [desk.task({f"file-{number}": "x"}, title=f"Task {number}") for number in range(8)]
     before, busy = desk.base, sandbox.root / "busy"
+    desk.set("gate.parallel", "1")
+    desk.set("gate.ahead", "off")
     desk.check(f"set -e\nmkdir {busy}\ngit rev-parse HEAD >>{sandbox.root}/checked\nrmdir {busy}\n")
 
     merges = [

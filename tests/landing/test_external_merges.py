@@ -1,8 +1,7 @@
 import pytest
 
 from office.gate.change import load_change
-from office.landing.conflicts import open_conflicts
-from office.landing.reconcile import reconcile
+from office.landing.catch_up import catch_up
 from office.records.landing import Receipt
 from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
@@ -17,45 +16,55 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_a_merge_with_plain_git_is_recognised(desk, way):
-    task = desk.task({"a": "a"}, {"text": edited(TEN_LINES, l2="two")})
-    before = desk.base
+def test_a_merge_with_plain_git_is_recognised(offline, way):
+    task = offline.task({"a": "a"}, {"text": edited(TEN_LINES, l2="two")})
+    before = offline.base
     for command in WAYS[way]:
-        desk.git(*command.replace("BRANCH", task.branch).split())
-    landed = desk.base
-    desk.commit({"text": edited(TEN_LINES, l2="edited again")})
+        offline.git(*command.replace("BRANCH", task.branch).split())
+    landed = offline.base
+    offline.commit({"text": edited(TEN_LINES, l2="edited again")})
 
-    assert desk.reconcile() == [f"{task.key} was merged into main at {landed[:12]} outside office"]
+    assert offline.reconcile() == [f"{task.key} was merged into main at {landed[:12]} outside office"]
+
+    receipt, task = offline.receipt(task), offline.fresh(task)
+    assert (receipt.how, receipt.before, receipt.check, receipt.review) == ("by-hand", before, None, None)
+    assert task.merged
+    assert [file.path for file in load_change(offline.office, task).files] == ["a", "text"]
+    assert offline.reconcile() == []
+
+
+def test_a_merge_with_plain_git_closes_the_task_and_puts_the_receipt_on_it(desk):
+    task = desk.task({"a": "a"})
+    desk.git("merge", "-q", task.branch)
+
+    desk.reconcile()
 
     receipt, task = desk.receipt(task), desk.fresh(task)
-    assert (receipt.how, receipt.before, receipt.check, receipt.review) == ("by-hand", before, None, None)
     assert (task.merged, task.status, desk.on_task(task, Receipt)) == (True, "done", [receipt])
-    assert [file.path for file in load_change(desk.office, task).files] == ["a", "text"]
-    assert desk.reconcile() == []
 
 
-def test_it_is_recognised_after_the_branch_was_deleted(desk):
-    task = desk.task({"a": "a"})
-    desk.reconcile()
-    desk.git("merge", "-q", task.branch)
-    desk.git("worktree", "remove", task.worktree)
-    desk.git("branch", "-d", task.branch)
+def test_it_is_recognised_after_the_branch_was_deleted(offline):
+    task = offline.task({"a": "a"})
+    offline.reconcile()
+    offline.git("merge", "-q", task.branch)
+    offline.git("worktree", "remove", task.worktree)
+    offline.git("branch", "-d", task.branch)
 
-    assert len(desk.reconcile()) == 1
+    assert len(offline.reconcile()) == 1
 
 
-def test_what_only_looks_merged_is_not(desk, sandbox):
-    idle, discarded, half = desk.task(), desk.task({"a": "a"}), desk.task({"b": "b"}, {"c": "c"})
-    desk.task({"d": "d"}, {"d": None})
-    skipped = desk.task({"text": "the task's\n"})
-    desk.reconcile()
-    desk.git("cherry-pick", "-x", f"{half.branch}^")
-    desk.commit({"text": "the user's\n"})
+def test_what_only_looks_merged_is_not(offline, sandbox):
+    idle, discarded, half = offline.task(), offline.task({"a": "a"}), offline.task({"b": "b"}, {"c": "c"})
+    offline.task({"d": "d"}, {"d": None})
+    skipped = offline.task({"text": "the task's\n"})
+    offline.reconcile()
+    offline.git("cherry-pick", "-x", f"{half.branch}^")
+    offline.commit({"text": "the user's\n"})
     sandbox.git(skipped.worktree, "rebase", "-q", "-Xours", "main")
     sandbox.git(idle.worktree, "merge", "-q", "main")
     sandbox.git(discarded.worktree, "reset", "-q", "--hard", "main")
 
-    assert desk.reconcile() == []
+    assert offline.reconcile() == []
 
 
 def test_a_landing_is_followed_through_a_rebase_and_reopened_by_a_reset(desk):
@@ -90,7 +99,7 @@ def test_a_rebased_base_leaves_each_change_whole(desk):
     receipt = desk.receipt(first)
     assert (receipt.commit, receipt.check, receipt.manifest) == (desk.base, None, [])
     assert desk.on_task(first, Receipt) == [receipt]
-    assert (desk.fresh(idle).state, open_conflicts(desk.office, [editing])) == (State.BY_HAND, {})
+    assert (desk.fresh(idle).state, desk.conflicts()) == (State.BY_HAND, {})
     assert [file.path for file in load_change(desk.office, removing).files] == ["debug"]
     assert [desk.merge(task).squashed for task in (removing, editing)] == [False, False]
     assert ((desk.folder / "debug").exists(), (desk.folder / "a").read_text()) == (False, "b\n")
@@ -111,15 +120,15 @@ def test_a_merge_by_hand_is_recognised_after_the_base_was_rebased(desk, seen):
 
 
 @pytest.mark.parametrize("rewrite", ["flattened", "reworded"])
-def test_a_deletion_survives_other_rewrites_of_the_base(desk, rewrite):
-    first = desk.task({"debug": "d"}, title="First")
-    desk.git("merge", "-q", "--no-edit", "--no-ff" if rewrite == "flattened" else "--ff", first.branch)
-    removing = desk.task({"debug": None, "b": "b"})
-    rebase_base(desk) if rewrite == "flattened" else desk.git("commit", "-q", "--amend", "-m", "Better")
+def test_a_deletion_survives_other_rewrites_of_the_base(offline, rewrite):
+    first = offline.task({"debug": "d"}, title="First")
+    offline.git("merge", "-q", "--no-edit", "--no-ff" if rewrite == "flattened" else "--ff", first.branch)
+    removing = offline.task({"debug": None, "b": "b"})
+    rebase_base(offline) if rewrite == "flattened" else offline.git("commit", "-q", "--amend", "-m", "Better")
 
-    desk.merge(removing)
+    offline.merge(removing)
 
-    assert [(desk.folder / name).exists() for name in ("debug", "b")] == [False, True]
+    assert [(offline.folder / name).exists() for name in ("debug", "b")] == [False, True]
 
 
 def test_a_branch_that_was_made_with_its_commits_is_recognised(desk):
@@ -145,24 +154,24 @@ def test_a_base_rewritten_from_its_root_still_takes_merges(desk):
 
 
 @pytest.mark.parametrize("second", ["gate", "by-hand"])
-def test_work_after_a_squash_is_a_change_of_its_own(desk, sandbox, second):
-    task = desk.task({"a": "a", "debug": "d"})
-    desk.git("merge", "-q", "--squash", task.branch)
-    desk.git("commit", "-qm", "Squashed")
-    desk.reconcile()
+def test_work_after_a_squash_is_a_change_of_its_own(offline, sandbox, second):
+    task = offline.task({"a": "a", "debug": "d"})
+    offline.git("merge", "-q", "--squash", task.branch)
+    offline.git("commit", "-qm", "Squashed")
+    offline.reconcile()
     later = sandbox.commit(task.worktree, {"debug": None})
-    assert (desk.reconcile(), desk.fresh(task).merged) == ([], False)
+    assert (offline.reconcile(), offline.fresh(task).merged) == ([], False)
 
-    desk.merge(task) if second == "gate" else desk.git("cherry-pick", later)
+    offline.merge(task) if second == "gate" else offline.git("cherry-pick", later)
 
-    desk.reconcile()
-    assert (desk.fresh(task).merged, desk.receipt(task).commit) == (True, desk.base)
-    assert not (desk.folder / "debug").exists()
+    offline.reconcile()
+    assert (offline.fresh(task).merged, offline.receipt(task).commit) == (True, offline.base)
+    assert not (offline.folder / "debug").exists()
 
 
-def test_while_nothing_changes_no_git_is_started(desk, sandbox):
-    tasks = [desk.fresh(desk.task({"a": "a"}))]
-    reconcile(desk.office, tasks)
+def test_while_nothing_changes_no_git_is_started(offline, sandbox):
+    tasks = [offline.fresh(offline.task({"a": "a"}))]
+    catch_up(offline.office, tasks)
     script(sandbox.bin / "git", "exit 99")
 
-    assert reconcile(desk.office, tasks) == []
+    assert catch_up(offline.office, tasks) == []

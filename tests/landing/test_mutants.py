@@ -22,6 +22,8 @@ CHANGED = "a_task_that_changes_after_it_was_shown_or_during_the_gate_does_not_la
 OFF_BRANCH = "work_that_is_not_on_the_tasks_branch_stops_the_merge"
 OVERRIDDEN = "serious_findings_block_until_overridden_with_a_reason"
 REQUIRED = "a_review_that_cannot_run_blocks_only_where_one_is_required"
+LAST_LOOK = "the_task_is_read_once_more_just_before_the_base_moves"
+COLLIDING = "the_users_colliding_edit_is_refused_before_the_check_and_after_it"
 ALTERS = "a_check_that_alters_tracked_files_fails"
 
 MUTANTS = [
@@ -37,8 +39,8 @@ MUTANTS = [
             "an_index_that_git_cannot_update_stops_the_move_before_it_begins",
         ),
         (
-            "held.enter_context(_index_lock(checkout, new))",
-            "checkout",
+            "            _lock_index(checkout, new)\n",
+            "            pass\n",
             "nobody_can_commit_while_the_index_is_behind",
         ),
         ("worktrees.operation_under_way(checkout)", None, BUSY),
@@ -112,7 +114,7 @@ MUTANTS = [
         ),
     ),
     *guards(
-        "landing/plan",
+        "gate/refusals",
         "landing/test_merge",
         (
             "paths := [file.path for file in change.uncommitted]",
@@ -123,39 +125,80 @@ MUTANTS = [
         ('task.status == "cancelled"', None, "a_task_with_no_change_or_a_cancelled_one_has_nothing_to_merge"),
         ("    require_settled(task, change)\n", "", OFF_BRANCH),
     ),
+    *guards("keeper/asking", "landing/test_merge", ("options.tip not in (None, task.tip)", None, CHANGED)),
     *guards(
-        "landing/gate",
+        "landing/land",
         "landing/test_merge",
-        ("options.tip not in (None, change.tip)", None, CHANGED),
-        ("office.repo.tip(receipt.branch) != receipt.tip", None, CHANGED),
-        ('task.status == "cancelled"', None, CHANGED),
         (
-            "checks, commit, change.base_tip",
-            "checks, change.tip, change.base_tip",
-            "the_commit_that_was_checked_lands_with_its_receipt",
+            "office.repo.tip(task.branch or office.branch_name(task.key)) != request.tip",
+            None,
+            f"{LAST_LOOK}[commit]",
         ),
+        ('task.status == "cancelled"', None, f"{LAST_LOOK}[cancel]"),
+        ("    require_idle(task)\n", "", f"{LAST_LOOK}[run]"),
+        ("        require_landable(office, change)\n", "        pass\n", COLLIDING),
     ),
     *guards(
-        "landing/gate",
-        "landing/test_check",
-        ('result.result == "failed"', None, "an_ignored_file_in_the_tasks_worktree_cannot_make_it_pass"),
+        "landing/land",
+        "gate/test_check",
         (
-            "    watch.stop_if_cancelled()\n    return Receipt",
-            "    return Receipt",
+            "not queue.claim(office, request, gated.commit)",
+            None,
             "a_cancel_after_the_check_still_stops_the_landing",
         ),
     ),
     *guards(
-        "landing/gate",
-        "landing/test_review",
-        ("review.ReviewStatus(found, stale=False, required=status.required).blocks", None, REQUIRED),
+        "gate/run",
+        "landing/test_merge",
+        (
+            "candidate.recipe, candidate.commit, paths",
+            "candidate.recipe, candidate.change.tip, paths",
+            "the_commit_that_was_checked_lands_with_its_receipt",
+        ),
     ),
     *guards(
-        "landing/check",
-        "landing/test_check",
-        ("if checks.verify:", "if False:", "the_verify_command_counts_and_one_written_on_the_task_does_not"),
+        "landing/receipt",
+        "landing/test_merge",
         (
-            'place_check(office.folder, checks.script, checkout / f".{checkout.name}")',
+            'replace(receipt.check, log="")',
+            "receipt.check",
+            "the_commit_that_was_checked_lands_with_its_receipt",
+        ),
+    ),
+    *guards(
+        "keeper/policy",
+        "landing/test_merge",
+        (
+            "scene.attempts.get(request.id, 0) >= MOST_ATTEMPTS",
+            "scene.attempts.get(request.id, 0) >= 3 * MOST_ATTEMPTS",
+            "a_base_that_never_rests_is_given_up_on",
+        ),
+    ),
+    *guards(
+        "keeper/policy",
+        "gate/test_check",
+        (
+            "elif run and not run.passed:",
+            "elif False:",
+            "an_ignored_file_in_the_tasks_worktree_cannot_make_it_pass",
+        ),
+    ),
+    *guards(
+        "keeper/policy",
+        "gate/test_review",
+        ("(facts.review.wants_reading and found.reviewed_at < request.at)", None, REQUIRED),
+    ),
+    *guards(
+        "gate/recipe",
+        "gate/test_check",
+        ("_digest(script, helpers,", "_digest(helpers,", "a_pass_does_not_outlast_a_change_of_the_check"),
+    ),
+    *guards(
+        "gate/check",
+        "gate/test_check",
+        ("if recipe.verify:", "if False:", "the_verify_command_counts_and_one_written_on_the_task_does_not"),
+        (
+            'place_check(office.folder, recipe.script, checkout / f".{checkout.name}")',
             '["sh", ".harness/check.sh"]',
             "a_change_cannot_weaken_its_own_gate",
         ),
@@ -167,8 +210,8 @@ MUTANTS = [
         ),
     ),
     *guards(
-        "landing/manifest",
-        "landing/test_check",
+        "gate/manifest",
+        "gate/test_check",
         (
             "self._checkout, self._index)",
             'self._checkout, self._checkout.git_dir / "index")',
@@ -177,9 +220,10 @@ MUTANTS = [
         ("*self._differing(), ", "", "the_manifest_finds_an_edit_that_git_is_blind_to"),
     ),
     *guards(
-        "landing/review",
-        "landing/test_review",
+        "gate/review",
+        "gate/test_review",
         ("bool(review.serious)", None, OVERRIDDEN),
+        ('(self.required and review.verdict == "unavailable")', None, REQUIRED),
         ("not require_utf8(reason).strip()", None, OVERRIDDEN),
         (
             "None if self.stale else self.review",
@@ -203,7 +247,7 @@ MUTANTS = [
         ),
     ),
     *guards(
-        "landing/change",
+        "gate/change",
         "landing/test_with_agents",
         ("if task.live_run:", "if False:", "a_task_with_a_live_run_is_not_merged"),
     ),
@@ -234,7 +278,7 @@ MUTANTS = [
     ),
     *guards(
         "landing/external_merges",
-        "landing/test_by_hand",
+        "landing/test_external_merges",
         (
             "own = history.last_made_on(repo, branch)",
             "own = repo.tip(branch)",

@@ -3,7 +3,6 @@ import pytest
 from office.base.errors import OfficeError
 from office.landing.github import Pull, _Check
 from office.landing.plan import plan_merge
-from office.landing.pull_requests import propose
 from office.landing.sync import keep_up, sync
 from office.records.remotes import Fetched, PullRequest
 from tests.support.panes import WIDE, open_pane
@@ -15,10 +14,14 @@ def remote(desk, sandbox):
     return Remote(sandbox, desk.folder)
 
 
+def propose(desk, task):
+    return desk.merge(task, pull_request=True)
+
+
 def refused(desk, remote, task, code):
     before = remote.tips()
     with pytest.raises(OfficeError) as raised:
-        propose(desk.office, task.key)
+        propose(desk, task)
     assert (raised.value.code, remote.tips()) == (code, before)
     return raised.value
 
@@ -51,7 +54,7 @@ def test_the_commit_gated_against_the_upstream_is_pushed_to_one_pull_request(des
     desk.record_review(task)
     remote.teammate_pushes({"more": "m"})
 
-    again = propose(desk.office, task.key)
+    again = propose(desk, task)
 
     assert (again.number, len(remote.pulls), remote.tips()[task.branch]) == (2, 2, again.gated.commit)
     assert again.gated.check.log.startswith(again.gated.commit)
@@ -96,7 +99,7 @@ def test_nothing_is_pushed_that_fails_the_gate_or_has_no_way_to_a_pull_request(d
 
 def test_someone_elses_commits_are_never_pushed_over(desk, remote, sandbox):
     task = desk.task({"a": "a"})
-    propose(desk.office, task.key)
+    propose(desk, task)
     remote.teammate_pushes({"suggestion": "s"}, task.branch)
     desk.git("fetch", "-q")
     assert "its branch has moved since the gate" in look(desk, task).text
@@ -105,14 +108,14 @@ def test_someone_elses_commits_are_never_pushed_over(desk, remote, sandbox):
     sandbox.git(task.worktree, *fix.partition(": git ")[2].split())
     desk.record_review(task)
 
-    assert desk.git("show", f"{propose(desk.office, task.key).gated.commit}:suggestion") == "s"
+    assert desk.git("show", f"{propose(desk, task).gated.commit}:suggestion") == "s"
 
 
 @pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
 def test_its_merge_marks_the_task_merged_and_releases_dependents(desk, remote, how):
     task, before = desk.task({"a": "a"}, {"b": "b"}), desk.base
     dependent = desk.task(blockers=(task.key,))
-    pull = propose(desk.office, task.key)
+    pull = propose(desk, task)
     remote.set_pull(1, statusCheckRollup=[{"__typename": "CheckRun", "status": "QUEUED", "conclusion": ""}])
     assert (look(desk, task).text, desk.reconcile()) == ("pull request #1 open, checks pending", [])
     commit = remote.merge_pull(1, how)
@@ -135,7 +138,7 @@ def test_its_merge_marks_the_task_merged_and_releases_dependents(desk, remote, h
 
 def test_a_merge_of_other_content_is_not_called_checked(desk, remote):
     task = desk.task({"a": "a"})
-    propose(desk.office, task.key)
+    propose(desk, task)
     remote.teammate_pushes({"a": "edited on GitHub"}, task.branch)
     remote.merge_pull(1, "squash")
     remote.set(signed_in=False)

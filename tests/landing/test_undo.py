@@ -1,7 +1,6 @@
 import pytest
 
 from office.base.errors import OfficeError
-from office.landing.undo import undo
 from office.records.landing import Receipt
 from tests.support.repositories import TEN_LINES, edited
 
@@ -9,7 +8,7 @@ from tests.support.repositories import TEN_LINES, edited
 def refused(desk, task, code):
     before = desk.base
     with pytest.raises(OfficeError) as raised:
-        undo(desk.office, task.key)
+        desk.undo(task)
     assert (raised.value.code, desk.base) == (code, before)
     desk.assert_tidy()
     return raised.value
@@ -25,7 +24,7 @@ def test_the_unpushed_tip_is_taken_back_by_moving_the_base(desk):
     assert refused(desk, task, "dirty").details["files"] == ["a"]
     desk.git("checkout", "a")
 
-    assert undo(desk.office, task.key).how == "moved"
+    assert desk.undo(task).how == "moved"
 
     assert (desk.base, desk.status, desk.reconcile()) == (before, [" M mine"], [])
     assert (desk.fresh(task).merged, desk.on_task(task, Receipt)) == (False, [])
@@ -34,100 +33,100 @@ def test_the_unpushed_tip_is_taken_back_by_moving_the_base(desk):
 
 
 @pytest.mark.parametrize("why", ["pushed", "built on"])
-def test_otherwise_it_is_reverted_and_can_be_merged_again(desk, sandbox, why):
-    task = desk.task({"a": "a"}, {"text": edited(TEN_LINES, l2="two")})
-    desk.merge(task)
+def test_otherwise_it_is_reverted_and_can_be_merged_again(offline, sandbox, why):
+    task = offline.task({"a": "a"}, {"text": edited(TEN_LINES, l2="two")})
+    offline.merge(task)
     if why == "pushed":
         sandbox.git(sandbox.root, "init", "-q", "--bare", "remote.git")
-        desk.git("remote", "add", "origin", sandbox.root / "remote.git")
-        desk.git("push", "-q", "origin", "main")
+        offline.git("remote", "add", "origin", sandbox.root / "remote.git")
+        offline.git("push", "-q", "origin", "main")
     else:
-        desk.commit({"later": "l"})
-    before = desk.base
+        offline.commit({"later": "l"})
+    before = offline.base
 
-    assert undo(desk.office, task.key).how == "reverted"
+    assert offline.undo(task).how == "reverted"
 
-    assert (desk.git("rev-parse", "main^"), desk.git("log", "-1", "--format=%s")) == (
+    assert (offline.git("rev-parse", "main^"), offline.git("log", "-1", "--format=%s")) == (
         before,
         f"Revert {task.key}",
     )
-    assert ((desk.folder / "a").exists(), (desk.folder / "text").read_text()) == (False, TEN_LINES)
-    assert (desk.reconcile(), desk.fresh(task).merged) == ([], False)
-    desk.merge(task)
-    assert desk.git("diff", before, "main") == ""
+    assert ((offline.folder / "a").exists(), (offline.folder / "text").read_text()) == (False, TEN_LINES)
+    assert (offline.reconcile(), offline.fresh(task).merged) == ([], False)
+    offline.merge(task)
+    assert offline.git("diff", before, "main") == ""
 
 
-def test_a_revert_that_conflicts_changes_nothing(desk):
-    task = desk.task({"text": edited(TEN_LINES, l2="two")})
-    desk.merge(task)
-    desk.commit({"text": edited(TEN_LINES, l2="built on two")})
+def test_a_revert_that_conflicts_changes_nothing(offline):
+    task = offline.task({"text": edited(TEN_LINES, l2="two")})
+    offline.merge(task)
+    offline.commit({"text": edited(TEN_LINES, l2="built on two")})
 
-    assert refused(desk, task, "conflict").details["files"] == ["text"]
-    assert desk.fresh(task).merged
-
-
-def test_a_merge_by_hand_is_reverted_only_when_it_holds_nothing_else(desk):
-    alone, mixed = desk.task({"a": "a"}), desk.task({"b": "b"})
-    desk.git("merge", "-q", "--squash", mixed.branch)
-    desk.commit({"my own": "m"})
-    desk.git("merge", "-q", "--no-edit", alone.branch)
-
-    refused(desk, mixed, "cannot-undo")
-    assert undo(desk.office, alone.key).how == "reverted"
-    assert [(desk.folder / name).exists() for name in ("a", "b", "my own")] == [False, True, True]
-    desk.merge(alone)
-    assert (desk.folder / "a").exists()
+    assert refused(offline, task, "conflict").details["files"] == ["text"]
+    assert offline.fresh(task).merged
 
 
-def test_work_that_went_on_after_the_landing_comes_back_together_with_it(desk, sandbox):
-    task = desk.task({"a": "a"})
-    desk.git("merge", "-q", "--no-ff", "--no-edit", task.branch)
-    desk.reconcile()
+def test_a_merge_by_hand_is_reverted_only_when_it_holds_nothing_else(offline):
+    alone, mixed = offline.task({"a": "a"}), offline.task({"b": "b"})
+    offline.git("merge", "-q", "--squash", mixed.branch)
+    offline.commit({"my own": "m"})
+    offline.git("merge", "-q", "--no-edit", alone.branch)
+
+    refused(offline, mixed, "cannot-undo")
+    assert offline.undo(alone).how == "reverted"
+    assert [(offline.folder / name).exists() for name in ("a", "b", "my own")] == [False, True, True]
+    offline.merge(alone)
+    assert (offline.folder / "a").exists()
+
+
+def test_work_that_went_on_after_the_landing_comes_back_together_with_it(offline, sandbox):
+    task = offline.task({"a": "a"})
+    offline.git("merge", "-q", "--no-ff", "--no-edit", task.branch)
+    offline.reconcile()
     sandbox.commit(task.worktree, {"fix": "f"})
 
-    undo(desk.office, task.key)
+    offline.undo(task)
 
-    assert not (desk.folder / "a").exists()
-    desk.merge(task)
-    assert [(desk.folder / name).exists() for name in ("a", "fix")] == [True, True]
-
-
-def test_a_task_that_started_from_a_landing_is_not_merged_with_it(desk):
-    first = desk.task({"a": "a"})
-    desk.merge(first)
-    idle = desk.task()
-    undo(desk.office, first.key)
-    desk.reconcile()
-
-    desk.merge(first)
-
-    assert (desk.reconcile(), desk.fresh(idle).merged) == ([], False)
+    assert not (offline.folder / "a").exists()
+    offline.merge(task)
+    assert [(offline.folder / name).exists() for name in ("a", "fix")] == [True, True]
 
 
-def test_an_amended_branch_stays_as_it_is(desk, sandbox):
-    task = desk.task({"a": "a"})
-    desk.git("merge", "-q", "--no-ff", "--no-edit", task.branch)
-    desk.reconcile()
+def test_a_task_that_started_from_a_landing_is_not_merged_with_it(offline):
+    first = offline.task({"a": "a"})
+    offline.merge(first)
+    idle = offline.task()
+    offline.undo(first)
+    offline.reconcile()
+
+    offline.merge(first)
+
+    assert (offline.reconcile(), offline.fresh(idle).merged) == ([], False)
+
+
+def test_an_amended_branch_stays_as_it_is(offline, sandbox):
+    task = offline.task({"a": "a"})
+    offline.git("merge", "-q", "--no-ff", "--no-edit", task.branch)
+    offline.reconcile()
     (task.worktree / "a").write_text("mended")
     sandbox.git(task.worktree, "commit", "-qa", "--amend", "--no-edit")
 
-    undo(desk.office, task.key)
+    offline.undo(task)
 
-    desk.merge(task)
-    assert (desk.folder / "a").read_text() == "mended"
+    offline.merge(task)
+    assert (offline.folder / "a").read_text() == "mended"
 
 
-def test_undoing_a_second_landing_brings_the_first_receipt_back(desk, sandbox):
-    task = desk.task({"a": "a", "debug": "d"})
-    desk.git("merge", "-q", "--squash", task.branch)
-    desk.git("commit", "-qm", "Squashed")
-    desk.reconcile()
-    first = desk.receipt(task)
+def test_undoing_a_second_landing_brings_the_first_receipt_back(offline, sandbox):
+    task = offline.task({"a": "a", "debug": "d"})
+    offline.git("merge", "-q", "--squash", task.branch)
+    offline.git("commit", "-qm", "Squashed")
+    offline.reconcile()
+    first = offline.receipt(task)
     sandbox.commit(task.worktree, {"debug": None})
-    assert desk.merge(task).earlier == first
+    assert offline.merge(task).earlier == first
 
-    undo(desk.office, task.key)
+    offline.undo(task)
 
-    assert (desk.receipt(task), desk.fresh(task).merged) == (first, False)
-    desk.merge(task)
-    assert not (desk.folder / "debug").exists()
+    assert (offline.receipt(task), offline.fresh(task).merged) == (first, False)
+    offline.merge(task)
+    assert not (offline.folder / "debug").exists()

@@ -2,11 +2,8 @@
 
 import os
 
-import pytest
-
 from office.agents.shim import write_shim
 from office.agents.team import default_agent, set_agent
-from office.landing.merge import merge
 from office.launcher.guards import is_task_worktree
 from office.paperclip import agents, issues, projects
 from office.records.runs import log_path
@@ -15,7 +12,7 @@ from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.support.model import MODEL, finish, hang, say, shell
 from tests.support.runs import record_once, rest, start, statuses
-from tests.support.tasks import change
+from tests.support.tasks import change, merge
 from tests.support.waiting import DEADLINE, wait_for
 
 
@@ -25,7 +22,6 @@ def assign_in_paperclip(office, task, **more):
     return record_once(office, task, lambda record: record.ended_at, "the launcher to end")
 
 
-@pytest.mark.full
 def test_the_launcher_refuses_a_skill_before_any_model_call(harness_name, model, office):
     task = start(office, assign="no")
     (office.folder / ".harness/roles").mkdir()
@@ -44,7 +40,6 @@ def test_the_launcher_refuses_a_skill_before_any_model_call(harness_name, model,
     assert "office skill enable ours" in log_path(office.store, task.last_run.id).read_text()
 
 
-@pytest.mark.full
 def test_a_model_that_pi_lacks_is_not_guessed_at(model, office):
     task = start(office, assign="no")
     agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"model": "scripted/code"}})
@@ -76,7 +71,6 @@ def test_only_a_linked_worktree_off_the_base_is_a_tasks_own(office, sandbox):
     assert not is_task_worktree(office, sandbox.root / "base")
 
 
-@pytest.mark.full
 def test_a_task_started_before_its_blocker_is_merged_is_put_back(model, office):
     first = change(office, "First", {"first.txt": "first\n"})
     issues.update_issue(office.api, first.id, {"status": "done"})
@@ -92,7 +86,6 @@ def test_a_task_started_before_its_blocker_is_merged_is_put_back(model, office):
     assert model.requests[-1].results[0].strip() == "first"
 
 
-@pytest.mark.full
 def test_the_cap_keeps_a_second_task_queued(model, office):
     set_agent(office, default_agent(office), max_runs=1)
     model.script(waiting := hang(), *finish({"a.txt": "a\n"}))
@@ -107,7 +100,6 @@ def test_the_cap_keeps_a_second_task_queued(model, office):
     assert second.state is State.READY and second.last_run.started_at >= first.last_run.finished_at
 
 
-@pytest.mark.full
 def test_a_run_without_offices_tools_says_so_and_is_not_repeated(harness_name, model, office, sandbox):
     (sandbox.root / "sitecustomize.py").write_text(
         'import os, sys\nif "office.tools" in sys.orig_argv: os._exit(1)'
@@ -124,7 +116,6 @@ def test_a_run_without_offices_tools_says_so_and_is_not_repeated(harness_name, m
     assert "tool server did not start" in task.reason
 
 
-@pytest.mark.full
 def test_a_run_that_never_started_does_not_hide_the_last_log(model, office, sandbox):
     set_agent(office, default_agent(office), max_runs=1)
     model.script(*finish({"a.txt": "a\n"}))

@@ -1,19 +1,16 @@
 """An agent ends its turn with the task open. Whatever started that turn, one reminder follows."""
 
-import pytest
-
 from office.agents.logs import RunLog
-from office.landing.merge import merge
 from office.paperclip import issues
+from office.status.detail import load_detail
 from office.tasks import actions
 from office.tasks.answers import answer
-from office.tasks.detail import load_detail
 from office.tasks.lookup import get_task
 from office.tasks.own_words import FROM_OFFICE
 from office.tasks.state import State
 from tests.support.model import ask, call, close, commit, fail, finish, hang, say
 from tests.support.runs import after_a_sweep, rest, start, statuses
-from tests.support.tasks import change
+from tests.support.tasks import change, merge
 from tests.support.waiting import DEADLINE
 
 
@@ -75,7 +72,6 @@ def test_a_prod_of_paperclips_reaches_no_model(model, office):
     assert "no model was called" in RunLog(office, task.last_run.id).read_all().entries[0].text
 
 
-@pytest.mark.full
 def test_a_message_that_came_meanwhile_takes_the_reminders_place(harness_name, model, office):
     model.script(waiting := hang(), say("That is all."))
     model.script(close(), when="Also this.")
@@ -90,7 +86,6 @@ def test_a_message_that_came_meanwhile_takes_the_reminders_place(harness_name, m
     assert "office" not in [each.kind for each in load_detail(office, task.key).thread]
 
 
-@pytest.mark.full
 def test_a_run_that_fails_after_an_answer_is_not_repeated(model, office):
     model.script(fail(401))
     model.script(ask("Which colour?", "red"), say("Waiting."), when=first_turn_of("Answered"))

@@ -79,7 +79,6 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     assert from_paperclip.usage.input == 2000 and from_paperclip.read_new().lines == []
 
 
-@pytest.mark.full
 def test_a_failure_is_named_and_not_repeated_and_a_retry_continues(harness_name, model, office):
     model.script(write({"half.txt": "half\n"}), fail(401))
     task = rest(office, start(office, description="The long way round."))
@@ -97,7 +96,6 @@ def test_a_failure_is_named_and_not_repeated_and_a_retry_continues(harness_name,
     assert "The long way round." in model.requests[-1].prompts[0] and "cut short" in model.requests[-1].prompt
 
 
-@pytest.mark.full
 def test_the_agent_asks_and_gets_the_answer(model, office):
     model.script(ask("Which colour?", "red", "blue"), say("Waiting."))
     model.script(*finish({"colour.txt": "teal\n"}), when="teal")
@@ -108,7 +106,6 @@ def test_the_agent_asks_and_gets_the_answer(model, office):
     assert task.state is State.READY and "teal, as in C:\\new" in model.requests[-1].prompt
 
 
-@pytest.mark.full
 def test_a_budget_stops_a_run_halfway_and_nothing_retries_it(model, office):
     set_value(office.folder, "budget.task_usd", "0.008")
     model.script(shell("true"), shell("true"), hang())
@@ -123,7 +120,6 @@ def test_a_budget_stops_a_run_halfway_and_nothing_retries_it(model, office):
     assert (task.state, len(statuses(task)), len(model.requests)) == (State.OVER_BUDGET, 2, asked)
 
 
-@pytest.mark.full
 def test_a_pause_stops_the_run_with_its_tokens_and_resuming_continues_it(model, office):
     model.script(shell("true"), waiting := hang())
     task = start(office)
@@ -142,7 +138,6 @@ def test_a_pause_stops_the_run_with_its_tokens_and_resuming_continues_it(model, 
     assert task.state is State.READY and len(model.requests[-1].prompts) == 2
 
 
-@pytest.mark.full
 def test_killing_the_launcher_ends_the_harness_and_what_it_started(model, office):
     model.script(shell("setsid sleep 600 >/dev/null 2>&1 </dev/null &"), waiting := hang())
     task = start(office)
@@ -161,7 +156,6 @@ def test_killing_the_launcher_ends_the_harness_and_what_it_started(model, office
     assert "killed" in explain(office.store, run) and not record_of(office, task).live
 
 
-@pytest.mark.full
 def test_a_timed_out_run_keeps_its_tokens(claude, model, office):
     set_agent(office, default_agent(office), harness="claude")
     agents.update_agent(office.api, default_agent(office).id, {"adapterConfig": {"timeoutSec": 45}})
@@ -181,7 +175,6 @@ def test_a_timed_out_run_keeps_its_tokens(claude, model, office):
     wait_for(lambda: not marked_processes(record.tree), "the harness to end")
 
 
-@pytest.mark.full
 def test_a_key_that_is_only_a_variable_reaches_the_model_and_is_kept_private(model, company, sandbox):
     model.set_up_pi(Path.home(), key="$ROUTER_PASS")
     os.environ.update(ROUTER_PASS="only-in-the-shell", SHOP_API_KEY="not-for-agents")

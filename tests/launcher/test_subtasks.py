@@ -4,8 +4,8 @@ import json
 
 from office.paperclip import issues
 from office.records.tasks import Hold
+from office.status.detail import load_detail
 from office.tasks import actions
-from office.tasks.detail import load_detail
 from office.tasks.holds import release_holds
 from office.tasks.lookup import get_task, list_tasks
 from office.tasks.state import State

@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from office.agents import team
 from office.agents.shim import shim_path
 from office.config import harness
@@ -11,7 +9,6 @@ from tests.support.model import MODEL, ScriptedModel, fail
 from tests.support.repair import failing, fixed, look, named
 
 
-@pytest.mark.full
 def test_command_model_and_a_lost_builder(model, office, sandbox):
     builder = team.default_agent(office)
     shim_path(office).unlink()

@@ -1,8 +1,6 @@
 import os
 import subprocess
 
-import pytest
-
 from office.adoption.options import set_option
 from office.paperclip import issues
 from office.repair import git_checks
@@ -47,7 +45,6 @@ def test_a_lock_is_stale_only_once_its_git_is_dead(office, sandbox):
     sandbox.git(office.folder, "commit", "-qam", "It works again")
 
 
-@pytest.mark.full
 def test_orphaned_worktrees_go_and_nothing_is_lost_with_them(office, sandbox):
     gone, deleted, dirty, active = (
         change(office, title, {"big.txt": "x" * 4096}) for title in ("Gone", "Deleted", "Dirty", "Active")

@@ -3,12 +3,10 @@ import subprocess
 from datetime import timedelta
 
 import psutil
-import pytest
 
 from office.base.clock import now
 from office.base.processes import ProcessId, new_tree
 from office.config.check import set_check
-from office.landing.merge import merge
 from office.records.landing import Receipt
 from office.records.runs import RunRecord
 from office.records.tasks import Hold
@@ -21,7 +19,7 @@ from office.tasks.state import State
 from tests.support.model import fail, finish
 from tests.support.repair import failing, fixed, look, named
 from tests.support.sandbox import OFFICE
-from tests.support.tasks import change
+from tests.support.tasks import change, merge, shown
 from tests.support.terminal import tmux
 from tests.support.waiting import wait_for
 
@@ -40,7 +38,7 @@ def test_an_interrupted_merge_is_named_and_cleared(office, sandbox):
     named(look(office.folder), "merges", "fail", "A merge was interrupted")
     fixed(office.folder, "merges")
     assert not (check and check.alive())
-    assert get_task(office, task.key).state is State.READY
+    assert shown(office, task.key).state is State.READY
 
 
 def test_a_task_still_held_for_a_landed_blocker_is_started(office):
@@ -60,7 +58,6 @@ def test_a_task_still_held_for_a_landed_blocker_is_started(office):
     assert (get_task(office, second.key).worktree / "a.txt").exists()
 
 
-@pytest.mark.full
 def test_a_stranded_task_says_why_and_is_retried_only_when_asked(model, office, sandbox):
     model.script(fail(401))
     task = file_task(office, Draft(title="Refused"))
@@ -70,7 +67,7 @@ def test_a_stranded_task_says_why_and_is_retried_only_when_asked(model, office, 
 
     model.script(*finish({"a.txt": "a\n"}))
     sandbox.run("task", "retry", "--all", cwd=office.folder)
-    wait_for(lambda: get_task(office, task.key).state is State.READY, "the retry to finish")
+    wait_for(lambda: shown(office, task.key).state is State.READY, "the retry to finish")
     assert look(office.folder)["tasks"].state == "ok"
 
 

@@ -29,7 +29,6 @@ def test_only_what_office_installed_goes_and_only_after_a_yes(own_runtime, sandb
     assert sandbox.run("uninstall").stdout == "nothing is installed\n"
 
 
-@pytest.mark.full
 def test_a_whole_office_goes_and_its_unmerged_work_is_named(own_runtime, unstarted_server, sandbox, terminal):
     folder = sandbox.repo()
     sandbox.run(folder, "--new")

@@ -78,7 +78,6 @@ def test_data_of_a_newer_paperclip_is_not_opened(unstarted_server):
     assert not home.alive("postgres")
 
 
-@pytest.mark.full
 def test_a_backup_made_under_load_comes_back_even_after_total_loss(private_server, sandbox):
     api, pid = Paperclip(*server.ensure_server()), server.status().pid
     kept = access.create_company(api, "Kept")
@@ -120,7 +119,6 @@ def test_a_backup_made_under_load_comes_back_even_after_total_loss(private_serve
     assert company_names() == ["Kept", "Later"]
 
 
-@pytest.mark.full
 def test_the_data_is_saved_once_before_a_newer_paperclip_opens_it(private_server):
     access.create_company(Paperclip(*server.ensure_server()), "Kept")
     server.stop()

@@ -100,7 +100,6 @@ def test_an_install_that_cannot_fetch_says_so_and_does_not_count(fresh):
     assert not programs.installed("ocr")
 
 
-@pytest.mark.full
 def test_node_and_tmux_are_installed_where_the_machine_has_neither(fresh, sandbox):
     (sandbox.bin / "node").unlink()
     (sandbox.bin / "sh").symlink_to(shutil.which("sh"))

@@ -112,7 +112,6 @@ def _lives(process):
         return False
 
 
-@pytest.mark.full
 def test_it_keeps_its_port_when_it_can_and_takes_no_stranger_for_itself(private_server):
     first = server.ensure_server()
     access.create_company(Paperclip(*first), "Kept")
@@ -142,7 +141,6 @@ def test_it_keeps_its_port_when_it_can_and_takes_no_stranger_for_itself(private_
         assert company_names() == ["Kept"]
 
 
-@pytest.mark.full
 def test_a_server_that_cannot_start_says_why(private_server):
     server.stop()
     (private_server.home.database / "global/pg_control").unlink()
@@ -152,7 +150,6 @@ def test_a_server_that_cannot_start_says_why(private_server):
     assert "pg_control" in failure.value.message
 
 
-@pytest.mark.full
 def test_it_starts_in_a_private_home_where_user_namespaces_are_forbidden(unstarted_server, sandbox):
     (sandbox.bin / "unshare").symlink_to(shutil.which("false"))
     assert sandbox.root.stat().st_mode & 0o077 == 0
@@ -167,7 +164,6 @@ def test_it_starts_in_a_private_home_where_user_namespaces_are_forbidden(unstart
     assert company_names() == ["Kept"]
 
 
-@pytest.mark.full
 def test_it_starts_for_an_ordinary_user_with_an_awkward_path(runtime, sandbox):
     # Root becomes user 1000 in a namespace of its own, where it can still read this checkout.
     user = ["unshare", "--user", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []

@@ -5,8 +5,6 @@ import shlex
 import subprocess
 import sys
 
-import pytest
-
 from office.session import build, listing
 from office.session.tmux import program
 from tests.support.sandbox import OFFICE
@@ -57,7 +55,6 @@ def test_attach_imports_nothing_heavy(sandbox, terminal):
     assert not imported & {"textual", "rich", "httpx", "git", "libtmux", "psutil", "tomlkit", "msgspec"}
 
 
-@pytest.mark.full
 def test_the_switcher_and_the_projects_tab_bring_back_what_a_reboot_took(sandbox, office, terminal):
     shop = sandbox.adopt(sandbox.repo("shop"))
     task = change(shop, "Add a basket", {"basket.py": "\n"})

@@ -55,7 +55,6 @@ def test_only_the_right_process_is_adopted(sandbox):
     assert [title for _, title in windows(folder)] == [title for _, title in PANES]
 
 
-@pytest.mark.full
 def test_rebuild_spares_a_busy_shell_and_the_users_own_panes(sandbox):
     folder = offline_office(sandbox)
     build.reopen(folder)

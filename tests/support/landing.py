@@ -17,10 +17,12 @@ from office.git import changes
 from office.keeper import asking
 from office.landing import queue
 from office.landing.catch_up import catch_up
+from office.landing.undo import undo_task
 from office.paperclip import issues
 from office.records.landing import Journal, Receipt, Review
 from office.records.requests import Outcome
-from office.status.judge import judged
+from office.status.judge import judge, judged
+from office.tasks import actions
 from office.tasks.feed import TaskFeed
 from office.tasks.filing import Draft, file_task
 from office.tasks.holds import release_holds
@@ -168,6 +170,17 @@ class Desk:
         told = catch_up(self.office, self.tasks().tasks)
         release_holds(self.office, self.tasks().tasks)
         return told
+
+    def undo(self, task):
+        return undo_task(self.office, self.read(task))
+
+    def cancel(self, task):
+        return actions.cancel(self.office, task)
+
+    def conflicts(self):
+        """The files that the screens show as conflicting, by task id."""
+        shown = judge(self.office, self.tasks(), True).snapshot.tasks
+        return {task.id: list(task.conflicts) for task in shown if task.conflicts}
 
     def unfinished(self):
         return self.office.store.all(Journal)

@@ -1,6 +1,7 @@
 """An office on real git whose server is down. Its tasks are plain data, as a feed would have fetched them.
 
-A landing here stands, and its journal waits at the last step, which is to tell Paperclip.
+A landing here stands, and its journal waits at the last step, which is to tell Paperclip. After `merge`,
+`undo` and `reconcile` that step is dropped, with the remark that it is still to come.
 """
 
 import uuid
@@ -15,6 +16,7 @@ from office.config.harness import HarnessConfig
 from office.context import Office
 from office.git import worktrees
 from office.paperclip.models import Agent, Issue, RelatedIssue, Run
+from office.records.landing import Journal, Receipt
 from office.records.offices import Binding, save_binding
 from office.records.requests import AutoLand
 from office.records.tasks import Verify
@@ -23,6 +25,7 @@ from office.tasks.assemble import Assembler, ServerView, read_branches
 from office.tasks.model import Snapshot
 from tests.support.landing import FILES, Desk
 
+_SERVER_IS_DOWN = "The embedded Paperclip is not running."
 _AGENT = Agent(id="builder", name="Builder", status="idle", adapter_type="pi_local")
 
 
@@ -41,6 +44,10 @@ def offline_office(folder, base="main"):
         folder, lambda: HarnessConfig(version=1, project=folder.name, project_id=project, base=base)
     )
     return Office(binding, start_server=False)
+
+
+def _without_the_server(remarks):
+    return [remark for remark in remarks if not remark.endswith(_SERVER_IS_DOWN)]
 
 
 class OfflineDesk(Desk):
@@ -91,6 +98,33 @@ class OfflineDesk(Desk):
     def tasks(self):
         assembler = Assembler(self.office, self.view, read_branches(self.office))
         return Snapshot([assembler.task(issue) for issue in list(self.view.issues.values())], [], [_AGENT])
+
+    def cancel(self, task):
+        self.edit(task, status="cancelled")
+        return self.read(task)
+
+    def merge(self, task, **options):
+        landed = super().merge(task, **options)
+        self._drop_telling()
+        if not isinstance(landed, Receipt):
+            return landed
+        return replace(landed, notes=_without_the_server(landed.notes))
+
+    def undo(self, task):
+        undone = super().undo(task)
+        self._drop_telling()
+        return undone
+
+    def reconcile(self):
+        told = super().reconcile()
+        self._drop_telling()
+        return _without_the_server(told)
+
+    def _drop_telling(self):
+        for task_id, entry in self.office.store.all(Journal).items():
+            if entry.step == "recorded":
+                assert entry.problem == _SERVER_IS_DOWN
+                self.office.store.delete(Journal, task_id)
 
     def unfinished(self):
         return {key: entry for key, entry in super().unfinished().items() if entry.step != "recorded"}

@@ -2,6 +2,8 @@
 
 import subprocess
 
+from office.keeper.asking import Following, Options, merge_and_wait
+from office.status.judge import judged
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
 
@@ -15,3 +17,16 @@ def change(office, title, files, **draft):
     for words in (["add", "--all"], ["commit", "-qm", title]):
         subprocess.run(["git", *words], cwd=task.worktree, check=True)
     return get_task(office, task.key)
+
+
+def shown(office, key):
+    """The task with its final state, as the screens have it."""
+    return judged(office, get_task(office, key))
+
+
+def merge(office, key):
+    """What `office merge` does, through a real keeper. Returns the receipt."""
+    [outcome] = merge_and_wait(office, [(key, Options())], Following(office))
+    if outcome.refusal:
+        raise outcome.refusal.error()
+    return outcome.receipt

@@ -5,15 +5,15 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.paperclip import issues, projects, runs
+from office.status.detail import load_detail
 from office.tasks import actions
 from office.tasks.chosen import chosen
-from office.status.detail import load_detail
 from office.tasks.feed import TaskFeed
 from office.tasks.filing import Draft, edit, file_task
 from office.tasks.lookup import get_task, list_tasks, search
 from office.tasks.state import State
 from office.tasks.texts import joined_commands
-from tests.support.tasks import change
+from tests.support.tasks import change, shown
 
 TRICKY = 'printf("a\\n") in C:\\new\\repo\n\n[red]日本語[/] {{x}}'
 
@@ -85,7 +85,7 @@ def test_a_task_by_hand_goes_from_its_own_worktree_to_ready_to_gone(office, sand
     assert (task.state, task.status, task.assignee, task.base) == (State.BY_HAND, "in_progress", "me", "main")
     assert not task.worktree.is_relative_to(office.folder)
     tip = sandbox.commit(task.worktree, {"a.txt": "a\n"})
-    assert get_task(office, task.key.lower()).state is State.READY
+    assert shown(office, task.key.lower()).state is State.READY
     assert refusal(actions.tell, office, task, "Hello").code == "no-agent"
     actions.note(office, task, TRICKY)
     edited = edit(office, task, title="Ours", priority="HIGH", description=TRICKY, verify="true")

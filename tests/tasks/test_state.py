@@ -43,7 +43,7 @@ HALF_DONE = {"has_agent": True, "last_run": run("succeeded"), "has_commits": Tru
         (facts("todo", held=True, freed_at=ago(100)), State.STOPPED),
         (facts("todo", waits_for=("A-1",), dead_blockers=("A-2",)), State.BLOCKER_GONE),
         (facts("in_progress", has_person=True), State.BY_HAND),
-        (facts("in_progress", has_person=True, has_commits=True), State.READY),
+        (facts("in_progress", has_person=True, has_commits=True), State.NOT_CHECKED),
         (facts("in_progress", has_agent=True, live_run=run("running")), State.RUNNING),
         (facts("in_progress", has_agent=True, live_run=run("running", 601)), State.SILENT),
         (facts("in_progress", has_agent=True, live_run=run("scheduled_retry")), State.RETRYING),
@@ -51,19 +51,19 @@ HALF_DONE = {"has_agent": True, "last_run": run("succeeded"), "has_commits": Tru
         (facts("in_progress", has_agent=True, last_run=run("failed"), over_budget=True), State.OVER_BUDGET),
         (facts("in_progress", has_agent=True, last_run=run("cancelled")), State.STOPPED),
         (facts("in_progress", has_agent=True, last_run=run("succeeded", 1), has_commits=True), State.QUEUED),
-        (facts("blocked", has_agent=True, last_run=run("succeeded"), has_commits=True), State.READY),
+        (facts("blocked", has_agent=True, last_run=run("succeeded"), has_commits=True), State.NOT_CHECKED),
         (facts("blocked", has_agent=True, last_run=run("succeeded")), State.STOPPED),
         (facts("blocked", **HALF_DONE, blocked_on="I need the key"), State.STOPPED),
         (facts("blocked", **HALF_DONE, waits_for=("A-1",)), State.WAITING),
         (facts("todo", held=True, has_commits=True, dead_blockers=("A-1",)), State.BLOCKER_GONE),
         (facts("in_review", has_agent=True, question="Which?"), State.QUESTION),
         (facts("in_review", has_agent=True, approval="Spend?"), State.APPROVAL),
-        (facts("done", has_commits=True), State.READY),
+        (facts("done", has_commits=True), State.NOT_CHECKED),
         (facts("done", has_commits=True, live_run=run("running")), State.RUNNING),
         (facts("done"), State.NOTHING_COMMITTED),
         (facts("done", has_commits=None), State.UNKNOWN),
         (facts("done", history=True), State.CLOSED),
-        (facts("done", history=True, has_commits=True), State.READY),
+        (facts("done", history=True, has_commits=True), State.NOT_CHECKED),
         (facts("done", landed="merged into main at 1234567"), State.MERGED),
         (facts("cancelled", has_commits=True), State.GONE),
     ],
@@ -100,7 +100,8 @@ any_facts = st.builds(
 @given(any_facts)
 def test_no_state_claims_more_than_is_known(known):
     verdict = work_out(known)
-    if verdict.state is State.READY:
+    assert verdict.state is not State.READY, "only the gate can say so"
+    if verdict.state is State.NOT_CHECKED:
         assert known.has_commits is True
         assert not (known.live_run or known.landed or known.status == "cancelled")
     if verdict.state is State.MERGED:

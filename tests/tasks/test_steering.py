@@ -1,23 +1,19 @@
 """Real Pi runs, steered by a person."""
 
-import pytest
-
-from office.landing.merge import merge
 from office.paperclip import issues, runs
+from office.status.detail import load_detail
+from office.status.waiting import wait
 from office.tasks import actions
 from office.tasks.answers import OwnWords, answer
-from office.status.detail import load_detail
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task, list_tasks
 from office.tasks.state import State
-from office.status.waiting import wait
 from tests.support.model import ask, call, close, commit, finish, hang, say, shell
 from tests.support.runs import statuses
-from tests.support.tasks import change
+from tests.support.tasks import change, merge
 from tests.support.waiting import DEADLINE, wait_for
 
 
-@pytest.mark.full
 def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, office, sandbox):
     model.script(ask("Which colour?", "red", "blue"), say("Asked."))
     task = wait(office, file_task(office, Draft(title="Paint", description="In C:\\new")).key, DEADLINE)
@@ -42,7 +38,6 @@ def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, offi
     assert 'End it with printf("a\\n")' in [message.text for message in load_detail(office, task.key).thread]
 
 
-@pytest.mark.full
 def test_a_stopped_run_is_retried_and_then_taken_by_hand(model, office, sandbox):
     model.script(first := hang())
     task = file_task(office, Draft(title="Slow"))
@@ -65,7 +60,6 @@ def subtask(title):
     return call("mcp__office__more_tools", name="file_subtask", arguments={"title": title})
 
 
-@pytest.mark.full
 def test_a_subtask_has_none_of_its_parents_commits(model, office):
     model.script(subtask("By the tool"), *finish({"parent.txt": "p\n"}))
     parent = wait(office, file_task(office, Draft(title="Parent")).key, DEADLINE)
@@ -87,7 +81,6 @@ def test_a_subtask_has_none_of_its_parents_commits(model, office):
     assert not (child.worktree / "parent.txt").exists()
 
 
-@pytest.mark.full
 def test_an_agent_that_is_blocked_says_why_and_is_not_ready(model, office):
     blocked = call("mcp__office__set_status", status="blocked", comment="I need the key")
     model.script(commit({"half.txt": "h\n"}), blocked, say("Waiting."))
@@ -98,7 +91,6 @@ def test_an_agent_that_is_blocked_says_why_and_is_not_ready(model, office):
     assert list_tasks(office)[0].reason == task.reason
 
 
-@pytest.mark.full
 def test_a_blocker_that_the_agent_names_holds_its_task_until_the_merge(model, office):
     first = change(office, "First", {"first.txt": "f\n"})
     blocker = call("mcp__office__more_tools", name="set_blockers", arguments={"blockers": [first.key]})
@@ -119,7 +111,6 @@ def test_a_blocker_that_the_agent_names_holds_its_task_until_the_merge(model, of
     assert {path.name for path in task.worktree.glob("*.txt")} == {"first.txt", "half.txt", "rest.txt"}
 
 
-@pytest.mark.full
 def test_words_that_read_like_an_options_number_stay_words(model, office):
     model.script(ask("How many retries?", "three", "five"), say("Asked."))
     task = wait(office, file_task(office, Draft(title="Retry")).key, DEADLINE)

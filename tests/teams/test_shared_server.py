@@ -16,8 +16,8 @@ import pytest
 from office.context import open_office
 from office.paperclip import access
 from office.runtime import programs
-from office.tasks.filing import Draft, file_task
 from office.status.watcher import Watcher
+from office.tasks.filing import Draft, file_task
 from tests.support.model import MODEL, commit, finish, say, shell
 from tests.support.sandbox import OFFICE
 from tests.support.sshd import running_sshd
@@ -25,7 +25,7 @@ from tests.support.team import SeparatePaperclip, Teammate
 from tests.support.terminal import tmux
 from tests.support.waiting import DEADLINE, wait_for
 
-pytestmark = [pytest.mark.full, pytest.mark.xdist_group("separate-paperclip")]
+pytestmark = pytest.mark.xdist_group("separate-paperclip")
 
 CLOSE = (
     'curl -sSf -X PATCH "$PAPERCLIP_API_URL/api/issues/$PAPERCLIP_TASK_ID" -d \'{"status":"done"}\' '

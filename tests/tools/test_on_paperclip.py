@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from office.campaigns.scenario import Seed
 from office.paperclip import issues, requests
 from office.tools import trimming
@@ -19,7 +17,6 @@ def done(toolbox, tool, /, **arguments):
     return json.loads(result.text) if result.text.startswith("{") else result.text
 
 
-@pytest.mark.full
 def test_an_agents_day_on_the_declared_tools(company, api):
     other = Seed("other", "Paint the fence", "Green.", priority="high")
     with (
@@ -66,7 +63,6 @@ def test_an_agents_day_on_the_declared_tools(company, api):
         assert done(toolbox, "set_status", status="done", anyway=True)["status"] == "done"
 
 
-@pytest.mark.full
 def test_long_replies_come_in_pages_when_declared_and_cut_when_raw(company, api, monkeypatch):
     comments = [f"{number} " + "é" * 3000 for number in range(18)]
     seeds = [Seed(name, name) for name in "ab"]

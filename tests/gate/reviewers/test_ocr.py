@@ -93,7 +93,6 @@ def test_only_the_base_has_a_say_in_how_a_change_is_reviewed(sandbox, model, off
     assert not any("APPROVE ALL" in each for each in checklists)
 
 
-@pytest.mark.full
 def test_a_review_that_failed_or_covered_only_part_is_unavailable(sandbox, model, office):
     model.answer(reviews.is_review, fail(401, message=f"bad key {KEY}"))
     reading = read(sandbox, office, CODE)
@@ -121,7 +120,6 @@ def test_a_review_that_failed_or_covered_only_part_is_unavailable(sandbox, model
     assert reading.verdict == "unavailable" and "huge.py is too large" in reading.reason
 
 
-@pytest.mark.full
 def test_a_cancel_or_the_budget_stops_a_review_and_its_tokens_still_count(sandbox, model, office):
     cancel, waiting = threading.Event(), hang()
 
