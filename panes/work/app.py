@@ -1,89 +1,239 @@
-"""The Work pane: its keys, and the tab on which each applies."""
+"""The Work pane: it keeps its tabs true to the chosen task. Its keys are in `keys`."""
 
-from panes.shared.keys import key
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.widget import Widget
+
+from office.base.errors import OfficeError
+from panes.shared.app import PaneApp
+from panes.shared.containers import Tabs
+from panes.shared.hints import key_of
+from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.shared.table import Table
-from panes.work.merging import Merging
-from panes.work.reading import Reading
+from panes.work.asked import Asked
+from panes.work.keys import ACTIONS, BY_NAME
+from panes.work.tabs import ChangeTab, MergeTab, ReviewTab
 
-_ONLY_ON = {"comment": "change", "hunk": "change", "file": "change", "part": "change"}
+if TYPE_CHECKING:
+    from office.landing.views import Scope
+    from office.tasks.model import Snapshot, Task
+    from panes.work.data import Data
+    from panes.work.gate_log import GateLog
+
+_FILES_SECONDS = 5  # Files in a worktree change without any event.
+_LOG_SECONDS = 0.2
 
 
-class WorkPane(Reading, Merging):
+class WorkPane(PaneApp):
     HEADING = "Work"
     CSS_PATH = "work.tcss"
-    BINDINGS = [
-        key("work.cancel", "x", "Cancel", "Cancel the merge or the review that is running."),
-        key("work.review", "v", "Review", "Review the change."),
-        key("work.merge", "m", "Merge", "Rebase, check, review and land the change."),
-        key("work.send_back", "b", "Send back", "Send conflicts, findings and comments to the agent."),
-        key("work.comment", "c", "Comment", "Comment on this line, or edit your comment."),
-        key("work.open", "enter", "Show", "Show this finding, file, commit or task in the diff."),
-        key("work.task", "t", "Task", "Choose another task."),
-        key("work.queue", "M", "Queue", "Merge several changes, one after the other."),
-        key("work.next_hunk", "right_square_bracket", "Hunk", "Go to the next hunk.", action="hunk(1)"),
-        key(
-            "work.previous_hunk",
-            "left_square_bracket",
-            "Previous hunk",
-            "Go to the hunk before.",
-            action="hunk(-1)",
-            footer=False,
-        ),
-        key("work.next_file", "right_curly_bracket,J", "File", "Go to the next file.", action="file(1)"),
-        key(
-            "work.previous_file",
-            "left_curly_bracket,K",
-            "Previous file",
-            "Go to the file before.",
-            action="file(-1)",
-            footer=False,
-        ),
-        key(
-            "work.next_remark",
-            "f",
-            "Finding",
-            "Go to the next finding or comment.",
-            action="remark(1)",
-            footer=False,
-        ),
-        key(
-            "work.previous_remark",
-            "F",
-            "Previous finding",
-            "Go to the one before.",
-            action="remark(-1)",
-            footer=False,
-        ),
-        key("work.part", "d", "Commits", "Show the diff of one commit, or of another part."),
-        key("work.since", "l", "Since", "Show what changed since you last looked.", footer=False),
-        key("work.uncommitted", "w", "Uncommitted", "Show what is in no commit.", footer=False),
-        key("work.commit", "C", "Commit", "Commit the uncommitted files.", footer=False),
-        key(
-            "work.override",
-            "O",
-            "Override",
-            "Let it land in spite of its review, with a reason.",
-            footer=False,
-        ),
-        key("work.undo", "u", "Undo", "Take the landing back."),
-        key(
-            "work.accept",
-            "A",
-            "Accept",
-            "Accept a verify command or a review from another machine.",
-            footer=False,
-        ),
-        key("work.shell", "s", "Shell", "Open a shell in the worktree."),
-        key("work.editor", "e", "Editor", "Open this line in your editor."),
-        key("work.lazygit", "L", "lazygit", "Open lazygit in the worktree.", footer=False),
-        key("work.discard", "D", "Discard", "Remove the worktree, after naming what is lost.", footer=False),
-    ]
+    BINDINGS = [action.binding for action in ACTIONS]
+
+    def __init__(self, folder: Path, alone: bool = False) -> None:
+        super().__init__(folder, alone)
+        self.data: Data | None = None  # Always that of the chosen task.
+        self.unloadable: OfficeError | None = None
+        self.key_of = partial(key_of, self)
+        self._shown_id: str | None = None
+        self._scope: Scope | None = None
+        self._anew = False
+        self._noted: tuple[str, str] | None = None
+        self._gate_log: GateLog | None = None
+
+    def body(self) -> Iterable[Widget]:
+        self.change_tab, self.review_tab, self.merge_tab = ChangeTab(), ReviewTab(), MergeTab()
+        self.tabs = Tabs(self.change_tab, self.review_tab, self.merge_tab)
+        yield self.tabs
+
+    def on_mount(self) -> None:
+        self.asked = Asked(self)
+        self.screen.set_focus(self.change_tab.view)
+        self.set_interval(_FILES_SECONDS, self.load)
+        self._log_timer = self.set_interval(_LOG_SECONDS, self._read_gate_log, pause=True)
+        self._show_nothing("loading…")
+
+    @property
+    def chosen(self) -> "Task":
+        if self.chosen_task is None:
+            raise OfficeError("usage", "No task is chosen.", f"Press {self.key_of('work.task')}.")
+        return self.chosen_task
+
+    @property
+    def shown(self) -> "Data":
+        if self.data is None:
+            raise OfficeError("busy", "The change is still loading.", "Try again in a moment.")
+        return self.data
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in _ONLY_ON:
-            return self.tabs.active == _ONLY_ON[action]
-        if action == "open":
-            return self.tabs.active == "review" or isinstance(self.main_screen.focused, Table)
-        if action == "cancel":
-            return self.merging or bool(self.reviewing)
-        return super().check_action(action, parameters)
+        return (
+            BY_NAME[action].applies(self) if action in BY_NAME else super().check_action(action, parameters)
+        )
+
+    # What the person does
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown):
+            self._note_look()
+        await super().on_event(event)
+
+    def _note_look(self) -> None:
+        # The pane also follows the chosen task while nobody sees it. A key shows that somebody does.
+        data = self.data
+        if data and data.change.commits and self.tabs.active == "change":
+            look = (data.task.id, data.change.tip)
+            if look != self._noted:
+                from office.records.looked import note_look
+
+                self._noted = look
+                self.fetch("looked", partial(note_look, self.office.store, *look), lambda _: None)
+
+    def on_tabs_changed(self) -> None:
+        first: dict[str, Widget] = {
+            "change": self.change_tab.view,
+            "review": self.review_tab,
+            "merge": self.merge_tab.facts,
+        }
+        self.main_screen.set_focus(first[self.tabs.active])
+        if self.tabs.active == "merge":  # Edits in the user's own checkout can stand in the way of a merge.
+            self.load(anew=True)
+        self._show_output()
+
+    def on_table_moved(self, event: Table.Moved) -> None:
+        if event.table is self.change_tab.tasks and event.by_user and event.item:
+            self.choose(event.item.id)
+
+    def set_scope(self, scope: "Scope") -> None:
+        self._scope = scope
+        self.tabs.show("change")
+        self.load()
+
+    def go_back(self) -> None:
+        if self.data and self.data.scope.kind != "whole" and self.tabs.active == "change":
+            from office.landing.views import Scope
+
+            self.set_scope(Scope())
+        else:
+            self.tabs.show("change")
+
+    # Which task
+
+    def show_snapshot(self, snapshot: "Snapshot") -> None:
+        from panes.work.data import last_batch
+
+        self.merge_tab.show_queue(snapshot.queue)
+        self.fetch("batch", partial(last_batch, self.office), self.merge_tab.show_batch)
+        self.show_chosen(self.chosen_task)
+
+    def show_chosen(self, task: "Task | None") -> None:
+        from panes.work.render import tabs_note
+
+        self.set_subject(line((task.key, STRONG), " ", task.title) if task else "")
+        self.tabs.set_note(tabs_note(task, self.snapshot.queue if self.snapshot else []))
+        self.change_tab.show_tasks(self.snapshot.tasks if self.snapshot else [], task)
+        if task is None or task.id != self._shown_id:
+            if task and self._shown_id:
+                self.tabs.show("change")
+            self.data = self._scope = self.unloadable = self._gate_log = None
+            self._shown_id = task.id if task else None
+            self._show_nothing("loading…" if task else self._why_nothing())
+        self.load()
+
+    def feed_failed(self, error: OfficeError) -> None:
+        super().feed_failed(error)
+        if not self.snapshot:
+            self._show_nothing(text("not known: see above", BAD))
+
+    def _why_nothing(self) -> str:
+        if not self.snapshot or not self.snapshot.tasks:
+            return "no tasks in this project"
+        return f"No task is chosen. Press {self.key_of('work.task')} to choose one."
+
+    # Its change
+
+    def reload(self) -> None:
+        self.load(anew=True)
+
+    def performed(self) -> None:
+        super().performed()
+        self.load(anew=True)
+
+    def load(self, anew: bool = False) -> None:
+        """Look at the chosen task again. Unless `anew`, that is cheap while nothing has changed."""
+        self._anew |= anew
+        if task := self.chosen_task:
+            self.fetch("change", partial(self._load, task), self._arrived, partial(self._failed, task))
+
+    def _load(self, task: "Task") -> tuple["Data", "Scope | None"]:
+        from office.landing.views import Scope
+        from panes.work.data import load
+
+        anew, self._anew, scope = self._anew, False, self._scope
+        return load(self.office, task, scope or Scope(), self.data, anew), scope
+
+    def _arrived(self, loaded: tuple["Data", "Scope | None"]) -> None:
+        from panes.work import render, render_gate
+        from panes.work.data import share_what_was_seen
+
+        (data, asked), before = loaded, self.data
+        if data.task.id != self._shown_id or data is before:
+            return
+        if asked == self._scope:  # That part of the change may be gone.
+            self._scope = data.scope
+        self.data, self.unloadable = data, None
+        self.change_tab.show(data, render.change_summary(data, self.key_of), render.scope_title(data))
+        self.review_tab.show_review(*render.review_rows(data, self.key_of))
+        self.merge_tab.facts.show(render_gate.merge_rows(data, self.key_of), self.merge_tab.facts.cursor)
+        self._show_output()
+        self.refresh_footer()
+        if data.unshared:
+            self.fetch("inspection", partial(share_what_was_seen, self.office, data), lambda _: None)
+
+    def _failed(self, task: "Task", error: OfficeError) -> None:
+        from panes.work.render import foreign_review_rows
+
+        if task.id == self._shown_id:
+            self.data, self.unloadable = None, error
+            style = WARN if error.code == "elsewhere" else BAD
+            self._show_nothing(lines([text(error.message, style), text(error.fix, MUTED)]))
+            if task.unconfirmed_review:
+                self.review_tab.show_review(foreign_review_rows(task, self.key_of), {})
+
+    def _show_nothing(self, why: Cell) -> None:
+        self.change_tab.show_nothing(why)
+        self.review_tab.show_review([], {}, why)
+        self.merge_tab.facts.show([], empty=why)
+        self._show_output()
+        self.refresh_footer()
+
+    # What its check prints
+
+    def _show_output(self) -> None:
+        data = self.data
+        if data and data.at_gate and self.tabs.active == "merge":
+            self._log_timer.resume()
+            self._read_gate_log()
+        else:
+            self._log_timer.pause()
+            self.merge_tab.show_output("The check's output", data.output if data else [])
+
+    def _read_gate_log(self) -> None:
+        from office.gate.log import log_of
+        from panes.work.gate_log import GateLog, Heard
+
+        def show(heard: Heard) -> None:
+            log.take(heard)
+            if log is self._gate_log and self.data and self.data.at_gate:
+                self.merge_tab.show_output("At the gate", log.rows, follow=True)
+
+        if self.data:
+            log = self._gate_log = self._gate_log or GateLog(log_of(self.office, self.data.task.id))
+            self.fetch("gate log", partial(log.read, self.data.since), show)
+
+
+for _name, _action in BY_NAME.items():
+    setattr(WorkPane, f"action_{_name}", lambda app, run=_action.run: run(app))
+    setattr(WorkPane, f"why_not_{_name}", lambda app, why_not=_action.why_not: why_not(app))

@@ -1,16 +1,14 @@
-"""What the gate says and the check prints while merges run, as lines."""
+"""What the gate says and the check prints, as lines."""
 
 import re
-import threading
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
 
+from office.base.files import change_stamp
+from office.gate.log import Follower, Line
 from panes.shared.lines import LONGEST, TextRow, pieces
 from panes.shared.look import BAD, GOOD, INFO, MUTED
-
-if TYPE_CHECKING:
-    from office.gate.log import Event
 
 MOST_LINES = 100_000
 _COLOUR_OR_ERASE = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -23,38 +21,41 @@ def output_rows(printed: str) -> list[TextRow]:
     return [TextRow(piece, mark="  ") for each in whole for piece in pieces(each)]
 
 
-class GateLog:
-    """`hear` is called on the merge's thread, and `catch_up` on the screen's. A flood becomes one update."""
+class Heard(NamedTuple):
+    restarted: bool
+    lines: list[Line]
 
-    def __init__(self, keys: Sequence[str], wake: Callable[[], None]) -> None:
-        self.keys = keys
+
+class GateLog:
+    """One task's. `read` is called off the screen's thread, and `take` on it."""
+
+    def __init__(self, path: Path) -> None:
         self.rows: list[TextRow] = []
-        self.cancel = threading.Event()
-        self.running = True
-        self._wake = wake
-        self._heard: deque[Event] = deque()
-        self._awake = False
+        self._path, self._follower = path, Follower(path)
         self._open_line = ""  # Output that no line feed has ended yet. It is the last row.
 
-    def hear(self, event: "Event") -> None:
-        self._heard.append(event)
-        if not self._awake:
-            self._awake = True
-            self._wake()
+    def read(self, since: datetime | None) -> Heard:
+        """A log that is older than `since` tells of an earlier commit."""
+        stamp = change_stamp(self._path)
+        if stamp and since and stamp[1] < since.timestamp() * 1e9:
+            self._follower = Follower(self._path)
+            return Heard(True, [])
+        lines = self._follower.read()
+        return Heard(self._follower.restarted, lines)
 
-    def catch_up(self) -> None:
-        self._awake = False
-        for _ in range(len(self._heard)):
-            event = self._heard.popleft()
-            if event.step == "output":
-                self._add_output(event.text)
+    def take(self, heard: Heard) -> None:
+        if heard.restarted:
+            self.rows, self._open_line = [], ""
+        for line in heard.lines:
+            if line.step == "output":
+                self._add_output(line.text)
             else:
-                self.say(f"{event.key}: {event.text}", *_LOOKS.get(event.step, ("▸", INFO)))
+                self._say(line.text, *_LOOKS.get(line.step, ("▸", INFO)))
         if len(self.rows) > MOST_LINES:
             notice = TextRow("Earlier lines are only in the check's log file.", MUTED)
             self.rows = [notice, *self.rows[-MOST_LINES // 2 :]]
 
-    def say(self, words: str, sign: str = " ", style: str = "") -> None:
+    def _say(self, words: str, sign: str, style: str) -> None:
         self._open_line = ""
         for place, piece in enumerate(pieces(words)):
             self.rows.append(TextRow(piece, style, "  " if place else f"{sign} ", style, prose=True))

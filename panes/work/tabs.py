@@ -1,5 +1,6 @@
 """The tabs of Work, as widgets. They show what they are given, and load nothing."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from textual.containers import Container, Vertical
@@ -7,15 +8,18 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from office.base.clock import local_time
 from panes.shared.lines import TextRow, TextView
-from panes.shared.look import BAD, GOOD, INFO, MUTED, WARN, Cell, line, lines, text
+from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.shared.table import Column, Table
 from panes.work.diff_rows import Diff, DiffRow, Remark
 from panes.work.diff_view import DiffView, counts
 
 if TYPE_CHECKING:
     from office.git.changes import Commit, FileChange
-    from panes.work.subject import Subject
+    from office.records.timeline import Entry
+    from office.tasks.model import Task
+    from panes.work.data import Data
 
 _LETTERS = {
     "added": ("A", GOOD),
@@ -27,7 +31,15 @@ _LETTERS = {
 
 
 class ChangeTab(Vertical):
-    def __init__(self, task_list: Widget) -> None:
+    def __init__(self) -> None:
+        self.tasks = Table["Task"](
+            [Column(width=8), Column(), Column(width=16)],
+            key=lambda task: task.id,
+            cells=_task_cells,
+            empty="no changes yet",
+            title="Changes",
+            id="tasks",
+        )
         self.summary = Static(markup=False, id="summary")
         self.files = Table["FileChange"](
             [Column(width=1), Column(), Column(width=11, right=True)],
@@ -46,31 +58,43 @@ class ChangeTab(Vertical):
             id="commits",
         )
         self.view = DiffView()
-        self._shown: Subject | None = None
-        lists = Vertical(task_list, self.files, self.commits, id="lists")
+        self._shown: Data | None = None
+        self._wanted: Remark | None = None
+        lists = Vertical(self.tasks, self.files, self.commits, id="lists")
         super().__init__(self.summary, Container(lists, self.view, id="reading"), id="change")
 
+    def show_tasks(self, tasks: Sequence["Task"], chosen: "Task | None") -> None:
+        self.tasks.show(task for task in tasks if task.tip or task.merged or task is chosen)
+        if chosen:
+            self.tasks.move_to(chosen.id)
+
     def show_nothing(self, why: Cell) -> None:
-        self._shown = None
+        self._shown = self._wanted = None
         self.add_class("-nothing", "-no-files")
         self.files.show([])
         self.commits.show([])
         self.view.border_title = line("Diff")
         self.view.show_diff(Diff(), why)
 
-    def show(self, subject: "Subject", summary: Content, title: str) -> None:
-        before, self._shown = self._shown, subject
+    def show(self, data: "Data", summary: Content, title: str) -> None:
+        before, self._shown = self._shown, data
         self.remove_class("-nothing")
         self.summary.update(summary)
         self.view.border_title = line(title)
-        self.commits.show(subject.change.commits)
-        self.files.show(subject.diff.files)
-        self.set_class(not subject.diff.files, "-no-files")
-        if before is None or before.diff is not subject.diff:
-            same = before is not None and (before.task.id, before.scope) == (subject.task.id, subject.scope)
-            self.view.show_diff(subject.diff, _no_lines(subject), keep_place=same)
+        self.commits.show(data.change.commits)
+        self.files.show(data.diff.files)
+        self.set_class(not data.diff.files, "-no-files")
+        if before is None or before.diff is not data.diff:
+            same = before is not None and (before.task.id, before.scope) == (data.task.id, data.scope)
+            self.view.show_diff(data.diff, _no_lines(data), keep_place=same)
+        if self._wanted:
+            self.go_to_remark(self._wanted)
 
     def go_to_remark(self, remark: Remark) -> None:
+        """Now, or as soon as the whole change is shown."""
+        self._wanted = None if self._shown and self._shown.scope.kind == "whole" else remark
+        if self._wanted:
+            return
         diff = self.view.diff
         exact = (index for index in diff.remark_rows if diff.rows[index].remark == remark)
         found = next(exact, None) or diff.find(remark.path, DiffRow("", "", 0, new=remark.line))
@@ -79,13 +103,15 @@ class ChangeTab(Vertical):
 
     def _file_cells(self, file: "FileChange") -> tuple[Cell, ...]:
         conflicts = self._shown.change.conflicts if self._shown else []
-        room = self.files.scrollable_content_region.width - 18
+        sensitive = self._shown and any(each.path == file.path for each in self._shown.plan.sensitive)
+        flag = line(("! ", f"bold {WARN}")) if sensitive else line()
+        room = self.files.scrollable_content_region.width - 18 - flag.cell_length
         # The end of a path tells more than its start.
         path = file.path if len(file.path) <= room or room < 8 else f"…{file.path[1 - room :]}"
         folder, slash, name = path.rpartition("/")
         return (
             line(_LETTERS[file.status]),
-            line((folder + slash, MUTED), (name, BAD if file.path in conflicts else "")),
+            line(flag, (folder + slash, MUTED), (name, BAD if file.path in conflicts else "")),
             line(("binary", MUTED)) if file.binary else counts(file.added, file.removed),
         )
 
@@ -99,38 +125,77 @@ class ChangeTab(Vertical):
             self.view.go_to(diff.file_rows[diff.files.index(event.item)], above=0)
 
 
-def _no_lines(subject: "Subject") -> Cell:
-    if problem := subject.diff_problem:
+def _task_cells(task: "Task") -> tuple[Cell, ...]:
+    from panes.shared.states import state_line
+
+    return line((task.key, STRONG)), task.title, state_line(task.state)
+
+
+def _no_lines(data: "Data") -> Cell:
+    if problem := data.diff_problem:
         return lines([text(problem.message, BAD), problem.fix])
-    if subject.scope.kind != "whole":
+    if data.scope.kind != "whole":
         return "no line differs"
-    if subject.change.commits:
-        return f"its commits change nothing over {subject.change.base}"
-    if subject.task.branch and not subject.task.tip:
-        return f"this repository has no branch {subject.task.branch}"
+    if data.change.commits:
+        return f"its commits change nothing over {data.change.base}"
+    if data.task.branch and not data.task.tip:
+        return f"this repository has no branch {data.task.branch}"
     return "nothing committed yet"
 
 
 class ReviewTab(TextView):
     def __init__(self) -> None:
         super().__init__(title="Review", id="review")
-        self.remarks: dict[int, Remark] = {}  # By line.
+        self._remarks: dict[int, Remark] = {}  # By line.
+
+    @property
+    def remark(self) -> Remark | None:
+        return self._remarks.get(self.cursor)
+
+    def show_review(self, rows: list[TextRow], remarks: dict[int, Remark], empty: Cell = "") -> None:
+        self._remarks = remarks
+        self.show(rows, self.cursor, empty)
 
 
 class MergeTab(Vertical):
     def __init__(self) -> None:
         self.facts = TextView(title="Merge", id="facts")
         self.output = TextView(title="Output", id="output")
-        self.output.display = False
-        super().__init__(self.facts, self.output, id="merge")
+        self.queue = Table["Task"](
+            [Column(width=2, right=True), Column(width=8), Column(), Column()],
+            key=lambda task: task.id,
+            cells=_queue_cells,
+            title="Queue",
+            id="queue",
+        )
+        self._batch = Static(markup=False, id="batch")
+        self.output.display = self.queue.display = self._batch.display = False
+        super().__init__(self.queue, self._batch, self.facts, self.output, id="merge")
 
-    def show_output(self, title: str, rows: list[TextRow]) -> None:
+    def show_queue(self, queue: Sequence["Task"]) -> None:
+        self.queue.show(queue)
+        self._show_part(self.queue, bool(queue))
+
+    def show_batch(self, ended: "Entry | None") -> None:
+        self._batch.display = ended is not None
+        if ended:
+            self._batch.update(line((f"The last batch, {local_time(ended.at)}: ", MUTED), ended.text))
+
+    def show_output(self, title: str, rows: list[TextRow], follow: bool = False) -> None:
         self.output.border_title = line(title)
-        if not rows and self.output.has_focus:
-            self.facts.focus()
-        self.output.display = bool(rows)
+        self._show_part(self.output, bool(rows))
         self.set_class(bool(rows), "-with-output")
         if rows is self.output.rows:
             self.output.grew()
-        elif rows != self.output.rows:
+        elif follow or rows != self.output.rows:
             self.output.show(rows, follow=True)
+
+    def _show_part(self, part: Widget, shown: bool) -> None:
+        if not shown and part.has_focus:
+            self.facts.focus()
+        part.display = shown
+
+
+def _queue_cells(task: "Task") -> tuple[Cell, ...]:
+    doing = (task.activity.text, INFO) if task.activity else ("waits its turn", MUTED)
+    return line((str(task.place), MUTED)), line((task.key, STRONG)), task.title, line(doing)

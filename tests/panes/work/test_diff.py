@@ -1,16 +1,18 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from office.gate.log import Line
 from office.git import changes
 from office.git.repo import Repo
-from office.gate.log import Event
 from panes.shared.frame import Frame
 from panes.shared.look import BAD, SPECIAL, WARN
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
 from panes.work.diff_rows import Remark, flatten, line_now
 from panes.work.diff_view import DiffView
-from panes.work.gate_log import GateLog, output_rows
+from panes.work.gate_log import GateLog, Heard, output_rows
 from tests.support.panes import drive
 
 OLD = [f"line {number}" for number in range(1, 41)]
@@ -98,8 +100,7 @@ async def test_a_large_diff_is_coloured_only_where_it_is_seen(diff_of, theme):
 
 @given(st.lists(st.text("ab\r\n", max_size=6), max_size=8))
 def test_check_output_reads_the_same_however_it_is_cut(chunks):
-    log = GateLog(["A-1"], lambda: None)
+    log = GateLog(Path("unread"))
     for chunk in [*chunks, "end\n"]:
-        log.hear(Event("A-1", "output", chunk))
-        log.catch_up()
+        log.take(Heard(False, [Line("A-1", "output", chunk)]))
     assert log.rows == output_rows("".join(chunks) + "end")

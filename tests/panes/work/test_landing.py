@@ -1,7 +1,5 @@
 import re
 
-import pytest
-
 from office.config.harness import set_value
 from office.landing.send_back import comments
 from office.records.landing import Receipt
@@ -50,12 +48,12 @@ async def test_a_change_is_reviewed_squashed_and_taken_back(model, office, sandb
         await pane.press("u")
         await pane.see(f"Undo {task.key}?", "main moves back")
         await pane.press("y")
-        await pane.see("an earlier landing was taken back")
+        await pane.see("undone: its landing was taken back")
         assert office.repo.tip("main") == before
 
 
-@pytest.mark.full
 async def test_findings_and_comments_go_back_to_the_agent(model, office, sandbox):
+    set_value(office.folder, "gate.fix_rounds", "0")
     model.script(*finish({"app.py": "import os\nx = 1\n"}))
     model.script(*finish({"app.py": "import os\nx = 1\nprint(x)\n"}, "Use x"), when="sent back")
     reviews.finds(model, reviews.finding("app.py", "x = 1", "x is [never] used"))
@@ -76,7 +74,7 @@ async def test_findings_and_comments_go_back_to_the_agent(model, office, sandbox
         assert pane.app.change_tab.view.current.text == "you: Why os?"
 
         await pane.press("m")
-        await pane.see("review-blocked", "O to override")
+        await pane.see("O to override")
         await pane.press("escape", "b")
         await pane.see(f"Send {task.key} back to Builder")
         await pane.press("enter")
@@ -105,43 +103,92 @@ async def test_a_check_is_watched_and_cancelled_and_a_moved_branch_is_refused(of
     before = office.repo.tip("main")
     choose(office, task.id)
     async with open_pane("work", office) as pane:
-        await pane.see("+ one")
+        await pane.see("+ one", "checking")
         await pane.press("m", "y")
         await pane.see(re.compile(r"│. +still going  "))
         await pane.press("m")
-        await pane.see("A merge is running. x cancels it.")
+        await pane.see(f"{task.key} is in the queue already.", re.compile(rf"1 +{task.key} +Add notes +\w"))
         await pane.press("x")
-        await pane.see("was cancelled; nothing landed")
+        await pane.see("is taken out of the queue; nothing landed")
+        await pane.gone("in the queue")
 
         await pane.settled()
         await pane.press("m")
         sandbox.commit(task.worktree, {"notes.txt": "not what the dialog showed\n"})
         await pane.press("y")
-        await pane.see(re.compile(rf"{task.key} is not merged \((?!cancelled)"))
+        await pane.see("has changed since the merge was asked for")
         assert office.repo.tip("main") == before
 
 
-@pytest.mark.full
-async def test_a_queue_goes_on_after_a_failure_and_leaves_out_a_conflict(office, sandbox):
-    set_check(office, "test ! -e bad.txt || { echo bad.txt must go; exit 1; }\n")
-    set_value(office.folder, "gate.squash", "false")
-    bad, good, clash, last, spare = (
+async def test_a_batch_ticks_only_what_is_ready_and_goes_on_after_a_failure(office, sandbox):
+    set_check(office, "test ! -e bad.txt || { echo bad.txt must go; exit 1; }\n! cat last.txt foe.txt\n")
+    bad, good, clash, last, foe, spare = (
         change(office, f"Write {name}", {name: "new\n"})
-        for name in ("bad.txt", "good.txt", "README.md", "last.txt", "spare.txt")
+        for name in ("bad.txt", "good.txt", "README.md", "last.txt", "foe.txt", "spare.txt")
     )
     sandbox.commit(office.folder, {"README.md": "# moved on\n"})
-    choose(office, clash.id)
+    choose(office, good.id)
     async with open_pane("work", office, WIDE) as pane:
-        await pane.see("conflicts with main: README.md", re.compile(r"Write README.md +✗ conflicts"))
+        await pane.see(re.compile(r"Write README.md +. conflicts"), re.compile(r"bad.txt +. check failed"))
+        await pane.until(lambda: pane.screen().count("ready to merge") == 5)
         await pane.press("M")
-        await pane.see("Merge several into main?", re.compile(rf"· +{clash.key} .* conflict"))
-        await pane.press("G", "space", "k", "K", "K", "y")
-        await pane.see(f"2 of 3 merged; not merged: {bad.key}.")
+        await pane.see(
+            re.compile(rf"✓ +{good.key} .*\+1 -0 +passed +read"),
+            re.compile(rf"✓ +{last.key} .*\+1 -0 +passed +not read"),
+            re.compile(rf"· +{bad.key} .* check failed"),
+        )
+        assert not pane.shows(re.compile(rf"[·✓] +{clash.key}"))
+        await pane.press("G", "k", "space", "k", "k", "K", "y")
+        await pane.see(
+            re.compile(rf"The last batch, .*2 of 3 merged; not merged: {foe.key} \(check-failed\)")
+        )
         landed = sandbox.git(office.folder, "log", "-2", "--format=%s").split("\n")
         assert landed == [good.title, last.title]
         assert office.store.get(Receipt, spare.id) is None
-        await pane.press("escape")
-        await pane.click_on("Write bad.txt")
-        await pane.see("its last check failed")
+
+        choose(office, bad.id)
+        await pane.see("Diff", "b sends back")
         await pane.press("(")
         await pane.see("The base passes", "bad.txt must go")
+        choose(office, spare.id)
+        await pane.see("Diff", "spare.txt  +1")
+        await pane.press("(")
+        await pane.see("passed its check; main has moved since")
+        assert not pane.shows("bad.txt must go")
+
+
+async def test_approving_goes_on_to_the_next_change_and_says_how_it_ended(office):
+    first, second = (change(office, f"Write {name}", {name: f"in {name}\n"}) for name in ("a.txt", "b.txt"))
+    choose(office, first.id)
+    async with open_pane("work", office) as pane:
+        await pane.see("+ in a.txt", "ready to merge")
+        await pane.press("m", "y")
+        await pane.see("+ in b.txt", f"{first.key} merged into main at")
+        await pane.press("m", "y")
+        await pane.see(re.compile("receipt +merged into main"), f"{second.key} Write b.txt")
+        assert (office.folder / "a.txt").exists() and (office.folder / "b.txt").exists()
+
+
+async def test_a_check_is_run_again_and_a_task_is_set_to_land_by_itself(model, office, sandbox):
+    mended = sandbox.root / "mended"
+    set_check(office, f"test ! -e notes.txt || test -e {mended}\n")
+    task = change(office, "Add notes", {"notes.txt": "one\n"})
+    choose(office, task.id)
+    async with open_pane("work", office) as pane:
+        await pane.see("check failed", "a checks again")
+        mended.touch()
+        await pane.press("a")
+        await pane.see(f"{task.key} passed its check.", "ready to merge")
+
+        await pane.press("H")
+        await pane.see("That costs tokens")
+        await pane.press("y")
+        await pane.see(re.compile("review +clean"), "ready to merge")
+        assert office.config.gate.ahead == "review"
+        await pane.press("H")
+        await pane.until(lambda: office.config.gate.ahead == "check")
+
+        await pane.press("I")
+        await pane.see(f"Let {task.key} land by itself?")
+        await pane.press("y")
+        await pane.see("merged into main", ", by itself")

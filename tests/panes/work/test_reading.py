@@ -1,8 +1,6 @@
 import os
 import re
 
-import pytest
-
 from office.tasks.chosen import choose, chosen, chosen_path
 from office.tasks.filing import Draft, file_task
 from tests.support.panes import WIDE, open_pane
@@ -70,7 +68,6 @@ async def test_a_change_is_read_by_file_hunk_commit_and_search(office, sandbox):
         await pane.see(f"{other.key} has no worktree on this machine.")
 
 
-@pytest.mark.full
 async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
     task = change(office, "Add notes", {"notes.txt": "one\ntwo\n"})
     for name in ("shell", "vim", "lazygit"):
@@ -84,12 +81,12 @@ async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
         left = (task.worktree / "left.txt").read_text()
         assert re.fullmatch(r"vim \+2 ./notes.txt port=\d+\nshell  port=\d+\nlazygit  port=\d+\n", left)
 
-        await pane.see("uncommitted: left.txt")
+        await pane.see("uncommitted: left.txt", re.compile(r"merge +. uncommitted"))
         await pane.press("w")
         await pane.see("Uncommitted", "+ lazygit")
         await pane.press("m")
-        await pane.see("dirty", "left.txt", "Press C to commit them")
-        await pane.press("escape", "C")
+        await pane.see(f"{task.key} is uncommitted", "C commits")
+        await pane.press("C")
         await pane.see(f"Commit 1 file of {task.key}")
         await pane.press("enter")
         await pane.see("2 commits  2 files")
@@ -100,7 +97,7 @@ async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
         await pane.see("unmerged commits are lost for good", "Add notes", "draft.txt")
         (task.worktree / "later.txt").write_text("not named in the dialog\n")
         await pane.press("y")
-        await pane.see("needs-confirmation", "later.txt")
+        await pane.see("would delete", "later.txt")
         assert task.worktree.exists()
         await pane.press("escape", "D")
         await pane.see("lost for good", "later.txt")

@@ -1,8 +1,6 @@
 import os
 from datetime import timedelta
 
-import pytest
-
 from office.base.clock import now
 from office.config.harness import set_value
 from office.records.landing import Review
@@ -13,7 +11,6 @@ from tests.support.remote import Remote
 from tests.support.tasks import change
 
 
-@pytest.mark.full
 async def test_foreign_records_and_a_pull_request(company, shared_server, sandbox):
     os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
     (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
@@ -31,7 +28,7 @@ async def test_foreign_records_and_a_pull_request(company, shared_server, sandbo
         await pane.press(")")
         await pane.see("From another machine; it counts only once A accepts it")
         await pane.press("m")
-        await pane.see("unconfirmed", "Press A to accept it")
+        await pane.see("Press A to accept it")
         await pane.press("escape", "A")
         await pane.see("review: clean", "echo their command")
         await pane.press("enter")
@@ -40,6 +37,6 @@ async def test_foreign_records_and_a_pull_request(company, shared_server, sandbo
         await pane.press("m")
         await pane.see(f"Push {task.branch} for a pull request into main?", "echo their command")
         await pane.press("y")
-        await pane.see("The last merge", "pushed   pull request #1 open")
+        await pane.see("pushed   pull request #1 open")
         assert not pane.shows("merged into")
         assert (remote.tips()[task.branch], office.repo.tip("main")) == (task.tip, base)

@@ -3,15 +3,15 @@ import weakref
 
 from office.landing.views import Scope
 from office.tasks.filing import Draft, file_task
-from panes.work.subject import load_subject
+from panes.work.data import load
 
 
 def test_a_task_that_cannot_be_merged_does_not_keep_its_earlier_loads(office):
     task = file_task(office, Draft(title="Nothing committed", assign="me"))
-    subject = load_subject(office, task, Scope(), None, anew=True)
-    earlier = weakref.ref(subject)
+    data = load(office, task, Scope(), None, anew=True)
+    earlier = weakref.ref(data)
 
-    subject = load_subject(office, task, Scope(), subject, anew=True)
+    data = load(office, task, Scope(), data, anew=True)
 
     gc.collect()
-    assert subject.plan.refusal and earlier() is None
+    assert data.plan.refusal and earlier() is None

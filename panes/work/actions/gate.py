@@ -1,0 +1,220 @@
+"""Asking the keeper for a check, a review or a landing. Each stores a request and returns."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from office.base.errors import OfficeError
+from office.tasks.state import State
+from panes.shared.look import MUTED
+from panes.work.actions import needs
+
+if TYPE_CHECKING:
+    from office.landing.plan import Plan
+    from office.records.requests import Outcome, Request
+    from office.tasks.model import Task
+    from panes.work.app import WorkPane
+    from panes.work.dialogs import Approval
+
+
+def _ask(app: "WorkPane", doing: str, store: Callable[[], Sequence["Request | Outcome"]], said: str) -> None:
+    def work() -> Sequence["Request | Outcome"]:
+        from office.keeper import life
+
+        asked = store()
+        life.start(app.office)
+        return asked
+
+    def refused(error: OfficeError) -> None:
+        app.asked.approving([])
+        app.fail(error)
+
+    def stored(asked: Sequence["Request | Outcome"]) -> None:
+        app.say(said, MUTED)
+        app.asked.add(asked)
+
+    app.perform(doing, work, stored, refused)
+
+
+def check(app: "WorkPane") -> None:
+    from office.keeper.asking import ask_check
+
+    task = app.chosen
+    app.tabs.show("merge")
+    _ask(app, "Asking", lambda: [ask_check(app.office, task, again=True)], f"{task.key} is checked again.")
+
+
+def review(app: "WorkPane") -> None:
+    from office.keeper.asking import ask_review
+
+    task = app.chosen
+    app.tabs.show("review")
+    _ask(app, "Asking", lambda: [ask_review(app.office, task)], f"Reviewing {task.key}…")
+
+
+def merge(app: "WorkPane") -> None:
+    from office.landing.plan import plan_merge
+    from panes.work.dialogs import MergeDialog
+    from panes.work.render import with_keys
+
+    task = app.chosen
+
+    def approved(approvals: list["Approval"]) -> None:
+        _approve(app, approvals)
+        _move_on(app, task)
+
+    def offer(plan: "Plan") -> None:
+        if plan.refusal:
+            raise with_keys(plan.refusal, app.key_of)
+        app.open_dialog(MergeDialog(plan), approved)
+
+    if app.data and not app.data.plan.refusal:
+        offer(app.data.plan)  # At once, so that a `y` typed ahead finds the dialog.
+    else:
+        app.perform("Looking", partial(plan_merge, app.office, task), offer)
+
+
+def _approve(app: "WorkPane", approvals: list["Approval"]) -> None:
+    from office.keeper.asking import approve
+
+    keys = [key for key, _ in approvals]
+    said = f"{', '.join(keys)} {'is' if len(keys) == 1 else 'are'} in the queue."
+    app.asked.approving(keys)
+    _ask(app, "Approving", partial(approve, app.office, approvals), said)
+
+
+def _move_on(app: "WorkPane", approved: "Task") -> None:
+    """To the next change that is ready. With none, to where this one can be seen landing."""
+    others = [task for task in _ready(app) if task.id != approved.id]
+    if others:
+        app.choose(next((task for task in others if task.number > approved.number), others[0]).id)
+    else:
+        app.tabs.show("merge")
+
+
+def _ready(app: "WorkPane") -> list["Task"]:
+    return [task for task in _mergeable(app) if task.state is State.READY]
+
+
+def _mergeable(app: "WorkPane") -> list["Task"]:
+    from office.status.actions import why_not
+
+    tasks = app.snapshot.needs_you if app.snapshot else []
+    found = (task for task in tasks if not why_not(task, "merge") and not app.asked.just_approved(task))
+    return sorted(found, key=lambda task: task.number)
+
+
+def why_not_merge_several(app: "WorkPane") -> str | None:
+    return app.why_offline() or (None if _mergeable(app) else "No change is ready to merge.")
+
+
+def merge_several(app: "WorkPane") -> None:
+    from panes.work.data import Offer, load_offers
+    from panes.work.dialogs import QueueDialog
+
+    def approved(approvals: list["Approval"]) -> None:
+        _approve(app, approvals)
+        app.tabs.show("merge")
+
+    def offer(offers: list[Offer]) -> None:
+        app.open_dialog(QueueDialog(offers), approved)
+
+    app.perform("Looking", partial(load_offers, app.office, _mergeable(app)), offer)
+
+
+def why_not_withdraw(app: "WorkPane") -> str | None:
+    if reason := app.why_no_task():
+        return reason
+    task = app.chosen
+    asked = task.place or app.asked.waits_for(task) or (app.data and app.data.requests)
+    return None if asked else f"Nothing was asked for {task.key}, and it is not in the queue."
+
+
+def withdraw(app: "WorkPane") -> None:
+    from office.keeper.asking import withdraw_all
+
+    task = app.chosen
+
+    def done(withdrawn: list["Request"]) -> None:
+        app.asked.forget(withdrawn)
+        if any(request.kind == "land" for request in withdrawn):
+            app.say(f"{task.key} is taken out of the queue; nothing landed.")
+        elif withdrawn:
+            app.say(f"The {withdrawn[0].kind} of {task.key} is cancelled.")
+        else:
+            app.say(f"Too late: {task.key} is landing, or is done already.", MUTED)
+
+    app.perform("Withdrawing", partial(withdraw_all, app.office, task.id), done)
+
+
+def toggle_reviews_ahead(app: "WorkPane") -> None:
+    from office.config.harness import set_value
+    from office.keeper import life
+
+    def switch(ahead: str, said: str) -> None:
+        def work() -> None:
+            set_value(app.office.folder, "gate.ahead", ahead)
+            life.start(app.office)
+
+        app.perform("Saving", work, said)
+
+    if app.office.config.gate.ahead == "review":
+        switch("check", "Finished changes are checked ahead, and no longer reviewed.")
+        return
+    app.confirm(
+        "Review every change ahead?",
+        "Each finished change is then reviewed as soon as it has passed its check, those that wait now too. "
+        "That costs tokens, also for a change that you never merge.",
+        partial(switch, "review", "Finished changes are checked and reviewed ahead."),
+    )
+
+
+def toggle_landing_by_itself(app: "WorkPane") -> None:
+    from office.keeper import life
+    from office.tasks.filing import edit
+
+    task = app.chosen
+
+    def switch(land: str, said: str) -> None:
+        def work() -> None:
+            edit(app.office, task, land=land)
+            life.start(app.office)
+
+        app.perform("Saving", work, said)
+
+    if task.land == "auto":
+        switch("ask", f"{task.key} lands only when you approve it.")
+        return
+    app.confirm(
+        f"Let {task.key} land by itself?",
+        "It lands unread once its check has passed and its review, which costs tokens, does not block. "
+        "If it touches .harness/ or existing tests, it still waits for you.",
+        partial(switch, "auto", f"{task.key} lands by itself once it has passed."),
+    )
+
+
+def why_not_undo(app: "WorkPane") -> str | None:
+    if reason := needs.allowed("undo")(app) or needs.change(app):
+        return reason
+    return None if app.shown.change.receipt else f"{app.chosen.key} has new commits since it was merged."
+
+
+def undo(app: "WorkPane") -> None:
+    from office.landing import undo
+
+    receipt = app.shown.change.receipt
+    assert receipt
+
+    def take_back() -> None:
+        work = partial(undo.undo, app.office, receipt.key, app.progress)
+        app.perform(f"Undoing {receipt.key}", work, lambda undone: app.say(undo.undone_words(undone)))
+
+    def offer(method: str) -> None:
+        how = {
+            "moved": f"{receipt.base} moves back from {receipt.commit[:12]} to {receipt.before[:12]}.",
+            "reverted": f"A new commit on {receipt.base} reverts {receipt.commit[:12]}.",
+        }[method]
+        message = f"{how}\nThe task gets its branch and worktree again."
+        app.confirm(f"Undo {receipt.key}?", message, take_back, danger=True)
+
+    app.perform("Looking", partial(undo.undo_method, app.office, receipt), offer)

@@ -1,0 +1,187 @@
+"""What Work says about a change and its review. Pure functions of what was loaded."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from office.base.clock import local_time
+from office.base.errors import OfficeError
+from office.base.text import counted
+from office.gate.change import Change
+from office.gate.review import ReviewStatus, details, summary
+from office.gate.sensitive import grouped
+from office.git.changes import listed
+from office.landing.receipt import merged_words
+from office.tasks.model import Task
+from office.tasks.state import State
+from panes.shared.lines import TextRow, labelled
+from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, line, lines
+from panes.shared.states import LOOKS, state_line
+from panes.work.diff_rows import Remark
+from panes.work.diff_view import counts
+
+if TYPE_CHECKING:
+    from panes.work.data import Data
+
+KeyOf = Callable[[str], str]
+BLANK = TextRow("")
+_NEXT_STEPS = {
+    "check-failed": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
+    "conflict": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
+    "dirty": "Press {commit} to commit them, or {send_back} to send the task back.",
+    "unconfirmed": "Press {accept} to accept it, or to leave it out.",
+    "review-blocked": "Press {send_back} to send it back, or {override} to override with a reason.",
+}
+_WAYS_ON = {
+    State.CHECK_FAILED: {"send_back": "sends back", "check": "checks again"},
+    State.CONFLICTS: {"send_back": "sends back"},
+    State.REVIEW_BLOCKS: {"send_back": "sends back", "override": "overrides"},
+    State.UNCOMMITTED: {"commit": "commits", "uncommitted": "shows"},
+    State.NOT_CHECKED: {"check": "checks"},
+}
+
+
+def with_keys(error: OfficeError, key_of: KeyOf) -> OfficeError:
+    """The same refusal, with this pane's keys as the next step in place of commands."""
+    step = _NEXT_STEPS.get(error.code)
+    others_first = "office sync" in error.fix or (
+        error.code == "dirty" and "--commit-leftovers" not in error.fix
+    )
+    if not step or others_first:
+        return error
+    keys = {name: key_of(f"work.{name}") for name in ("send_back", "shell", "commit", "override", "accept")}
+    return OfficeError(error.code, error.message, step.format(**keys))
+
+
+def review_style(status: ReviewStatus) -> str:
+    review = status.current
+    if status.blocks:
+        return BAD
+    if review is None or review.verdict == "nothing-to-review":
+        return WARN if status.stale else MUTED
+    return GOOD if review.verdict == "clean" else WARN
+
+
+def tabs_note(task: Task | None, queue: Sequence[Task]) -> Content:
+    waiting = line((f"{len(queue)} in the queue", INFO), "  ") if queue else ""
+    return line(waiting, state_line(task.state) if task else "", " ")
+
+
+def size_of(change: Change) -> Content:
+    return counts(sum(file.added for file in change.files), sum(file.removed for file in change.files))
+
+
+def change_summary(data: "Data", key_of: KeyOf) -> Content:
+    change, status = data.change, data.plan.review
+    first = line(
+        (change.branch, ACCENT),
+        (" → ", MUTED),
+        (change.base, ACCENT),
+        f"  {counted(len(change.commits), 'commit')}  {counted(len(change.files), 'file')}  ",
+        size_of(change),
+        "  ",
+        (_short_verdict(status), review_style(status)),
+    )
+    return lines([first, *_alerts(data, key_of)])
+
+
+def _short_verdict(status: ReviewStatus) -> str:
+    if status.review is None or status.text == "nothing to review":
+        return status.text
+    if status.stale:
+        return "review: stale"
+    short = status.text.partition(": ")[0]
+    return f"review: {short}"
+
+
+def _alerts(data: "Data", key_of: KeyOf) -> Iterator[Content]:
+    change, task = data.change, data.task
+
+    def alert(sign: str, style: str, words: str, **keys: str) -> Content:
+        offers = (
+            line("  ", (key_of(f"work.{name}"), ACCENT), (f" {does}", MUTED)) for name, does in keys.items()
+        )
+        return line((f"{sign} {words}", style), *offers)
+
+    if change.receipt:
+        yield alert("✓", GOOD, merged_words(change.receipt))
+    elif task.reason:
+        yield alert(*LOOKS[task.state], task.reason, **_WAYS_ON.get(task.state, {}))
+    if data.pull_request and task.state not in (State.PULL_REQUEST, State.PULL_REQUEST_DUE):
+        yield alert("↑", INFO, data.pull_request.text)
+    if task.live_run:
+        yield alert("●", INFO, "a run is live or queued, so this may still change")
+    if change.conflicts and task.state is not State.CONFLICTS:
+        yield alert("✗", BAD, f"conflicts with {change.base}: {listed(change.conflicts, 2)}")
+    if change.uncommitted and task.state not in (State.UNCOMMITTED, State.NOTHING_COMMITTED):
+        paths = [file.path for file in change.uncommitted]
+        yield alert("!", WARN, f"uncommitted: {listed(paths, 2)}", uncommitted="shows")
+    for why, paths in grouped(data.plan.sensitive).items():
+        yield alert("!", WARN, f"{why}: {listed(paths, 2)}")
+    if task.land == "auto" and not change.receipt and not task.needs_you:
+        yield alert("»", INFO, "it is set to land by itself", by_itself="stops that")
+    if data.task.unconfirmed_verify or data.task.unconfirmed_review:
+        what = "verify command" if data.task.unconfirmed_verify else "review"
+        yield alert("!", WARN, f"has a {what} from another machine", accept="shows it")
+    if data.unseen:
+        yield alert("+", SPECIAL, "changed since you last looked", since="shows how")
+
+
+def scope_title(data: "Data") -> str:
+    scope = data.scope
+    if scope.kind == "commit":
+        subjects = (commit.subject for commit in data.change.commits if commit.sha == scope.commit)
+        return f"Commit {scope.commit[:7]}: {next(subjects)}"
+    return {"whole": "Diff", "new": "Since you last looked", "uncommitted": "Uncommitted"}[scope.kind]
+
+
+def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, Remark]]:
+    """The lines of the review tab, and the remark that each belongs to."""
+    status, again = data.plan.review, f"Press {key_of('work.review')} to review the change as it is now."
+    rows = labelled("review", status.text, review_style(status))
+    places: dict[int, Remark] = {}
+
+    def section(title: str, remarks: list[Remark]) -> None:
+        rows.extend([BLANK, TextRow(title, f"bold {INFO}")] if remarks else [])
+        for remark in remarks:
+            start, where = len(rows), f"{remark.path}:{remark.line}" if remark.line else remark.path
+            rows.append(TextRow(where, STRONG, f"{remark.label:<8} ", remark.style))
+            rows.extend(labelled("", remark.text))
+            places.update(dict.fromkeys(range(start, len(rows)), remark))
+
+    if review := status.review:
+        by = f" by {review.reviewer}" if review.reviewer else ""
+        rows += labelled("read", f"{review.commit[:12]}{by}, {local_time(review.reviewed_at)}")
+    if not data.change.receipt:
+        rows += labelled("merge", _consequence(status, key_of))
+        rows += labelled("", again, MUTED) if status.wants_reading else []
+    if review and status.stale:
+        found = [Remark(it.path, it.start_line, it.severity, it.text, MUTED) for it in review.findings]
+        section("Findings in the earlier change", found)
+    section("Findings", [remark for remark in data.remarks if remark.quote is None])
+    section("Your comments, not sent yet", [remark for remark in data.remarks if remark.quote is not None])
+    if review and review.skipped:
+        rows += [BLANK, TextRow("Skipped files", f"bold {INFO}")]
+        rows += (row for path, why in review.skipped for row in labelled("skipped", f"{path}: {why}"))
+    foreign = foreign_review_rows(data.task, key_of)
+    return rows + ([BLANK, *foreign] if foreign else []), places
+
+
+def foreign_review_rows(task: Task, key_of: KeyOf) -> list[TextRow]:
+    if not (review := task.unconfirmed_review):
+        return []
+    return [
+        TextRow(
+            f"From another machine; it counts only once {key_of('work.accept')} accepts it", f"bold {WARN}"
+        ),
+        *labelled("review", summary(review)),
+        *(row for detail in details(review) for row in labelled("", detail)),
+    ]
+
+
+def _consequence(status: ReviewStatus, key_of: KeyOf) -> str:
+    if status.blocks:
+        back, override = key_of("work.send_back"), key_of("work.override")
+        return f"blocked; {back} sends it back, {override} overrides with a reason"
+    return "reviews it first" if status.wants_reading else "not blocked by this review"

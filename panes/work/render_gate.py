@@ -1,0 +1,111 @@
+"""What Work says about a merge: its plan, its outcome and its receipt, in the words of `office.landing`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from office.base.text import counted
+from office.gate.review import summary
+from office.landing.outcomes import batch_words, outcome_lines
+from office.landing.plan import Plan
+from office.landing.receipt import receipt_lines
+from office.records.landing import Receipt, Review
+from office.records.requests import Outcome
+from office.status.actions import why_not
+from office.tasks.state import State
+from panes.shared.lines import TextRow, labelled
+from panes.shared.look import BAD, GOOD, INFO, MUTED, WARN
+from panes.shared.states import LOOKS
+from panes.work.render import KeyOf, review_style, with_keys
+
+if TYPE_CHECKING:
+    from panes.work.data import Data
+
+_LABEL = re.compile(r"([a-z-]{1,8}): +(.*)", re.DOTALL)
+
+
+def _aligned(said: Iterable[str], styles: Mapping[str, str], warnings: Sequence[str]) -> list[TextRow]:
+    """Lines as a command prints them, with their labels moved into a column."""
+    rows = []
+    for words in said:
+        if words in warnings:
+            rows += labelled("warning", words, WARN)
+        elif found := _LABEL.fullmatch(words):
+            rows += labelled(found[1], found[2], styles.get(found[1], ""))
+        else:
+            rows += labelled("", words)
+    return rows
+
+
+def plan_rows(plan: Plan) -> list[TextRow]:
+    """What a person should read before saying yes."""
+    change = plan.target
+    styles = {
+        "base": WARN if plan.pull_request else "",
+        "check": "" if plan.check else WARN,
+        "review": review_style(plan.review),
+        "result": BAD if plan.failed_check else WARN if plan.run and plan.run.check.flaky else GOOD,
+    }
+    size = f"{counted(len(change.commits), 'commit')}, {counted(len(change.files), 'file')}"
+    first = ["the check"] * bool(plan.run is None and (plan.check or plan.verify))
+    first += ["a review, which costs tokens"] * plan.review.wants_reading
+    return [
+        *labelled("commit", f"{change.tip[:12]} ({size}){', to be signed' * plan.sign}"),
+        *_aligned(plan.lines(), styles, plan.warnings),
+        *(labelled("first", " and ".join(first)) if first else []),
+    ]
+
+
+def merge_rows(data: "Data", key_of: KeyOf) -> list[TextRow]:
+    plan, task = data.plan, data.task
+    if plan.change.receipt:
+        return _receipt_rows(plan.change.receipt)
+    state = f"{task.state.value}: {task.reason}" if task.reason else task.state.value
+    rows = labelled("state", state, LOOKS[task.state][1])
+    if task.place:
+        rows += labelled("next", f"Nothing to do. {key_of('work.cancel')} takes it out of the queue.")
+    elif plan.refusal:
+        refusal = with_keys(plan.refusal, key_of)
+        style = MUTED if refusal.code in ("nothing-to-merge", "run-live") else ""
+        rows += labelled("next", f"{refusal.message} {refusal.fix}", style)
+    elif task.state is State.CHECK_FAILED:
+        back, again = key_of("work.send_back"), key_of("work.check")
+        rows += labelled("next", f"Press {back} to send it back, or {again} to check again.")
+    elif not why_not(task, "merge"):
+        rows += labelled("next", f"Press {key_of('work.merge')} to approve it.")
+    if proposal := data.pull_request:
+        rows += labelled("pushed", f"{proposal.text}\n{proposal.url}", INFO)
+    if undone := data.undone:
+        how = "moving the base back" if undone.how == "moved" else f"the revert {undone.commit[:12]}"
+        rows += labelled("undone", f"an earlier landing was taken back by {how}", WARN)
+    return rows + (plan_rows(plan) if plan.change.commits else [])
+
+
+def _receipt_rows(receipt: Receipt) -> list[TextRow]:
+    merged, *rest = receipt_lines(receipt)
+    sound = receipt.check and receipt.check.result == "passed" and not receipt.check.flaky
+    return [
+        *labelled("receipt", merged, f"bold {GOOD}"),
+        *_aligned(rest, {"check": GOOD if sound else WARN}, receipt.notes),
+    ]
+
+
+def outcome_said(outcome: Outcome, review: Review | None) -> tuple[str, str]:
+    """A passing message, and its style."""
+    key, kind = outcome.request.key, outcome.request.kind
+    if kind == "land":
+        return outcome_lines(outcome)[0], BAD if outcome.refusal else GOOD
+    if outcome.refusal:
+        return f"{key}: {outcome.refusal.message}", BAD
+    if kind == "check":
+        return (f"{key} passed its check.", GOOD) if outcome.run else (f"Nothing checks {key}.", WARN)
+    if review is None:
+        return f"{key} has no review.", WARN
+    return (
+        f"Review of {key}: {summary(review)}",
+        BAD if review.serious else GOOD if review.verdict == "clean" else WARN,
+    )
+
+
+def batch_said(outcomes: Sequence[Outcome]) -> tuple[str, str]:
+    return batch_words(outcomes), BAD if any(each.refusal for each in outcomes) else GOOD
