@@ -127,7 +127,7 @@ class _Planner:
             )
         if task.live_run:
             return run_is_live(task)
-        if task.tip != request.tip:
+        if task.tip != request.tip or task.status == "cancelled":
             return refusals.moved_on(task.key)
         if request.kind == "check" or facts is None:
             return None
