@@ -173,11 +173,12 @@ def test_a_base_that_never_rests_is_given_up_on(offline):
 
 def test_a_task_that_changes_after_it_was_shown_or_during_the_gate_does_not_land(offline, sandbox):
     task = offline.task({"a": "a"})
+    offline.check("test -f a")
     offline.refused(task, "changed", tip=offline.base)
-    offline.refused(task, "changed", on=once("review", lambda: sandbox.commit(task.worktree, {"b": "b"})))
+    offline.refused(task, "changed", on=once("check", lambda: sandbox.commit(task.worktree, {"b": "b"})))
     offline.record_review(task)
 
-    offline.refused(task, "changed", on=once("review", lambda: offline.cancel(task)))
+    offline.refused(task, "changed", on=once("check", lambda: offline.cancel(task)))
 
 
 @pytest.mark.parametrize(
@@ -207,6 +208,7 @@ def test_the_users_colliding_edit_is_refused_before_the_check_and_after_it(offli
     edit = lambda: (offline.folder / "text").write_text("mine\n")  # noqa: E731
 
     assert offline.refused(task, "dirty", on=once("output", edit)).details["files"] == ["text"]
+    offline.check("echo ran again")
     offline.events.clear()
     offline.refused(task, "dirty")
 
@@ -278,15 +280,15 @@ def test_an_awkward_repository(sandbox):
     offline.assert_tidy()
 
 
-def test_a_submodule_is_checked_at_its_new_commit_and_that_commit_is_not_lost(offline, sandbox):
-    shutil.rmtree(add_submodule(sandbox, offline.folder))
-    task = offline.task()
+def test_a_submodule_is_checked_at_its_new_commit_and_that_commit_is_not_lost(desk, sandbox):
+    shutil.rmtree(add_submodule(sandbox, desk.folder))
+    task = desk.task()
     sandbox.commit(task.worktree / "lib", {"lib.txt": "two\n"})
     sandbox.git(task.worktree, "commit", "-qam", "Move lib")
-    offline.record_review(task)
-    offline.check("grep two lib/lib.txt")
+    desk.record_review(task)
+    desk.check("grep two lib/lib.txt")
 
-    receipt = offline.merge(task)
+    receipt = desk.merge(task)
 
     assert "lib (a submodule's own commits)" in receipt.notes[0]
     assert task.worktree.is_dir()

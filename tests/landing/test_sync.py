@@ -4,6 +4,7 @@ from office.base.errors import OfficeError
 from office.landing.sync import keep_up, sync
 from office.landing.upstream import standing
 from tests.support.remote import Remote
+from tests.support.tasks import merge
 
 
 def refused(desk, code):
@@ -49,9 +50,9 @@ def test_a_merge_fetches_first_pushes_nothing_and_works_offline(desk, sandbox):
     remote = Remote(sandbox, desk.folder)
     theirs = remote.teammate_pushes({"theirs": "t"})
 
-    assert "1 behind" in desk.merge(desk.task({"a": "a"})).notes[0]
+    assert "1 behind" in merge(desk.office, desk.task({"a": "a"}).key).notes[0]
     assert (remote.tips(), (desk.folder / "theirs").exists()) == ({"main": theirs}, False)
     remote.go_offline()
 
-    assert "1 ahead, 1 behind (offline, as of" in desk.merge(desk.task({"b": "b"})).notes[0]
+    assert "1 ahead, 1 behind (offline, as of" in merge(desk.office, desk.task({"b": "b"}).key).notes[0]
     assert "s3cret" not in refused(desk, "offline").message

@@ -7,6 +7,7 @@ from office.status.waiting import wait
 from office.tasks import actions
 from office.tasks.filing import Draft, file_task
 from office.tasks.state import State
+from tests.support.landing import once
 from tests.support.model import finish, hang
 from tests.support.repositories import TEN_LINES, edited
 from tests.support.runs import statuses
@@ -19,14 +20,14 @@ def rested(desk, task):
 
 def test_a_task_with_a_live_run_is_not_merged(desk, model):
     model.script(hang())
+    desk.check("test -f a")
     task = desk.task({"a": "a"})
 
-    def start_a_run(event):
-        if event.step == "review":
-            actions.assign(desk.office, task, "yes")
-            wait_for(lambda: desk.fresh(task).live_run, "the run")
+    def start_a_run():
+        actions.assign(desk.office, task, "yes")
+        wait_for(lambda: desk.fresh(task).live_run, "the run")
 
-    desk.refused(task, "run-live", on=start_a_run)
+    desk.refused(task, "run-live", on=once("check", start_a_run))
     desk.events.clear()
     desk.refused(task, "run-live")
 

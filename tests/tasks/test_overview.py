@@ -1,6 +1,6 @@
 from office.records.offices import forget_binding
-from office.tasks.filing import Draft, file_task
 from office.status.overview import Item, Survey, offices, other_projects
+from office.tasks.filing import Draft, file_task
 from tests.support.model import hang
 from tests.support.panes import unreachable
 from tests.support.waiting import wait_for

@@ -10,7 +10,7 @@ from office.tasks.lookup import get_task, list_tasks
 from office.tasks.state import State
 from tests.support.model import ask, call, close, commit, finish, hang, say, shell
 from tests.support.runs import statuses
-from tests.support.tasks import change, merge
+from tests.support.tasks import change, merge, shown
 from tests.support.waiting import DEADLINE, wait_for
 
 
@@ -27,7 +27,7 @@ def test_a_question_is_answered_a_note_wakes_nobody_and_telling_does(model, offi
     assert "blue" in model.requests[-1].prompt
 
     before = len(statuses(task))
-    assert actions.assign(office, task, "Builder").state is State.READY
+    assert shown(office, actions.assign(office, task, "Builder").key).state is State.READY
     assert actions.note(office, task, "For people only").status == "done"
     model.script(*finish({"more.txt": "more\n"}))
     sandbox.run("task", "tell", task.key, 'End it with printf("a\\n")', cwd=office.folder)
