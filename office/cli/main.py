@@ -30,6 +30,7 @@ COMMANDS = {
     "events": ("keeper", "show what happened: checks, send-backs, landings"),
     "keeper": ("keeper", "run the project's background process"),
     "sync": ("sync", "bring the base up to its upstream"),
+    "push": ("sync", "push the base to its upstream, never forced"),
     "undo": ("merge", "take a landing back"),
     "costs": ("costs", "show tokens and money"),
     "budget": ("costs", "show or set what may be spent"),
@@ -45,7 +46,7 @@ COMMANDS = {
     "uninstall": ("uninstall", "remove all that office installed"),
 }
 # A folder of one of these names could be adopted before the command was there, and still can.
-_ALSO_FOLDERS = ("check", "queue", "events", "keeper")
+_ALSO_FOLDERS = ("check", "queue", "events", "keeper", "push")
 
 
 def main() -> NoReturn:

@@ -66,6 +66,14 @@ def push(repo: Repo, remote: str, commit: str, branch: str, expected: str | None
     _over_network(repo, "push-refused", remote, *args, timeout=10 * FETCH_SECONDS)
 
 
+def push_forward(repo: Repo, upstream: Upstream, commit: str) -> None:
+    """Fast-forward the upstream branch to a commit. The remote refuses anything else."""
+    remote, only = upstream.remote, ("--no-force", "--no-follow-tags", "--recurse-submodules=check")
+    args = ("-c", f"remote.{remote}.mirror=false", "push", "-q", *only, "--", remote)
+    spec = f"{commit}:{branch_ref(upstream.branch)}"
+    _over_network(repo, "push-refused", remote, *args, spec, timeout=10 * FETCH_SECONDS)
+
+
 def hosted_name(url: str) -> str | None:
     """HOST/OWNER/REPO, without any credentials. None for a path or an ssh alias."""
     found = _HOSTED.fullmatch(url.strip())

@@ -19,6 +19,14 @@ class Hold(Record, kw_only=True):
     agent_id: str | None  # Who gets it then. None: the person, by hand.
 
 
+class Accepted(Record, kw_only=True):
+    """The person has taken the task as finished, though it has no code."""
+
+    KIND = "accepted"
+    at: datetime
+    after_run: str  # What a later run comes back with needs their word again.
+
+
 class ExactText(Record, kw_only=True):
     """Descriptions and comments as they were typed, where Paperclip stores them otherwise."""
 

@@ -22,6 +22,8 @@ Kind = Literal[
     "landed",
     "undone",
     "batch-ended",
+    "closed",
+    "base-pushed",
 ]
 
 

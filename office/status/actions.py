@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, get_args
 
 from office.tasks.model import Task
-from office.tasks.state import State
+from office.tasks.state import Group, State
 
 Action = Literal[
     "answer",
@@ -19,6 +19,8 @@ Action = Literal[
     "unqueue",
     "send-back",
     "undo",
+    "land",
+    "close",
 ]
 
 # A merge of these would be refused, whatever a new check said.
@@ -62,6 +64,16 @@ def _take(task: Task) -> str | None:
 
 def _cancel(task: Task) -> str | None:
     return f"{task.key} is cancelled already." if task.status == "cancelled" else None
+
+
+def _close(task: Task) -> str | None:
+    if task.live_run:
+        return f"{task.key} has a run that is live or queued."
+    if task.has_commits:
+        return f"{task.key} has commits, so merge it or cancel it."
+    if task.group is Group.DONE or task.state in (State.UNKNOWN, State.ELSEWHERE):
+        return f"{task.key} is {task.state.value}: {task.reason}."
+    return None
 
 
 def _review(task: Task) -> str | None:
@@ -108,4 +120,6 @@ _RULES: dict[Action, Callable[[Task], str | None]] = {
     "merge": _merge,
     "unqueue": _unqueue,
     "send-back": _send_back,
+    "land": _cancel,
+    "close": _close,
 }

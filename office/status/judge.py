@@ -20,11 +20,12 @@ from office.records.landing import Receipt, Review, Undone
 from office.records.requests import AutoLand, Request, Requests, Setback
 from office.status import changes
 from office.status.changes import Facts, Verdict
+from office.status.overlaps import Overlaps, known_overlaps, with_overlaps
 from office.tasks.assemble import board_order
 from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group, State
 
-RECORD_KINDS = (Inspection, GateRuns, CopiedFiles, SendBacks, Requests, Setback, Review, Undone)
+RECORD_KINDS = (Inspection, GateRuns, CopiedFiles, SendBacks, Requests, Setback, Review, Undone, Overlaps)
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def judge(
         else _without_change(task, receipts.get(task.id), unknown)
         for task in snapshot.tasks
     ]
+    tasks = with_overlaps(office, tasks, {task_id: each.seen for task_id, each in facts.items()})
     moments = [snapshot.holds_until, *(verdict.holds_until for verdict in verdicts.values())]
     holds_until = min(filter(None, moments), default=None)
     snapshot = replace(snapshot, tasks=sorted(tasks, key=board_order), holds_until=holds_until)
@@ -72,7 +74,8 @@ def judge(
 
 def judged(office: Office, task: Task) -> Task:
     """One task that was just read or acted on, with its final state."""
-    return judge(office, Snapshot([task], [], []), files_too=True).snapshot.tasks[0]
+    task = judge(office, Snapshot([task], [], []), files_too=True).snapshot.tasks[0]
+    return changed(task, overlaps=known_overlaps(office, task))
 
 
 def keeper_problem(health: Health) -> str | None:

@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -31,6 +32,7 @@ from office.tasks.mirror import publish
 from office.tasks.model import Task
 from office.tasks.state import State
 
+T = TypeVar("T")
 _PATIENCE_SECONDS = 30
 _CONTINUE = "Continue this task from where you stopped. Commit your work, then close the task."
 
@@ -129,19 +131,21 @@ def retry(office: Office, task: Task) -> Task:
     return tell(office, task, _CONTINUE)
 
 
-def retry_all(office: Office, tasks: Sequence[Task]) -> list[Task | OfficeError]:
-    """Retry every task whose run failed. One refusal does not stop the rest."""
-    outcomes: list[Task | OfficeError] = []
-    for task in stranded(tasks):
+def for_each(tasks: Sequence[Task], act: Callable[[Task], T]) -> list[T | OfficeError]:
+    """One refusal does not stop the rest. Each names its task."""
+    outcomes: list[T | OfficeError] = []
+    for task in tasks:
         try:
-            outcomes.append(retry(office, task))
+            outcomes.append(act(task))
         except OfficeError as error:
-            outcomes.append(OfficeError(error.code, f"{task.key}: {error.message}", error.fix, key=task.key))
+            cause = error.message if task.key in error.message else f"{task.key}: {error.message}"
+            outcomes.append(OfficeError(error.code, cause, error.fix, key=task.key))
     return outcomes
 
 
-def stranded(tasks: Sequence[Task]) -> list[Task]:
-    return [task for task in tasks if task.state in (State.FAILED, State.OVER_BUDGET, State.RETRYING)]
+def retry_all(office: Office, tasks: Sequence[Task]) -> list[Task | OfficeError]:
+    """Retry every task whose run failed."""
+    return for_each([task for task in tasks if task.stranded], lambda task: retry(office, task))
 
 
 def start_anyway(office: Office, task: Task) -> Task:

@@ -10,17 +10,30 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import BRANCH_PREFIX, Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
+from office.records.costs import TaskBudget
 from office.records.exact import restore
 from office.records.landing import Journal, Receipt, Review, Seen
 from office.records.remotes import PullRequest
 from office.records.requests import AutoLand
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
-from office.records.tasks import ExactText, Hold, Verify
-from office.tasks.model import Blocker, Task, live_run
+from office.records.tasks import Accepted, ExactText, Hold, Verify
+from office.tasks.model import Blocker, Task, last_ended, live_run
 from office.tasks.state import Facts, Group, State, work_out
 
-RECORD_KINDS = (Receipt, Hold, Verify, ExactText, FromElsewhere, PullRequest, Seen, Journal, AutoLand)
+RECORD_KINDS = (
+    Receipt,
+    Hold,
+    Verify,
+    ExactText,
+    FromElsewhere,
+    PullRequest,
+    Seen,
+    Journal,
+    AutoLand,
+    Accepted,
+    TaskBudget,
+)
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -68,6 +81,18 @@ def _without_idle(office: Office, branches: Branches) -> Branches:
     )
 
 
+def _budget_stop(office: Office, run: Run) -> str:
+    """For a run that a budget stopped: how the budget stands now, which may have been raised since."""
+    from office.costs.budget import exceeded
+    from office.costs.ledger import run_cost
+
+    if cause := exceeded(office, run.task_id or ""):
+        return f"{cause} Raise it in Costs or with `office budget`, then retry."
+    if run_cost(office, run).money.usd is None:
+        return explain(office.store, run)
+    return "A budget stopped its run, and now has room again. A retry continues it."
+
+
 def _landed_unrecorded(office: Office, branches: Branches) -> dict[str, Receipt]:
     """The base has these although their receipts are not written yet, as when the disk is full."""
     return {
@@ -84,6 +109,7 @@ class Assembler:
         self._receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
         self._auto_land = office.store.all(AutoLand)
         self._holds = office.store.all(Hold)
+        self._accepted = office.store.all(Accepted)
         self._verify = office.store.all(Verify)
         self._exact = office.store.all(ExactText)
         self._pull_requests = office.store.all(PullRequest)
@@ -124,6 +150,7 @@ class Assembler:
             runs=runs,
             blockers=blockers,
             held=issue.id in self._holds,
+            held_for=self._held_for(issue),
             land="auto" if issue.id in self._auto_land else "ask",
             parent=parent.key if (parent := self._server.issues.get(issue.parent_id or "")) else None,
             questions=self._server.questions.get(issue.id, ()),
@@ -169,8 +196,10 @@ class Assembler:
         agent = self._server.agents.get(issue.assignee_agent_id or "")
         receipt = self._receipt(issue, branch)
         landings = (self._receipts[each.id].landed_at for each in blockers if each.id in self._receipts)
+        closings = (self._accepted[each.id].at for each in blockers if each.id in self._accepted)
         questions, approvals = self._server.questions.get(issue.id), self._server.approvals.get(issue.id)
-        last = next((run for run in runs if not run.live and not run.withdrawn), None)
+        last = last_ended(runs)
+        accepted = self._accepted.get(issue.id)
         is_open = issue.status not in ("done", "cancelled")
         failure, over_budget = self._failure(last) if last and is_open else (None, False)
         return Facts(
@@ -194,8 +223,9 @@ class Assembler:
             elsewhere=self._elsewhere(issue, branch),
             pull_request=self._pull_request(issue, branch),
             history=self._is_history(issue),
+            accepted=accepted is not None and accepted.after_run == (last.id if last else ""),
             held=issue.id in self._holds,
-            freed_at=max(landings, default=None),
+            freed_at=max((*landings, *closings), default=None),
             waits_for=tuple(blocker.key for blocker in blockers if not blocker.resolved and not blocker.dead),
             dead_blockers=tuple(blocker.key for blocker in blockers if blocker.dead),
         )
@@ -215,8 +245,10 @@ class Assembler:
         record = self._office.store.get(RunRecord, run.id)
         # The launcher may stop a run through Paperclip, which then calls it cancelled.
         kind = record.failure.kind if record and record.failure else None
+        if kind == "budget":
+            return _budget_stop(self._office, run), True
         if run.failed or kind not in (None, "stopped"):
-            return explain(self._office.store, run), kind == "budget"
+            return explain(self._office.store, run), False
         return None, False
 
     def _checkout(self, issue: Issue) -> tuple[str | None, Path | None]:
@@ -254,7 +286,7 @@ class Assembler:
             resolved, dead = related.id in self._receipts, status == "cancelled"
             if status == "done" and not resolved:
                 empty = own is not None and self._ended_empty(own)
-                resolved = own is None or (empty and self._is_history(own))
+                resolved = own is None or (empty and (self._is_history(own) or own.id in self._accepted))
                 dead = empty
                 # An agent starts from the base of the project's own folder, whatever this clone has.
                 if own and issue.assignee_agent_id and self._office.binding.elsewhere:
@@ -273,6 +305,12 @@ class Assembler:
             and not live_run(self._server.runs.get(issue.id, ()))
             and self._has_commits(branch) is False
         )
+
+    def _held_for(self, issue: Issue) -> str:
+        if not (hold := self._holds.get(issue.id)):
+            return ""
+        agent = self._server.agents.get(hold.agent_id or "")
+        return agent.name if agent else "" if hold.agent_id else "me"
 
     def _assignee(self, issue: Issue) -> str:
         if issue.assignee_agent_id:

@@ -51,6 +51,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     runs: tuple[Run, ...] = ()  # Newest first.
     blockers: tuple[Blocker, ...] = ()
     held: bool = False  # office starts it once its blockers are merged.
+    held_for: str = ""  # Who gets it then.
     questions: tuple[Interaction, ...] = ()
     approvals: tuple[Approval, ...] = ()
     verify: str | None = None
@@ -63,6 +64,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     # The rest is filled in by `office.status`.
     check: Literal["passed", "failed", "none", "running"] | None = None
     conflicts: tuple[str, ...] = ()
+    overlaps: tuple[str, ...] = ()  # The keys of the open changes that it will conflict with.
     sensitive: tuple[Sensitive, ...] = ()
     activity: Activity | None = None  # What the keeper is doing with it.
     place: int = 0  # In the queue, from 1.
@@ -90,6 +92,11 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     def stalled(self) -> bool:
         """Its agent has stopped short, and would go on if told to."""
         return self.state in _STALLED
+
+    @property
+    def stranded(self) -> bool:
+        """Its run failed."""
+        return self.state in (State.FAILED, State.OVER_BUDGET, State.RETRYING)
 
     @property
     def group(self) -> Group:
@@ -129,6 +136,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
             "check": self.check,
             "parent": self.parent,
             "land": self.land,
+            "overlaps": list(self.overlaps),
         }
 
 
@@ -136,6 +144,10 @@ def live_run(runs: tuple[Run, ...]) -> Run | None:
     """The run that is under way, else one that is queued."""
     live = [run for run in runs if run.live]
     return next((run for run in live if run.status == "running"), live[0] if live else None)
+
+
+def last_ended(runs: tuple[Run, ...]) -> Run | None:
+    return next((run for run in runs if not run.live and not run.withdrawn), None)
 
 
 @dataclass(frozen=True)

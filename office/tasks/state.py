@@ -102,6 +102,7 @@ class Facts:
     elsewhere: str | None = None  # Where its branch is, when that is not this repository.
     pull_request: PullRequest | None = None  # One that is merged, or open with the change as it is now.
     history: bool = False  # Closed before the folder was adopted.
+    accepted: bool = False  # As finished, without code.
     held: bool = False  # office is to start it once its blockers have landed.
     freed_at: datetime | None = None  # When the last of them did.
     waits_for: tuple[str, ...] = ()  # Blockers that may still be merged.
@@ -175,6 +176,8 @@ def _when_done(facts: Facts) -> Verdict:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:
         return Verdict(State.NOT_CHECKED)
+    if facts.accepted:
+        return Verdict(State.CLOSED, "accepted as finished, with nothing to merge")
     if facts.history:
         return Verdict(State.CLOSED, "closed before this folder was adopted")
     if facts.elsewhere:

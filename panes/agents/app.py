@@ -1,67 +1,285 @@
-"""The Agents pane: its keys, and where each applies."""
+"""The Agents pane: the agents, their runs, and one run's log."""
 
-from panes.agents.staffing import Staffing
-from panes.agents.steering import Steering
-from panes.shared.keys import key
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-_ON_AGENTS = ("pause", "cap", "model", "role", "add", "sign_in", "adopt")
-_IN_LOG = ("raw", "step")
+from textual.containers import Vertical
+from textual.timer import Timer
+from textual.widget import Widget
+from textual.widgets import Static
+
+from office.base.errors import OfficeError
+from panes.agents import agent_actions, run_actions
+from panes.agents.log_view import LogView
+from panes.agents.transcript import Lines
+from panes.shared.app import PaneApp
+from panes.shared.containers import Tabs
+from panes.shared.hints import key_of
+from panes.shared.lines import TextRow, TextView
+from panes.shared.look import BAD, MUTED, WARN, Cell, line, text
+from panes.shared.table import Column, Table
+
+if TYPE_CHECKING:
+    from office.agents.logs import RunLog
+    from office.paperclip.models import Agent, Run
+    from office.tasks.model import Snapshot, Task
+    from panes.agents.data import RunFacts, RunReader, TeamFacts
+    from panes.agents.render import Sheet
+
+_LIVE_SECONDS = 1.0  # Only while a run is live.
+_TEAM_SECONDS = 15.0  # Role files and logins change without any event.
+_AGENT_COLUMNS = [
+    Column("AGENT", 12),
+    Column("STATE", 12),
+    Column("ROLE", 9, hide_below=70),
+    Column("MODEL", 34, hide_below=120),
+    Column("RUNS", 5, right=True, hide_below=60),
+    Column("NOW"),
+]
+_RUN_COLUMNS = [
+    Column("STATUS", 11),
+    Column("TASK", 8),
+    Column("TITLE"),
+    Column("AGENT", 12, hide_below=100),
+    Column("STARTED", 16, hide_below=120),
+    Column("TOOK", 4, right=True, hide_below=70),
+    Column("TOKENS", 9, right=True, hide_below=60),
+    Column("COST", 9, right=True),
+]
 
 
-class AgentsPane(Staffing, Steering):
+class AgentsPane(PaneApp):
     HEADING = "Agents"
     CSS_PATH = "agents.tcss"
-    BINDINGS = [
-        key("agents.log", "enter", "Log", "Show the run's log."),
-        key("agents.raw", "w", "Raw", "Switch between the transcript and the raw log."),
-        key(
-            "agents.next_step",
-            "right_square_bracket",
-            "Step",
-            "Go to the next step of the run.",
-            action="step(1)",
-        ),
-        key(
-            "agents.previous_step",
-            "left_square_bracket",
-            "Previous step",
-            "Go to the step before.",
-            action="step(-1)",
-            footer=False,
-        ),
-        key("agents.pause", "p", "Pause", "Pause the agent, or resume it."),
-        key("agents.model", "m", "Model", "Choose its model from those that the harnesses have."),
-        key("agents.add", "a", "Add", "Add an agent."),
-        key("agents.stop", "x", "Stop", "Stop the run. The task stays open."),
-        key("agents.interrupt", "i", "Interrupt", "Stop the run, and go on with new instructions."),
-        key("agents.take_over", "t", "Take over", "Go on with its conversation yourself, then hand it back."),
-        key("agents.retry", "T", "Retry", "Continue a task whose run failed or was stopped."),
-        key("agents.retry_all", "ctrl+r", "Retry all", "Continue every task whose run failed.", footer=False),
-        key("agents.cap", "c", "Cap", "Set how many runs it may have at once."),
-        key("agents.role", "o", "Role", "Give it another role.", footer=False),
-        key(
-            "agents.adopt",
-            "A",
-            "Adopt",
-            "Put an unmanaged agent under the launcher, or undo that.",
-            footer=False,
-        ),
-        key("agents.sign_in", "l", "Sign in", "Open the harness's own sign-in."),
-    ]
+    BINDINGS = [*run_actions.LOG_KEYS, *run_actions.KEYS, *agent_actions.KEYS]
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in _ON_AGENTS:
-            return self.tabs.active == "agents"
-        if action in _IN_LOG:
-            return self.log_run is not None
-        return self.log_run is None if action == "log" else super().check_action(action, parameters)
+    def __init__(self, folder: Path, alone: bool = False) -> None:
+        super().__init__(folder, alone)
+        self.sheet: Sheet | None = None
+        self.key_of = partial(key_of, self)
+        self.log_run: Run | None = None  # The run whose log is open.
+        self._open_log: RunLog | None = None
+        self._reader: RunReader | None = None
+        self._followed_task: str | None = None
+        self._team: TeamFacts | None = None
+        self._ticker: Timer | None = None
 
-    def action_raw(self) -> None:
-        self.log_view.toggle_raw()
+    def body(self) -> Iterable[Widget]:
+        self.agents = Table["Agent"](
+            _AGENT_COLUMNS,
+            key=lambda it: it.id,
+            cells=self._agent_cells,
+            empty="no agents",
+            title="Agents",
+            id="agent-list",
+        )
+        self.runs = Table["Run"](
+            _RUN_COLUMNS,
+            key=lambda it: it.id,
+            cells=self._run_cells,
+            empty="no runs yet",
+            title="Runs",
+            id="run-list",
+        )
+        self.agent_detail, self.run_detail = TextView(title="Agent"), TextView(title="Run")
+        self.refusals = Static(markup=False, id="refusals")
+        self.log_view = LogView()
+        self.run_parts = Vertical(self.runs, self.run_detail, id="run-parts")
+        self.tabs = Tabs(
+            Vertical(self.refusals, self.agents, self.agent_detail, id="agents"),
+            Vertical(self.run_parts, self.log_view, id="runs"),
+        )
+        yield self.tabs
+
+    def on_mount(self) -> None:
+        self.screen.set_focus(self.agents)
+        self._ticker = self.set_interval(_LIVE_SECONDS, self._read_runs, pause=True)
+        self.set_interval(_TEAM_SECONDS, self.read_team)
+
+    def _agent_cells(self, agent: "Agent") -> Sequence[Cell]:
+        assert self.sheet
+        return self.sheet.agent_cells(agent)
+
+    def _run_cells(self, run: "Run") -> Sequence[Cell]:
+        assert self.sheet
+        return self.sheet.run_cells(run)
+
+    # Keeping current
+
+    def show_snapshot(self, snapshot: "Snapshot") -> None:
+        from panes.agents.render import Sheet
+
+        self.sheet = self.sheet or Sheet(snapshot, self.key_of)
+        self.sheet.snapshot = snapshot
+        self.agents.show(snapshot.agents)
+        self.runs.show(snapshot.runs)
+        if opened := self.log_run:
+            self.log_run = next((run for run in snapshot.runs if run.id == opened.id), opened)
+        live = sum(run.live for run in snapshot.runs)
+        waiting = f", {live - snapshot.running} waiting" if live > snapshot.running else ""
+        self.tabs.set_note(line((f"{snapshot.running} running{waiting} ", "" if live else MUTED)))
+        if self._ticker:
+            (self._ticker.resume if live else self._ticker.pause)()
+        self._follow_choice()
+        self._show_details()
+        self._read_runs()
+        self.read_team()
+
+    def show_chosen(self, task: "Task | None") -> None:
+        self._follow_choice()
+
+    def _follow_choice(self) -> None:
+        """Go to a newly chosen task's run, once: an update must not move the cursor."""
+        task, current = self.chosen_task, self.runs.current
+        if task and task.last_run and task.id != self._followed_task:
+            self._followed_task = task.id
+            if not current or current.task_id != task.id:
+                self.runs.move_to((task.live_run or task.last_run).id)
+            if self.log_run and self.log_run.task_id != task.id:
+                self.close_log()
+
+    def feed_failed(self, error: OfficeError) -> None:
+        super().feed_failed(error)
+        if self._ticker:
+            self._ticker.pause()
+        if not self.snapshot:
+            for detail in (self.agent_detail, self.run_detail):
+                detail.show([], empty=text("not known: see above", BAD))
+
+    def reload(self) -> None:
+        self._team = None
+        self._read_runs()
+        self.read_team()
+
+    def performed(self) -> None:
+        super().performed()
+        self.read_team()
+
+    def _read_runs(self) -> None:
+        if self.snapshot:
+            self.fetch("runs", partial(self._run_facts, self.snapshot.runs), self._runs_read)
+            self._read_log()
+
+    def _run_facts(self, runs: list["Run"]) -> "RunFacts":
+        from panes.agents.data import RunReader
+
+        self._reader = self._reader or RunReader(self.office)
+        return self._reader.read(runs)
+
+    def _runs_read(self, facts: "RunFacts") -> None:
+        assert self.sheet
+        self.sheet.runs = facts
+        self._show_details()
+
+    def read_team(self) -> None:
+        if self.snapshot:
+            from panes.agents.data import read_team
+
+            self.fetch(
+                "team", partial(read_team, self.office, self.snapshot.agents, self._team), self._team_read
+            )
+
+    def _team_read(self, facts: "TeamFacts") -> None:
+        assert self.sheet
+        if facts is self._team:
+            return
+        self.sheet.team = self._team = facts
+        refused = self.sheet.refused_roles()
+        self.refusals.update(refused)
+        self.refusals.display = bool(refused)
+        self._show_details()
+
+    def _show_details(self) -> None:
+        if not (sheet := self.sheet):
+            return
+        agent, run = self.agents.current, self.runs.current
+        _fill(self.agent_detail, agent.name if agent else "Agent", sheet.agent_rows(agent) if agent else [])
+        _fill(self.run_detail, f"Run {run.id[:8]}" if run else "Run", sheet.run_rows(run) if run else [])
+        if self.log_run:
+            self.log_view.heading.update(sheet.log_heading(self.log_run))
+        self.agents.refresh()
+        self.runs.refresh()
         self.refresh_footer()
 
-    def why_not_step(self) -> str | None:
-        return "The raw log has no steps." if self.log_view.raw else None
+    def on_table_moved(self, event: Table.Moved) -> None:
+        if event.table is self.runs and event.by_user and event.item and event.item.task_id:
+            self._followed_task = event.item.task_id
+            self.choose(event.item.task_id)
+        self._show_details()
 
-    def action_step(self, direction: int) -> None:
-        self.log_view.step(direction)
+    def on_tabs_changed(self) -> None:
+        if self.tabs.active == "agents":
+            self.close_log()
+        self._focus()
+
+    def _focus(self) -> None:
+        on_runs = self.log_view.view if self.log_run else self.runs
+        self.main_screen.set_focus(on_runs if self.tabs.active == "runs" else self.agents)
+        self.refresh_bindings()
+
+    # The log
+
+    @property
+    def run_in_hand(self) -> "Run | None":
+        """The run that a key acts on: the open one, the one under the cursor, or that agent's foremost."""
+        if self.tabs.active == "runs":
+            return self.log_run or self.runs.current
+        agent = self.agents.current
+        return next(iter(self.sheet.runs_of(agent)), None) if self.sheet and agent else None
+
+    @property
+    def task_in_hand(self) -> "Task | None":
+        run = self.run_in_hand
+        return self.sheet.task_of(run) if run and self.sheet else None
+
+    def open_log(self) -> None:
+        from office.agents.logs import RunLog
+
+        run = self.log_run = self.run_in_hand
+        assert run
+        self._open_log = RunLog(self.office, run.id)
+        self.clear_filter()
+        self.runs.move_to(run.id)
+        if run.task_id:
+            self._followed_task = run.task_id
+            self.choose(run.task_id)
+        self.log_view.start()
+        self.run_parts.display, self.log_view.display = False, True
+        self.tabs.show("runs")
+        self._focus()
+        self._show_details()
+        self._read_log()
+
+    def close_log(self) -> None:
+        if self.log_run:
+            self.clear_filter()
+            self.log_run = self._open_log = None
+            self.log_view.start()
+            self.run_parts.display, self.log_view.display = True, False
+            self._focus()
+
+    def go_back(self) -> None:
+        self.close_log()
+
+    def _read_log(self) -> None:
+        if log := self._open_log:
+            self.fetch(
+                "log", lambda: Lines.of(log.read_all()), partial(self._log_read, log), self._log_failed
+            )
+
+    def _log_read(self, log: "RunLog", more: Lines) -> None:
+        if log is self._open_log and self.log_run:
+            self.log_view.add(more, self.log_run.live)
+
+    def _log_failed(self, error: OfficeError) -> None:
+        self.log_view.show_trouble(error.message)
+        self.say(f"The log could not be read: {error.message}", WARN)
+
+
+def _fill(view: TextView, title: str, rows: list[TextRow]) -> None:
+    same = str(view.border_title) == str(line(title))
+    view.border_title = line(title)
+    if not rows or rows != view.rows:
+        view.show(rows, view.cursor if same else None)

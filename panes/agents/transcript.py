@@ -90,14 +90,3 @@ def _named(name: str, value: object) -> Iterator[str]:
         yield from (f"  {line}" for line in value.removesuffix("\n").split("\n"))
     else:
         yield f"{name}: {value if isinstance(value, str) else json.dumps(value)}"
-
-
-def activity(entries: list["Entry"]) -> str | None:
-    """What a run is doing, from its newest entries. None when they do not tell."""
-    entry = next((entry for entry in reversed(entries) if entry.kind != "tokens"), None)
-    if entry is None:
-        return None
-    said = entry.text.strip().partition("\n")[0][:200]
-    if entry.kind in ("prompt", "tool-result"):
-        return "waiting for the model"
-    return f"{entry.tool}: {said}" if entry.kind == "tool-call" else said

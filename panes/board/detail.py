@@ -1,197 +1,75 @@
-"""One task as text: what it needs, its facts, description, change, thread and runs."""
+"""The task under the cursor, beside the list or in its place."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
-from textual.content import Content
-
-from office.base.clock import duration, local_time, now
 from office.base.errors import OfficeError
-from office.base.text import counted
-from office.paperclip.models import Run
-from office.tasks.model import Blocker, Task
-from office.tasks.state import State
-from panes.board.rows import state_cell
-from panes.shared.look import (
-    ACCENT,
-    BAD,
-    GOOD,
-    INFO,
-    MUTED,
-    SPECIAL,
-    STRONG,
-    WARN,
-    Cell,
-    fitted,
-    heading,
-    line,
-    lines,
-    text,
-)
+from office.tasks.model import Task
+from panes.board.render import Sheet
+from panes.shared.app import PaneApp
+from panes.shared.containers import Page
+from panes.shared.keys import active_keys
+from panes.shared.look import ACCENT, MUTED, line
 
 if TYPE_CHECKING:
-    from office.gate.change import Change
-    from panes.board.dossier import Dossier
-
-# Beside the list a task is shown in part, so that moving the cursor costs the same for any task.
-_PREVIEW_CHARACTERS = 1500
-_PREVIEW_ITEMS = 6
-_LABEL_WIDTH = 10
-_AUTHOR_STYLES = {
-    "person": ACCENT,
-    "agent": SPECIAL,
-    "office": INFO,
-    "note": WARN,
-    "system": MUTED,
-    "event": INFO,
-}
-_RETRY = [("retry", "retry"), ("tell", "tell it more"), ("retry_all", "retry all that failed")]
-_NEXT_STEPS = {
-    State.QUESTION: [("answer", "answer")],
-    State.APPROVAL: [("answer", "approve or reject")],
-    State.FAILED: _RETRY,
-    State.RETRYING: _RETRY,
-    State.OVER_BUDGET: [("costs", "raise the budget"), ("retry", "then retry")],
-    State.SILENT: [("agents", "read its log, or stop it")],
-    State.READY: [("work", "read and merge it"), ("tell", "ask for changes")],
-    State.NOTHING_COMMITTED: [("retry", "retry"), ("work", "look at its worktree"), ("cancel", "cancel")],
-    State.BLOCKER_GONE: [("answer", "decide: start anyway, or cancel")],
-    State.STOPPED: [("retry", "retry"), ("take", "take it by hand"), ("cancel", "cancel")],
-    State.UNKNOWN: [("repair", "see what is wrong")],
-    State.RUNNING: [("agents", "watch it")],
-    State.BY_HAND: [("work", "open its worktree")],
-    State.PAUSED: [("agents", "resume its agent")],
-    State.PULL_REQUEST_DUE: [("work", "see its change"), ("sync", "sync, once it is merged")],
-    State.MERGED_ELSEWHERE: [("sync", "bring the base up to its upstream")],
-    State.TODO: [("assign", "assign"), ("take", "take it by hand")],
-}
+    from office.status.at_work import AtWork
+    from panes.board.data import TaskData
 
 
-@dataclass(frozen=True)
-class Sheet:
-    task: Task
-    dossier: "Dossier | None"
-    trouble: OfficeError | None  # Why there is no dossier, or no newer one.
-    keys: Mapping[str, str]  # By the last part of a key's name.
-    whole: bool
+class Detail(Page):
+    def __init__(self) -> None:
+        super().__init__(title="Task", id="detail")
+        self.shown: Task | None = None
+        self._at_work: AtWork | None = None
+        self._data: TaskData | None = None
+        self._trouble: OfficeError | None = None
 
-    def content(self) -> Content:
-        parts = (self._summary(), self._description(), self._files(), self._thread(), self._runs())
-        return Content("\n\n").join(lines(part) for part in map(list, parts) if part)
+    @property
+    def _pane(self) -> PaneApp:
+        return cast(PaneApp, self.app)
 
-    def _summary(self) -> Iterator[Cell]:
-        task, dossier = self.task, self.dossier
-        yield line((task.title, STRONG))
-        reason = (dossier and dossier.held_because) or ("" if task.state is State.TODO else task.reason)
-        yield line(state_cell(task), "  ", text(self._cut(reason)))
-        if steps := self._next_steps():
-            yield Content("   ").join(steps)
-        yield ""
-        yield _fact("status", f"{task.status_word} · {task.assignee or 'nobody'} · {task.priority} priority")
-        for blocker in task.blockers:
-            yield _fact("blocker", line(f"{blocker.key} ", _blocker_state(blocker), f"  {blocker.title}"))
-        if task.verify:
-            yield _fact("verify", text(task.verify))
-        if task.unconfirmed_verify:
-            yield _fact(
-                "verify", line(("from another machine, to confirm in Work: ", WARN), task.unconfirmed_verify)
-            )
-        if task.conflicts:
-            yield _fact("conflicts", line((f"with {task.base} in {', '.join(task.conflicts[:20])}", BAD)))
-        if dossier:
-            yield _fact("change", _change_summary(dossier.change))
-            yield _fact("cost", dossier.cost)
-        if self.trouble:
-            yield line((f"{'Not up to date' if dossier else 'Not loaded'}: {self.trouble.message}", WARN))
-        elif not dossier:
-            yield line(("loading…", f"italic {MUTED}"))
-
-    def _next_steps(self) -> list[Content]:
-        steps = _NEXT_STEPS.get(self.task.state, [])
-        return [
-            line((self.keys[name], f"bold {ACCENT}"), " ", (words, MUTED))
-            for name, words in steps
-            if name in self.keys and (self.task.agent_id or name not in ("tell", "retry"))
-        ]
-
-    def _description(self) -> Iterator[Cell]:
-        description = self.dossier.description if self.dossier else self.task.description
-        if description.strip():
-            yield heading("Description")
-            yield self._cut(description)
-
-    def _files(self) -> Iterator[Cell]:
-        change = self.dossier.change if self.dossier else None
-        if change is None or isinstance(change, OfficeError) or not change.files:
+    def show_task(self, task: Task | None, at_work: "AtWork | None") -> None:
+        before = (self.shown, self._at_work)
+        if task and (task, at_work) == before:
             return
-        yield heading("Files")
-        shown = change.files[: 200 if self.whole else _PREVIEW_ITEMS]
-        for file in shown:
-            size = line(("binary", MUTED)) if file.binary else _line_counts(file.added, file.removed)
-            yield line(fitted(size, max(_LABEL_WIDTH, size.cell_length + 1)), file.path)
-        if hidden := len(change.files) - len(shown):
-            yield line((f"and {hidden:,} more, in Work", MUTED))
+        if not (task and self.shown and task.id == self.shown.id):
+            self._data = self._trouble = None
+        self.shown, self._at_work = task, at_work
+        self.draw()
+        if task != before[0] or (at_work and before[1] and at_work.cost != before[1].cost):
+            self.load()
 
-    def _thread(self) -> Iterator[Cell]:
-        thread = self.dossier.thread if self.dossier else []
-        spoken = [message for message in thread if message.kind != "system"]
-        shown = thread if self.whole else spoken[-_PREVIEW_ITEMS:]
-        if shown:
-            yield heading("Thread")
-        if not self.whole and (hidden := len(spoken) - len(shown)):
-            yield line((f"{counted(hidden, 'earlier message')}{self._how_to_open()}", MUTED))
-        for message in shown:
-            author = f"{message.author} (note)" if message.kind == "note" else message.author
-            yield line(
-                (author, f"bold {_AUTHOR_STYLES[message.kind]}"), (f"  {local_time(message.at)}", MUTED)
-            )
-            yield text(self._cut(message.text), MUTED if message.kind == "system" else "")
+    def load(self) -> None:
+        if task := self.shown:
+            self._pane.fetch("detail", partial(self._read, task), self._loaded, partial(self._failed, task))
 
-    def _runs(self) -> Iterator[Cell]:
-        runs = self.task.runs
-        costs = self.dossier.run_costs if self.dossier else {}
-        if runs:
-            yield line(heading("Runs"), (f"  {len(runs)}", MUTED))
-        for run in runs if self.whole else runs[:_PREVIEW_ITEMS]:
-            yield _run_line(run, costs.get(run.id, ""))
+    def _read(self, task: Task) -> "TaskData":
+        from panes.board.data import load_task_data
 
-    def _cut(self, words: str) -> str:
-        if self.whole or len(words) <= _PREVIEW_CHARACTERS:
-            return words
-        return f"{words[:_PREVIEW_CHARACTERS]}…{self._how_to_open()}"
+        return load_task_data(self._pane.office, task.id)
 
-    def _how_to_open(self) -> str:
-        return f" ({self.keys.get('open', 'Enter')} shows all)"
+    def _loaded(self, data: "TaskData") -> None:
+        if self.shown and self.shown.id == data.task_id:
+            self._data, self._trouble = data, None
+            self.draw()
 
+    def _failed(self, task: Task, error: OfficeError) -> None:
+        if self.shown and self.shown.id == task.id:
+            self._trouble = error
+            self.draw()
 
-def _fact(label: str, value: Cell) -> Content:
-    return line((label.ljust(_LABEL_WIDTH), MUTED), value)
-
-
-def _blocker_state(blocker: Blocker) -> tuple[str, str]:
-    if blocker.resolved:
-        return ("✓ landed", GOOD)
-    return ("× will not land", BAD) if blocker.dead else ("◌ not merged yet", SPECIAL)
-
-
-def _line_counts(added: int, removed: int) -> Content:
-    return line((f"+{added}", GOOD), " ", (f"-{removed}", BAD if removed else MUTED))
-
-
-def _change_summary(change: "Change | OfficeError") -> Content:
-    if isinstance(change, OfficeError):
-        return line((f"not known: {change.message}", BAD))
-    left = (f" · {counted(len(change.uncommitted), 'uncommitted file')}", WARN) if change.uncommitted else ""
-    if not change.commits:
-        return line("no commits", left)
-    size = _line_counts(sum(file.added for file in change.files), sum(file.removed for file in change.files))
-    counts = f"{counted(len(change.commits), 'commit')} · {counted(len(change.files), 'file')} · "
-    return line(counts, size, left)
-
-
-def _run_line(run: Run, cost: str) -> Content:
-    style = INFO if run.live else BAD if run.failed else GOOD if run.status == "succeeded" else MUTED
-    took = duration(((run.finished_at or now()) - run.started_at).total_seconds()) if run.started_at else ""
-    status = fitted(line((run.status.replace("_", " "), style)), 16)
-    return line(status, (local_time(run.created_at), MUTED), fitted(line(took), 5, right=True), "  ", cost)
+    def draw(self) -> None:
+        task, snapshot = self.shown, self._pane.snapshot
+        keys = {
+            active.binding.id.rpartition(".")[2]: active.keys[0]
+            for active in reversed(active_keys(self._pane.main_screen))
+            if active.binding.id
+        }
+        self.border_title = line(task.key if task else "Task")
+        if task:
+            sheet = Sheet(task, self._data, self._trouble, keys, self.has_focus, self._at_work)
+            self.show(sheet.content(), task.id)
+        elif snapshot and not snapshot.tasks:
+            self.show(line((keys.get("new", "n"), f"bold {ACCENT}"), (" files the first task.", MUTED)))
+        else:
+            self.show("")

@@ -1,4 +1,4 @@
-"""What has changed around the tasks: the timeline, and how the base stands to its upstream."""
+"""What no snapshot tells: the timeline, the agents' steps, and how the base stands to its upstream."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,8 @@ from office.landing.upstream import Standing, standing
 from office.records import timeline
 from office.records.remotes import Fetched
 from office.records.timeline import Entry
+from office.status.at_work import AtWork, AtWorkReader
+from office.tasks.model import Task
 
 _ALERTS = ("question", "needs-you", "base-broken", "batch-ended")
 _TOLD = ("landed", "pushed", "dropped", "batch-ended")
@@ -16,6 +18,7 @@ _TOLD = ("landed", "pushed", "dropped", "batch-ended")
 @dataclass(frozen=True)
 class News:
     standing: Standing | None
+    at_work: dict[str, AtWork]
     fresh: list[Entry]  # Since the last reading.
 
     @property
@@ -32,18 +35,20 @@ class NewsReader:
 
     def __init__(self, office: Office, opened_at: datetime) -> None:
         self._office, self._opened_at = office, opened_at
+        self._at_work = AtWorkReader(office)
         self._known: set[str] = set()
         self._standing: tuple[object, Standing | None] | None = None
 
     def stamp(self) -> object:
         return self._office.store.stamp(Entry, Fetched)
 
-    def read(self) -> News:
+    def read(self, tasks: list[Task]) -> News:
         office = self._office
         stamp = (office.base, office.repo.refs_stamp(), office.store.stamp(Fetched))
         if not self._standing or self._standing[0] != stamp:
             self._standing = (stamp, standing(office))
+        at_work = self._at_work.read(tasks)
         entries = timeline.entries(office.store, self._opened_at)
         fresh = [entry for name, entry in entries.items() if name not in self._known]
         self._known = set(entries)
-        return News(self._standing[1], fresh)
+        return News(self._standing[1], at_work, fresh)

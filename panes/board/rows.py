@@ -1,66 +1,123 @@
 """Tasks as the lines of the list."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from office.base.clock import duration, now
 from office.tasks.model import Task
 from office.tasks.state import Group, State
-from panes.shared.look import BAD, INFO, MUTED, WARN, Cell, line
-from panes.shared.states import state_line
+from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, WARN, Cell, fitted, line, line_counts
+from panes.shared.states import QUEUE, section, state_line
 from panes.shared.table import Column, Heading
 
+if TYPE_CHECKING:
+    from office.status.at_work import AtWork
+
+NEW_SIGN = ("•", f"bold {ACCENT}")
 _PRIORITY_SIGNS = {"critical": ("▲▲ ", BAD), "high": ("▲ ", WARN), "low": ("▽ ", MUTED)}
-_GROUP_STYLES = {Group.NEEDS_YOU: WARN, Group.IN_PROGRESS: INFO}
+_SECTION_STYLES = {Group.NEEDS_YOU.value: WARN, QUEUE: GOOD, Group.IN_PROGRESS.value: INFO}
+_LEAST_NOTE = 10
 
 
-def columns(tasks: Iterable[Task]) -> list[Column]:
-    newest = max(tasks, key=lambda task: len(task.key), default=None)
-    return [
-        Column(width=line(newest.key).cell_length if newest else 0),
-        Column(),
-        Column(width=11, hide_below=70),
-        Column(width=19),
-        Column(width=10, hide_below=96),
-        Column(width=3, right=True, hide_below=82),
-    ]
+@dataclass
+class Rows:
+    """Lays the tasks out. The state leads, and a note takes what the title leaves."""
+
+    columns: list[Column] = field(default_factory=lambda: _columns(0, 0, 0))
+    at_work: Mapping[str, "AtWork"] = field(default_factory=dict)
+    _longest_title: int = 0
+
+    def fit(self, tasks: Sequence[Task]) -> None:
+        open_tasks = [task for task in tasks if task.group is not Group.DONE]
+        self._longest_title = max((_title(task).cell_length for task in open_tasks), default=0)
+        self.columns = _columns(
+            line(max((task.key for task in tasks), key=len, default="")).cell_length,
+            max((len(state.value) + 2 for state in {task.state for task in tasks}), default=0),
+            max((line(name).cell_length for name in {_who(task) for task in tasks}), default=0),
+        )
+
+    def cells(self, task: Task, width: int, marked: bool, new: bool) -> list[Cell]:
+        shown = [column for column in self.columns if width >= column.hide_below]
+        room = width - sum((column.width or 0) + 2 for column in shown)
+        since = task.live_run.started_at or task.live_run.created_at if task.live_run else task.updated_at
+        sign = ("+", f"bold {ACCENT}") if marked else NEW_SIGN if new else " "
+        return [
+            line(sign, (task.key, f"bold reverse {ACCENT}" if marked else MUTED)),
+            state_line(task.state),
+            self._title_and_note(task, room),
+            line((_who(task), "" if task.assignee else MUTED)),
+            line((duration((now() - since).total_seconds()), MUTED)),
+        ]
+
+    def searched(self, task: Task) -> str:
+        """What the filter looks at: all that the row shows, and a little more."""
+        words = (task.key, task.title, task.state, section(task), _who(task), task.priority, task.status_word)
+        return " ".join((*words, self._note(task).plain, self._figures(task).plain))
+
+    def _title_and_note(self, task: Task, room: int) -> Content:
+        title, note, figures = _title(task), self._note(task), self._figures(task)
+        room -= figures.cell_length
+        # What changes by the second, or will go wrong, is worth the end of a long title.
+        urgent = figures or task.place or task.activity or task.overlaps
+        kept = min(note.cell_length, max(_LEAST_NOTE, room // 3)) + 2 if urgent and note else 0
+        start = min(max(title.cell_length, min(self._longest_title, room // 2)), room - kept)
+        if note and room - start - 2 >= min(note.cell_length, _LEAST_NOTE):
+            title = line(fitted(title, start), "  ", note)
+        return line(fitted(title, room), figures)
+
+    def _note(self, task: Task) -> Content:
+        if work := self.at_work.get(task.id) if task.state is State.RUNNING else None:
+            words = work.doing
+        elif task.place:
+            words = f"{task.place}. {task.activity.text if task.activity else 'in the queue'}"
+        elif task.state is State.WAITING:
+            words = f"waits for {', '.join(task.waits_for)}"
+        else:
+            words = "" if task.group is Group.DONE else task.reason
+        flags = [
+            (f"≠ {task.base} ", BAD) if task.conflicts and task.state is not State.CONFLICTS else "",
+            (f"≠ {' '.join(task.overlaps)} ", WARN) if task.overlaps else "",
+            ("auto ", ACCENT)
+            if task.land == "auto" and task.group is not Group.DONE and not task.place
+            else "",
+        ]
+        return line(*flags, (words, MUTED))
+
+    def _figures(self, task: Task) -> Content:
+        work = self.at_work.get(task.id) if task.live_run else None
+        if not work:
+            return Content("")
+        size = line(" ", line_counts(*work.lines)) if work.lines and any(work.lines) else ""
+        return line(size, f" {work.cost}" if work.cost else "")
 
 
 def grouped(tasks: Sequence[Task], spaced: bool) -> list[Task | Heading]:
     rows: list[Task | Heading] = []
-    for group, members in groupby(tasks, lambda task: task.group):
-        found = list(members)
-        style = f"bold {_GROUP_STYLES.get(group, '')}"
+    for name, members in groupby(tasks, section):
         rows += [Heading("")] if spaced and rows else []
-        rows += [Heading(line((group.value, style), (f"  {len(found)}", MUTED))), *found]
+        rows += [Heading(line((name, f"bold {_SECTION_STYLES.get(name, '')}")), counts=True), *members]
     return rows
 
 
-def cells(task: Task) -> list[Cell]:
-    finished = task.group is Group.DONE
-    priority = ("", "") if finished else _PRIORITY_SIGNS.get(task.priority, ("", ""))
-    clash = ("conflicts: ", BAD) if task.conflicts and task.state is not State.CONFLICTS else ""
-    since = task.live_run.created_at if task.live_run else task.updated_at
+def _columns(key: int, state: int, who: int) -> list[Column]:
     return [
-        line((task.key, MUTED)),
-        line(priority, clash, (task.title, MUTED if finished else "")),
-        line(("cancelled" if task.state is State.GONE else task.status_word, MUTED)),
-        state_cell(task),
-        task.assignee,
-        line((duration((now() - since).total_seconds()), MUTED)),
+        Column(width=key + 1),
+        Column(width=state),
+        Column(),
+        Column(width=min(who, 12), hide_below=110),
+        Column(width=3, right=True, hide_below=96),
     ]
 
 
-def state_cell(task: Task) -> Content:
-    if task.state is State.WAITING:
-        waited_for = ", ".join(blocker.key for blocker in task.blockers if not blocker.resolved)
-        return state_line(task.state, f"waits for {waited_for}")
-    return state_line(task.state, task.reason if task.state is State.TODO else "")
+def _title(task: Task) -> Content:
+    if task.group is Group.DONE:
+        return line((task.title, MUTED))
+    return line(_PRIORITY_SIGNS.get(task.priority, ""), task.title)
 
 
-def searched(task: Task) -> str:
-    """What the filter looks at."""
-    words = (task.key, task.title, task.status_word, task.state, task.group, task.assignee, task.priority)
-    return " ".join(words) + (" conflicts" if task.conflicts else "")
+def _who(task: Task) -> str:
+    return task.assignee or task.held_for

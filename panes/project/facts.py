@@ -24,6 +24,7 @@ from panes.shared.jobs import Failed
 from panes.shared.keys import key
 from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines
 from panes.shared.outside import run_program
+from panes.shared.states import section
 from panes.shared.table import Column, Table
 
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ class ProjectTab(Vertical):
 def _task_counts(snapshot: "Snapshot | None") -> Content:
     if snapshot is None:
         return line(("not known", MUTED))
-    counts = Counter(task.group.value.lower() for task in snapshot.tasks)
+    counts = Counter(section(task).lower() for task in snapshot.tasks)
     return line(
         " · ".join(f"{group} {count:,}" for group, count in counts.items()) or "no tasks in this project"
     )

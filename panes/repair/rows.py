@@ -20,7 +20,7 @@ def grouped(rows: "list[Row]") -> "list[Row | Heading]":
     shown: list[Row | Heading] = []
     for state, title in _GROUPS.items():
         if members := [row for row in rows if ("" if row.waits_for else row.state) == state]:
-            shown += [Heading(heading(f"{title} ({len(members)})")), *members]
+            shown += [Heading(heading(title), counts=True), *members]
     return shown
 
 

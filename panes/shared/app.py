@@ -39,6 +39,13 @@ class PaneApp(Frame):
     LIVE: ClassVar[bool] = True  # False: no tasks are fetched, and `snapshot` stays None.
     WORKS_UNSEEN: ClassVar[bool] = False  # True: it polls as often while no terminal shows it.
     BINDINGS = [
+        key(
+            "pane.next_need",
+            "exclamation_mark",
+            "Next for you",
+            "Go to the next task that needs you, in any of your projects.",
+            footer=False,
+        ),
         key("pane.reload", "r", "Reload", "Load the list and the detail again.", footer=False),
         key("pane.rebuild", "R", "Rebuild", "Start all eight panes afresh.", footer=False),
         key("pane.switcher", "S", "Switcher", "Go to another office.", footer=False),
@@ -82,7 +89,7 @@ class PaneApp(Frame):
         self._unsaved_choice = False
         self._once_choice_is_saved: Callable[[], None] | None = None
         self._link: Link | None = None
-        self._name_of_pane = type(self).__module__.split(".")[1]
+        self.pane_name = type(self).__module__.split(".")[1]
         self.settings = settings.Settings()
         self._settings_problem: OfficeError | None = None
 
@@ -124,6 +131,19 @@ class PaneApp(Frame):
     @property
     def loaded(self) -> bool:
         return self.local is not None and (not self.LIVE or bool(self.snapshot or self.problem))
+
+    @property
+    def task_in_hand(self) -> "Task | None":
+        """The task that a key acts on."""
+        return self.chosen_task
+
+    @property
+    def marked_tasks(self) -> "list[Task]":
+        """Those that a key acts on instead, if it can take several."""
+        return []
+
+    def acted_on(self, tasks: "list[Task]") -> None:
+        """A hook: the person has just moved these tasks on."""
 
     def why_offline(self) -> str | None:
         """For a `why_not_…` of an action that needs Paperclip."""
@@ -272,7 +292,7 @@ class PaneApp(Frame):
     def _read_settings(self) -> None:
         try:
             self.settings = settings.load()
-            self._settings_problem = apply_preferences(self, self._name_of_pane, self.settings)
+            self._settings_problem = apply_preferences(self, self.pane_name, self.settings)
         except OfficeError as error:
             self._settings_problem = error
 
@@ -292,11 +312,19 @@ class PaneApp(Frame):
             self.jobs.start(partial(around.go_to, self.folder, pane), lambda _: None, self.fail)
         elif pane not in registry.APPS:
             self.say(f"{TITLES[pane]} is only in the tmux session. Run `office attach`.", WARN)
-        elif pane != self._name_of_pane:
+        elif pane != self.pane_name:
             self.exit(pane)
 
     def action_go_to(self, pane: str) -> None:
         self.go_to(pane)
+
+    def why_not_next_need(self) -> str | None:
+        return self.why_offline()
+
+    def action_next_need(self) -> None:
+        from panes.shared.next_need import go_to_next_need
+
+        go_to_next_need(self)
 
     def why_not_rebuild(self) -> str | None:
         return "This pane runs without tmux. `office rebuild` does it." if self.alone else None

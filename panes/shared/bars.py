@@ -70,7 +70,7 @@ class MessageBar(Static):
 
 
 class Footer(Widget):
-    """The keys that fit, dimmed where they cannot act, and the number that do not fit."""
+    """The keys that matter now, and the number of those that do not fit."""
 
     ALLOW_SELECT = False
 
@@ -83,7 +83,7 @@ class Footer(Widget):
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
 
     def render(self) -> Content:
-        self._shown = [active for active in active_keys(self.screen) if active.binding.show]
+        self._shown = [active for active in active_keys(self.screen) if active.matters]
         hints = {active.binding.id: self._hint(place, active) for place, active in enumerate(self._shown)}
         last = hints.pop("pane.help", Content(""))
         fitting = list(hints.values())
@@ -97,8 +97,7 @@ class Footer(Widget):
         return line(left, fitted(line(tail), self.size.width - left.cell_length, right=True))
 
     def _hint(self, place: int, active: ActiveKey) -> Content:
-        key_style, label_style = (MUTED, MUTED) if active.refusal else (f"bold {ACCENT}", "")
-        hint = line(" ", (active.keys[0], key_style), " ", (active.binding.description, label_style), " ")
+        hint = line(" ", (active.keys[0], f"bold {ACCENT}"), " ", active.binding.description, " ")
         return hint.stylize(f"@click=press({place})")
 
     async def action_press(self, place: int) -> None:

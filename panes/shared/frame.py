@@ -22,7 +22,7 @@ from panes.shared.containers import Tabs
 from panes.shared.dialogs import Choice, Confirm, Failure, Pick
 from panes.shared.driver import RestingDriver
 from panes.shared.jobs import Failed, Jobs
-from panes.shared.keys import active_keys, key, why_not
+from panes.shared.keys import ACTIONS, active_keys, key, why_not
 from panes.shared.look import GOOD, MUTED, THEMES, WARN, Cell, default_theme, text
 from panes.shared.table import Heading
 from panes.shared.typeahead import handled_in_order
@@ -247,9 +247,14 @@ class Frame(App[str]):
             return True
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "act":
+            return ACTIONS[str(parameters[0])].offered(self)
         if action in ("next_tab", "previous_tab"):
             return bool(self.main_screen.query(Tabs))
         return action != "filter" or self._filter_target() is not None
+
+    def action_act(self, name: str) -> None:
+        ACTIONS[name].does(self)
 
     def action_next_tab(self) -> None:
         self.main_screen.query(Tabs).first().step(1)

@@ -1,13 +1,15 @@
 """A key is declared once. The footer, `?`, the palette, remapping and the manual all read that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.keys import key_to_character
 from textual.screen import Screen
 
+Pane = TypeVar("Pane")
 _NAMES = {"escape": "Esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
 _NAMES |= {"pageup": "PgUp", "pagedown": "PgDn", "space": "Space", "enter": "Enter", "tab": "Tab"}
 _NAMES |= {"slash": "/", "backslash": "\\", "minus": "-", "plus": "+", "at": "@", "underscore": "_"}
@@ -32,6 +34,39 @@ def key(
     return Binding(keys, action, label, show=footer, tooltip=tooltip, id=name, priority=priority)
 
 
+@dataclass(frozen=True)
+class Action:
+    """Each part is called with the pane."""
+
+    does: Callable[[Any], object]
+    why_not: Callable[[Any], str | None]
+    offered: Callable[[Any], bool]
+    in_footer: Callable[[Any], bool]
+
+
+ACTIONS: dict[str, Action] = {}  # By name.
+
+
+def action(
+    name: str,
+    keys: str,
+    label: str,
+    tooltip: str,
+    does: Callable[[Pane], object],
+    *,
+    why_not: Callable[[Pane], str | None] = lambda _: None,
+    offered: Callable[[Pane], bool] = lambda _: True,
+    footer: bool | Callable[[Pane], bool] = True,
+) -> Binding:
+    """A key for a pane's `BINDINGS`, with all that belongs to it. The pane needs no method for it.
+
+    While it is not `offered`, as on another tab, there is no such key. With a `why_not`, the key says that
+    reason and leaves the footer.
+    """
+    ACTIONS[name] = Action(does, why_not, offered, footer if callable(footer) else lambda _: True)
+    return key(name, keys, label, tooltip, footer=bool(footer), action=f"act({name!r})")
+
+
 def spelled(name: str) -> str:
     """A key as people write it: `?` for question_mark, `Ctrl+S` for ctrl+s."""
     *modifiers, last = name.strip().split("+") if len(name) > 1 else [name]
@@ -43,6 +78,8 @@ def spelled(name: str) -> str:
 
 def why_not(node: DOMNode, action: str) -> str | None:
     """The reason that an action cannot run now."""
+    if action.startswith("act("):
+        return ACTIONS[action[len("act('") : -len("')")]].why_not(node)
     ask = getattr(node, f"why_not_{action.partition('(')[0]}", None)
     reason: str | None = ask() if ask else None
     return reason
@@ -61,6 +98,12 @@ class ActiveKey:
     @property
     def refusal(self) -> str | None:
         return why_not(self.node, self.binding.action)
+
+    @property
+    def matters(self) -> bool:
+        """Whether it belongs in the footer now."""
+        declared = ACTIONS.get(self.binding.id or "")
+        return self.binding.show and not self.refusal and (not declared or declared.in_footer(self.node))
 
 
 def active_keys(screen: Screen[Any]) -> list[ActiveKey]:

@@ -40,6 +40,10 @@ def heading(words: str) -> Content:
     return line((words, f"bold {INFO}"))
 
 
+def line_counts(added: int, removed: int) -> Content:
+    return line((f"+{added}", GOOD), " ", (f"-{removed}", BAD if removed else MUTED))
+
+
 def fitted(content: Content, width: int, right: bool = False) -> Content:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
     if width <= 0:

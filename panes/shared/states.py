@@ -6,6 +6,7 @@ from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, WARN, line
 
+QUEUE = "Queue"
 LOOKS = {
     State.QUESTION: ("?", f"bold {WARN}"),
     State.APPROVAL: ("!", f"bold {WARN}"),
@@ -46,6 +47,11 @@ LOOKS = {
 def state_line(state: State, words: str = "") -> Content:
     sign, style = LOOKS[state]
     return line((f"{sign} {words or state.value}", style))
+
+
+def section(task: Task) -> str:
+    """The heading under which it is listed and counted."""
+    return QUEUE if task.state is State.LANDING else task.group.value
 
 
 def whose(task: Task) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from typing import Any, Generic, Self, TypeVar
 
 from textual import events
@@ -36,6 +37,7 @@ class Heading:
     """A line between rows, on which the cursor never stops."""
 
     label: Cell
+    counts: bool = False  # It ends with the number of rows that are shown under it.
 
 
 class Table(ScrollView, Generic[T], can_focus=True):
@@ -276,7 +278,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         elif index >= len(self._rows):
             content = Content("")
         elif isinstance(row := self._rows[index], Heading):
-            content = line(" ", row.label)
+            content = line(" ", row.label, (f"  {self._count_under(index)}", MUTED) if row.counts else "")
         else:
             marked = self.show_cursor and index == self._cursor
             content = self._lay_out(self._cells_of(row), width, marked)
@@ -284,6 +286,10 @@ class Table(ScrollView, Generic[T], can_focus=True):
                 style = self.get_visual_style("table--cursor")
         strips = Visual.to_strips(self, fitted(content, width), width, 1, style, apply_selection=False)
         return strips[0] if strips else Strip.blank(width, style.rich_style)
+
+    def _count_under(self, index: int) -> int:
+        following = islice(self._rows, index + 1, None)
+        return sum(1 for _ in takewhile(lambda row: not isinstance(row, Heading), following))
 
     def _placeholder(self) -> Content:
         if self._all is None:

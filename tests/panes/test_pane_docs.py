@@ -3,7 +3,7 @@
 import pytest
 
 from panes import registry
-from panes.board.keys import BoardKeys
+from panes.board.app import BoardPane
 from panes.new.app import NewPane
 from panes.shared.app import PaneApp
 from panes.shared.frame import Frame
@@ -15,7 +15,7 @@ from tests.support.sandbox import ROOT
 TABLES = [
     ("README", [*MOVE_KEYS, *Frame.BINDINGS, *PaneApp.BINDINGS]),
     ("README", TextBox.BINDINGS),
-    ("board", BoardKeys.BINDINGS),
+    ("board", BoardPane.BINDINGS),
     ("new", NewPane.BINDINGS),
 ]
 

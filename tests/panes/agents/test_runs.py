@@ -67,14 +67,14 @@ async def test_a_run_is_interrupted_stopped_explained_and_retried(model, office)
         assert [run.status for run in get_task(office, task.key).runs] == ["cancelled", "cancelled"]
 
         model.script(fail(401, message="bad key"))
-        await pane.until(lambda: not pane.app.why_not_retry())
+        await pane.see("T Retry")
         await pane.press("T")
         await pane.see("The provider refused the login or the key")
         await pane.press("enter")
         await pane.see("✗ failed", "office agent login")
 
         model.script(*finish({"a.txt": "\tindented\n"}))
-        await pane.until(lambda: not pane.app.why_not_retry_all())
+        await pane.until(lambda: pane.app.task_in_hand.stranded)
         await pane.press("escape", "ctrl+r")
         await pane.see("Retry 1 task?")
         await pane.press("y")

@@ -11,7 +11,7 @@ from office.tasks.holds import why_still_held
 
 
 @dataclass(frozen=True)
-class Dossier:
+class TaskData:
     task_id: str
     description: str
     thread: list[Message]
@@ -21,7 +21,7 @@ class Dossier:
     held_because: str | None
 
 
-def load_dossier(office: Office, task_id: str) -> Dossier:
+def load_task_data(office: Office, task_id: str) -> TaskData:
     detail = load_detail(office, task_id)
     task = detail.task
     change: Change | OfficeError
@@ -31,7 +31,7 @@ def load_dossier(office: Office, task_id: str) -> Dossier:
         change = error.bare()
     unblocked = task.held and all(blocker.resolved for blocker in task.blockers)
     total = task_cost(office, task.id, task.runs)
-    return Dossier(
+    return TaskData(
         task_id=task.id,
         description=task.description,
         thread=detail.thread,

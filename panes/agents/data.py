@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from office.agents.bundle import RoleStatus, role_statuses
 from office.agents.failures import explain
-from office.agents.logs import RunLog
 from office.agents.overview import Profile, profile
 from office.agents.shim import shim_is_current
 from office.agents.team import launched_here, require_membership
@@ -14,7 +13,7 @@ from office.costs.ledger import all_costs
 from office.costs.total import Cost
 from office.paperclip.models import Agent, Run
 from office.records.runs import RunRecord
-from panes.agents.transcript import activity
+from office.status.at_work import RunFollower
 
 
 @dataclass(frozen=True)
@@ -32,23 +31,18 @@ class RunReader:
 
     def __init__(self, office: Office) -> None:
         self._office = office
-        self._logs: dict[str, RunLog] = {}
-        self._doing: dict[str, str] = {}
+        self._follower = RunFollower(office)
         self._causes: dict[str, tuple[Run, RunRecord | None, str]] = {}
 
     def read(self, runs: list[Run]) -> RunFacts:
         office, running = self._office, [run.id for run in runs if run.status == "running"]
-        self._logs = {run_id: self._logs.get(run_id) or RunLog(office, run_id) for run_id in running}
-        self._doing = {
-            run_id: activity(log.read_all().entries) or self._doing.get(run_id, "starting")
-            for run_id, log in self._logs.items()
-        }
+        doing = self._follower.doing(running)
         records = office.store.all(RunRecord)
         for run in runs:
             if self._causes.get(run.id, ())[:2] != (run, records.get(run.id)):
                 self._causes[run.id] = (run, records.get(run.id), explain(office.store, run))
         causes = {run_id: cause for run_id, (_, _, cause) in self._causes.items() if cause}
-        return RunFacts({cost.id: cost for cost in all_costs(office, runs)}, records, causes, self._doing)
+        return RunFacts({cost.id: cost for cost in all_costs(office, runs)}, records, causes, doing)
 
 
 @dataclass(frozen=True)

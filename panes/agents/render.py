@@ -13,7 +13,7 @@ from office.base.text import byte_size, counted
 from office.costs.total import Total
 from office.paperclip.models import Agent, Run
 from office.tasks.model import Snapshot, Task
-from panes.agents.facts import RunFacts, TeamFacts
+from panes.agents.data import RunFacts, TeamFacts
 from panes.shared.lines import TextRow, labelled
 from panes.shared.look import BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, Cell, line, lines, text
 

@@ -6,11 +6,12 @@ from office.paperclip.models import Question
 from office.tasks import actions, answers
 from office.tasks.model import Task
 from office.tasks.state import State
-from panes.board.steering import cancel, edit
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.look import MUTED, lines, text
 from panes.shared.sending import named, send_text
+from panes.shared.task_dialogs import cancel
+from panes.shared.task_edits import edit
 
 
 def decide(app: PaneApp, task: Task) -> None:
@@ -80,6 +81,6 @@ def _without_blocker(app: PaneApp, task: Task) -> None:
     choices = [
         Choice(start, "start anyway", f"from a base without the work of {gone}"),
         Choice(lambda: edit(app, task), "edit it", "to wait for another task, say"),
-        Choice(lambda: cancel(app, task), "cancel it too", "its thread is kept"),
+        Choice(lambda: cancel(app, [task]), "cancel it too", "its thread is kept"),
     ]
     app.pick(f"{task.key} waits in vain", choices, lambda way: way(), message=named(task, task.reason))
