@@ -132,10 +132,10 @@ MUTANTS = [
         (
             "office.repo.tip(task.branch or office.branch_name(task.key)) != request.tip",
             None,
-            f"{LAST_LOOK}[commit]",
+            f"{LAST_LOOK}[commit-changed]",
         ),
-        ('task.status == "cancelled"', None, f"{LAST_LOOK}[cancel]"),
-        ("    require_idle(task)\n", "", f"{LAST_LOOK}[run]"),
+        ('task.status == "cancelled"', None, f"{LAST_LOOK}[cancel-changed]"),
+        ("    require_idle(task)\n", "", f"{LAST_LOOK}[run-run-live]"),
         ("        require_landable(office, change)\n", "        pass\n", COLLIDING),
     ),
     *guards(
