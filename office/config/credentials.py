@@ -39,6 +39,12 @@ def token_for(url: str) -> str | None:
     return given or _stored().by_url.get(url) or saved_token(url)
 
 
+def is_only_in_environment(url: str) -> bool:
+    """Whether a process would get another token, or none, without this one's variables."""
+    given = token_from_environment() if url_from_environment() == url else None
+    return given is not None and given != _stored().by_url.get(url)
+
+
 def signed_in_servers() -> list[str]:
     return list(_stored().by_url)
 

@@ -13,9 +13,11 @@ import office as package
 from office.base import formats
 from office.base.bell import ring
 from office.base.daemons import is_held, opened_lock, spawn, take
+from office.base.environment import without_paperclip
 from office.base.errors import OfficeError
 from office.base.paths import typed_path
 from office.base.processes import without_trees
+from office.config import credentials
 from office.context import Office
 from office.records.keeper import Health, Identity, KeeperFiles
 from office.tasks.model import Snapshot, Task
@@ -45,7 +47,7 @@ def start(office: Office) -> None:
             time.sleep(0.005)
         files.pulse.touch()
         argv = [sys.executable, "-P", "-m", "office.keeper", str(office.folder), str(life)]
-        pid = spawn(argv, files.folder, _environment(), files.log, life)
+        pid = spawn(argv, files.folder, _environment(office), files.log, life)
         formats.save(files.identity, Identity(pid=pid, install=str(_PACKAGE), installed_at=installed_at()))
 
 
@@ -148,8 +150,10 @@ def _is_keeper(pid: int) -> bool:
         return False
 
 
-def _environment() -> dict[str, str]:
-    environment = without_trees(os.environ)
+def _environment(office: Office) -> dict[str, str]:
+    """It lives long, so it carries a token only where it could not read one."""
+    needs_token = office.binding.url and credentials.is_only_in_environment(office.binding.url)
+    environment = without_trees(os.environ if needs_token else without_paperclip(os.environ))
     for name in ("OFFICE_HOME", "OFFICE_RUNTIME"):  # It has another working directory.
         if environment.get(name, "").strip():
             environment[name] = str(typed_path(environment[name].strip()).absolute())
