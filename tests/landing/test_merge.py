@@ -168,6 +168,7 @@ def test_a_base_that_never_rests_is_given_up_on(offline):
 
     with pytest.raises(OfficeError, match=f"each of {MOST_ATTEMPTS}"):
         offline.merge(task, on=keep_moving)
+    assert sum(event.step == "rebase" for event in offline.events) == MOST_ATTEMPTS
     assert not (offline.folder / "a").exists()
 
 

@@ -248,8 +248,8 @@ MUTANTS = [
     ),
     *guards(
         "gate/change",
-        "landing/test_with_agents",
-        ("if task.live_run:", "if False:", "a_task_with_a_live_run_is_not_merged"),
+        "landing/test_merge",
+        ("if task.live_run:", "if False:", f"{LAST_LOOK}[run-run-live]"),
     ),
     *guards(
         "landing/clean_up",

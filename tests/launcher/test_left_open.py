@@ -10,7 +10,7 @@ from office.tasks.own_words import FROM_OFFICE
 from office.tasks.state import State
 from tests.support.model import ask, call, close, commit, fail, finish, hang, say
 from tests.support.runs import after_a_sweep, rest, start, statuses
-from tests.support.tasks import change, merge
+from tests.support.tasks import change, merge, shown
 from tests.support.waiting import DEADLINE
 
 
@@ -41,7 +41,7 @@ def test_one_labelled_reminder_follows_and_the_task_then_rests(model, office, sa
     after_a_sweep(office)
 
     for task, state, runs in expected:
-        now, thread = get_task(office, task.id), load_detail(office, task.key).thread
+        now, thread = shown(office, task.id), load_detail(office, task.key).thread
         paid = turns(model, task.title)
         assert (now.state, statuses(now), len(paid)) == (state, ["succeeded"] * runs, runs), task.title
         assert "## office wrote\n\nYour turn ended with the task still open" in paid[-1]

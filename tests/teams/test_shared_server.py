@@ -16,6 +16,7 @@ import pytest
 from office.context import open_office
 from office.paperclip import access
 from office.runtime import programs
+from office.status.feed import StatusFeed
 from office.status.watcher import Watcher
 from office.tasks.filing import Draft, file_task
 from tests.support.model import MODEL, commit, finish, say, shell
@@ -187,7 +188,9 @@ def test_a_member_joins_from_a_clone_and_both_see_tasks_reviews_and_receipts(pap
 def test_panes_poll_where_the_websocket_refuses_the_token(paperclip, sandbox):
     office = adopted(paperclip, sandbox)
     snapshots = queue.SimpleQueue()
-    watcher = Watcher(office, snapshots.put, snapshots.put, poll_seconds=0.5)
+    watcher = Watcher(
+        office, lambda: (StatusFeed(office), False), snapshots.put, snapshots.put, poll_seconds=0.5
+    )
     watcher.start()
     try:
         assert snapshots.get(timeout=DEADLINE).tasks == []
