@@ -51,8 +51,8 @@ def test_one_labelled_reminder_follows_and_the_task_then_rests(model, office, sa
         ]
         assert "office started this run" in RunLog(office, now.last_run.id).read_all().entries[0].text
     assert (rest(office, stuck).reason, len(turns(model, "Stuck"))) == ("the agent is blocked: No key.", 1)
-    shown = sandbox.run("task", "show", told.key, cwd=office.folder).stdout
-    assert "\noffice, " in shown and "Paperclip" not in shown and FROM_OFFICE not in shown
+    said = sandbox.run("task", "show", told.key, cwd=office.folder).stdout
+    assert "\noffice, " in said and "Paperclip" not in said and FROM_OFFICE not in said
 
     model.script(*finish({"c.txt": "c\n"}))
     resumed = [actions.retry(office, answered), actions.tell(office, forgetful, "Close it.")]
