@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import codecs
+import marshal
 import os
 import selectors
 import signal
 import subprocess
+import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 
 if TYPE_CHECKING:  # Imported where it is used: records hold a ProcessId, and most commands only read them.
+    import socket
+
     import psutil
 
 _TREE_VARIABLE = "OFFICE_PROCESS_TREE"
 _MARKS = (_TREE_VARIABLE, "OFFICE_GATE_", "OFFICE_CHECK_", "OFFICE_LANDING_")
+_HOLDER = Path(__file__).with_name("holder.py")
+_HOLDER_VARIABLE = "OFFICE_HOLDER"
+_HOLDERS_ADOPT = sys.platform == "linux"
 
 
 class ProcessId(msgspec.Struct, frozen=True):
@@ -70,28 +77,76 @@ def without_trees(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def end_tree(root: ProcessId | None, tree: Mapping[str, str] | None = None, grace: float = 2.0) -> None:
-    """End a process, its descendants and whatever carries the `tree` mark: politely, then by force."""
-    members = _members(root, tree)
-    _signal_all(members, signal.SIGTERM)
-    _wait_gone(members, grace)
-    # A member may have started another while it was ending.
-    while members := {member for member in members if _running(member)} | _members(root, tree):
+    """End a process, whatever carries the `tree` mark, and all that they started: politely, then by force."""
+    members, holders = _members(root, tree)
+    if _signal_all(members, signal.SIGTERM):
+        _wait_gone(members, grace)
+    while members:  # A member may have started another while it was ending.
+        found, holders = _members(root, tree)
+        members = set(filter(_running, members)) | found
         if not _signal_all(members, signal.SIGKILL) or not _wait_gone(members, 5):
-            return
+            break
+    # Last, so that no orphan gets away meanwhile.
+    _signal_all(holders, signal.SIGKILL)
+    _wait_gone(holders, 5)
 
 
-def _members(root: ProcessId | None, tree: Mapping[str, str] | None) -> set[psutil.Process]:
+class _Seen(NamedTuple):
+    process: psutil.Process
+    parent: int
+    session: int
+    variables: Mapping[str, str]  # Empty where the system hides them.
+
+
+def _members(
+    root: ProcessId | None, tree: Mapping[str, str] | None
+) -> tuple[set[psutil.Process], set[psutil.Process]]:
+    """Those to end, and apart from them the holders. Never this process."""
+    if not root and not tree:
+        return set(), set()
+    seen = {each.process.pid: each for each in _all_processes()}
+    found = {pid for pid, each in seen.items() if not each.variables.keys().isdisjoint(tree or ())}
+    found.discard(os.getpid())
+    found |= {root.pid} & seen.keys() if root and root.alive() else set()
+    holders = {pid for pid, each in seen.items() if each.variables.get(_HOLDER_VARIABLE)}
+    for holder in [pid for pid in found if seen[pid].variables.get(_HOLDER_VARIABLE) == "leads"]:
+        found |= {pid for pid, each in seen.items() if _is_hidden_stray(each, seen[holder].process, seen)}
+    while more := {pid for pid, each in seen.items() if {each.parent, each.session} & found} - found:
+        found |= more
+    found.discard(os.getpid())
+    return {seen[pid].process for pid in found - holders}, {seen[pid].process for pid in found & holders}
+
+
+def _all_processes() -> Iterator[_Seen]:
     import psutil
 
-    members: set[psutil.Process] = set()
-    if root and (process := root.process()):
-        with suppress(psutil.Error):
-            members |= {process, *process.children(recursive=True)}
-    for other in psutil.process_iter() if tree else ():
-        with suppress(psutil.Error):
-            if other.pid != os.getpid() and not other.environ().keys().isdisjoint(tree or ()):
-                members.add(other)
-    return {member for member in members if _running(member)}
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process, variables = psutil.Process(pid), {}
+            with suppress(psutil.Error, OSError):
+                variables = process.environ()
+            with process.oneshot():
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    yield _Seen(process, process.ppid(), os.getsid(pid), variables)
+
+
+def _is_hidden_stray(other: _Seen, holder: psutil.Process, seen: Mapping[int, _Seen]) -> bool:
+    """macOS has no subreaper, and hides the environment of its own programs, the shells among them.
+
+    So an orphan with no terminal counts too, if it began after the command and works in the command's folder.
+    """
+    import psutil
+
+    if other.variables or (other.parent != 1 and other.session in seen):
+        return False
+    try:
+        return (
+            _started(other.process) >= _started(holder)
+            and other.process.terminal() is None
+            and Path(other.process.cwd()).is_relative_to(holder.cwd())
+        )
+    except psutil.Error:
+        return False
 
 
 def _signal_all(members: set[psutil.Process], number: int) -> bool:
@@ -150,42 +205,78 @@ def run_streaming(
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     deadline = None if timeout is None else time.monotonic() + timeout
     how: Literal["exited", "timed-out", "cancelled"] = "exited"
-    with (
-        subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env={**env, **tree},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        ) as child,
-        selectors.DefaultSelector() as selector,
-    ):
-        assert child.stdout
-        pipe, root = child.stdout.fileno(), ProcessId.of(child.pid)
+    with _holder(cwd, {**env, **tree}) as (holder, channel), selectors.DefaultSelector() as selector:
+        assert holder.stdout
+        pipe, root = holder.stdout.fileno(), ProcessId.of(holder.pid)
+        os.set_blocking(pipe, False)
         selector.register(pipe, selectors.EVENT_READ)
+        selector.register(channel, selectors.EVENT_READ)
 
-        def pass_on(wait: float) -> bool:
-            chunk = os.read(pipe, 65536) if selector.select(wait) else None
-            if chunk:
-                on_output(decoder.decode(chunk))
-            elif chunk is not None:
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(wait)
-            return bool(chunk)
+        def pass_on() -> bool:
+            with suppress(BlockingIOError):
+                if chunk := os.read(pipe, 65536):
+                    on_output(decoder.decode(chunk))
+                    return True
+            return False
 
         try:
-            while how == "exited" and child.poll() is None:
-                pass_on(0.05)
+            with suppress(ConnectionError):  # It could not start, and its output says why.
+                channel.sendall(_order(argv, {**env, **tree}))
+            while how == "exited" and all(ready.fileobj is not channel for ready, _ in selector.select(0.05)):
+                pass_on()
                 if cancel and cancel.is_set():
                     how = "cancelled"
                 elif deadline is not None and time.monotonic() > deadline:
                     how = "timed-out"
         finally:
             end_tree(root, tree)
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
-        while pass_on(0):
+            holder.kill()
+        while pass_on():
             pass
-        return Ending(how, child.wait())
+        if unfinished := decoder.decode(b"", final=True):
+            on_output(unfinished)
+        return Ending(how, _status(channel, argv[0]))
+
+
+@contextmanager
+def _holder(cwd: Path, env: Mapping[str, str]) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
+    import socket
+
+    # It carries the command's marks, and nothing else that could change how Python starts.
+    own = {name: value for name, value in env.items() if name.startswith("OFFICE_")}
+    own[_HOLDER_VARIABLE] = "adopts" if _HOLDERS_ADOPT else "leads"
+    own |= {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            holder = subprocess.Popen(
+                [sys.executable, "-I", "-S", str(_HOLDER)],
+                cwd=cwd,
+                env=own,
+                stdin=theirs,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        with holder:
+            try:
+                yield holder, ours
+            finally:
+                ours.close()
+
+
+def _order(argv: Sequence[str | Path], env: Mapping[str, str]) -> bytes:
+    variables = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+    import_path = [str(_HOLDER.parents[2]), *filter(os.path.isabs, map(str, sys.path))]
+    return marshal.dumps((list(map(os.fsencode, argv)), variables, import_path))
+
+
+def _status(channel: socket.socket, program: str | Path) -> int:
+    """What the holder said before it ended. Without a word, it was killed before the command."""
+    with suppress(ConnectionError):
+        match channel.recv(64).split():
+            case [b"exited", status]:
+                return int(status)
+            case [b"failed", number]:
+                raise OSError(int(number), os.strerror(int(number)), os.fspath(program))
+    return -signal.SIGKILL
