@@ -1,14 +1,16 @@
 """What a run leaves behind as it goes: its record, our copy of its log, and Paperclip's."""
 
+import json
 import os
 import threading
 from typing import BinaryIO
 
+from office.base.bounded import bounded, bounded_values, has_many_brackets, without_long_runs
 from office.base.clock import now
 from office.base.paths import private_dir
 from office.base.processes import ProcessId, new_tree
 from office.context import Office
-from office.harnesses.transcript import Kind, own_line
+from office.harnesses.transcript import Kind, own_line, parse_event
 from office.launcher.wake import Wake
 from office.records.runs import Failure, RunRecord, log_path
 
@@ -63,9 +65,18 @@ class Journal:
         self._log.close()
 
     def _send(self, descriptor: int, line: str) -> None:
-        left = f"{line}\n".encode(errors="replace")
+        left = f"{_for_paperclip(line)}\n".encode(errors="replace")
         try:
             while left:
                 left = left[os.write(descriptor, left) :]
         except OSError:
             self.stop(SERVER_GONE)
+
+
+def _for_paperclip(line: str) -> str:
+    """It searches the whole stream, and posts the last reply as a comment. Our own copy is exact."""
+    line = without_long_runs(line)
+    if not has_many_brackets(line):
+        return line
+    event = parse_event(line)
+    return json.dumps(bounded_values(event)) if event else bounded(line)

@@ -1,5 +1,6 @@
 """One connection to a Paperclip server. Every failure leaves here as an `OfficeError`."""
 
+import re
 import sys
 from collections.abc import Mapping
 from typing import Any, TypeVar, overload
@@ -8,6 +9,7 @@ from urllib.parse import quote, urlsplit
 import msgspec
 
 from office import __version__
+from office.base.bounded import bounded_values
 from office.base.errors import OfficeError
 from office.base.urls import is_loopback
 
@@ -20,6 +22,8 @@ Query = Mapping[str, str | int | None]
 
 _CODES = {401: "unauthorized", 403: "unauthorized", 404: "not-found", 429: "busy"}
 _GATEWAY_STATUSES = (502, 503, 504)
+# Where Paperclip searches the text that it is sent. It stores an attachment unread.
+_SEARCHED = re.compile(r"(?!.*/work-products).*/(issues|approvals)\b")
 
 
 def part(value: str) -> str:
@@ -75,6 +79,14 @@ class Paperclip:
     def delete(self, path: str) -> None:
         self.send("DELETE", path)
 
+    def answers(self, seconds: float) -> bool:
+        """Whether any reply comes in that time, be it a refusal."""
+        try:
+            self.http.get("/health", timeout=seconds)
+        except httpx.RequestError:
+            return False
+        return True
+
     def close(self) -> None:
         self.http.close()
 
@@ -89,6 +101,7 @@ class Paperclip:
         check: bool = True,
     ) -> httpx.Response:
         """The reply as it came. With `check`, one that is not a success is raised."""
+        body = bounded_values(body) if _SEARCHED.match(path) else body
         request = self.http.build_request(
             method,
             path,
@@ -103,6 +116,8 @@ class Paperclip:
                 if method != "GET":
                     raise
                 reply = self.http.send(request)
+        except httpx.ReadTimeout as error:
+            raise self._unreachable(f"it gave no answer in {self.http.timeout.read:g} s") from error
         except httpx.RequestError as error:
             raise self._unreachable(str(error) or type(error).__name__) from error
         if check and not reply.is_success:

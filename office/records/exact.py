@@ -1,8 +1,13 @@
-"""Paperclip turns a typed backslash-n or backslash-r into a line break, so office keeps what was typed."""
+"""Texts as they were typed, where Paperclip holds them otherwise.
+
+It turns a typed backslash-n or backslash-r into a line break, and it is not sent what would make it pause.
+"""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
+from office.base.bounded import bounded
 from office.base.locks import locked
 from office.records.store import Store
 from office.records.tasks import ExactText
@@ -10,8 +15,9 @@ from office.records.tasks import ExactText
 _REWRITTEN = re.compile(r"\\r\\n|\\n|\\r")
 
 
+@lru_cache(maxsize=256)
 def as_paperclip_stores(typed: str) -> str:
-    return _REWRITTEN.sub("\n", typed)
+    return _REWRITTEN.sub("\n", bounded(typed))
 
 
 def keep_exact(store: Store, task_id: str, typed: str) -> ExactText | None:
@@ -36,7 +42,8 @@ def exact_copies(store: Store, task_id: str) -> list[str]:
 def restore(stored: str, copies: Sequence[str], cut: bool = False) -> str:
     """What was typed for a text that came from Paperclip. `cut`: only its start came."""
     for typed in reversed(copies):
-        altered = as_paperclip_stores(typed).strip()
-        if altered == stored.strip() or (cut and altered.startswith(stored.strip())):
-            return typed
+        # Earlier versions sent every text whole.
+        for altered in {as_paperclip_stores(typed).strip(), _REWRITTEN.sub("\n", typed).strip()}:
+            if altered == stored.strip() or (cut and altered.startswith(stored.strip())):
+                return typed
     return stored

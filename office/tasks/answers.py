@@ -55,6 +55,7 @@ def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
     if agreed and task.agent_id:
         require_agent_can_run(office, task)
     if confirmations:
+        texts.remember_exact(office, task.id, note)
         verb, body = ("accept", {}) if agreed else ("reject", {"reason": note or "No."})
         requests.answer_interaction(office.api, task.id, confirmations[0].id, verb, body)
     else:

@@ -7,6 +7,7 @@ import msgspec
 
 from office.base.environment import machine_name
 from office.base.paths import data_dir, folder_key
+from office.base.text import start_of
 from office.context import Office
 from office.paperclip import issues
 from office.paperclip.models import WorkProduct
@@ -31,7 +32,7 @@ def publish(office: Office, task_id: str, title: str, record: Record, slot: str 
         "machine": machine_name(),
         "origin": _origin(),
     }
-    fields = {"title": title.replace("\0", "")[:300], "metadata": metadata}
+    fields = {"title": start_of(title.replace("\0", ""), 300), "metadata": metadata}
     if earlier := _ours(issues.list_work_products(office.api, task_id), name):
         issues.update_work_product(office.api, earlier[0].id, fields)
     else:
