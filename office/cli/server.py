@@ -13,6 +13,7 @@ from office.runtime import server
 _STATES = {
     "running": "running at {url} (pid {pid})",
     "starting": "starting at {url} (pid {pid})",
+    "not-answering": "does not answer at {url} (pid {pid}); `office repair --fix` restarts it",
     "database-down": "its database is down; run `office server start`",
     "stopped": "not running; any command that needs it starts it",
 }
@@ -47,7 +48,7 @@ def _stop(_args: Args) -> Report:
 
 
 def _status(_args: Args) -> Report:
-    found = server.status()
+    found = server.asked_status()
     state = _STATES[found.state].format(url=found.url, pid=found.pid)
     return Report(found, [f"server: {state}", f"folder: {found.folder}"])
 

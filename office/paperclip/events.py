@@ -49,5 +49,13 @@ class EventStream:
         except (ConnectionClosed, msgspec.DecodeError):
             self.close()
 
+    def answers(self, seconds: float) -> bool:
+        from websockets.exceptions import ConnectionClosed
+
+        try:
+            return self._socket.ping().wait(seconds)
+        except ConnectionClosed:
+            return False
+
     def close(self) -> None:
         self._socket.close()

@@ -1,7 +1,7 @@
 """The embedded Paperclip: one for all of a user's offices, started by whichever command needs it."""
 
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,7 @@ from office.runtime.home import OWNER_EMAIL, Secrets, ServerHome
 # Paperclip ends a session after seven days, and allows three sign-ins in ten seconds.
 _COOKIE_SECONDS = 24 * 3600
 _FRESH_COOKIE_SECONDS = 10
+_ANSWER_SECONDS = 8
 
 
 class Endpoint(NamedTuple):
@@ -27,7 +28,7 @@ class Status(msgspec.Struct):
     running: bool
     url: str | None
     pid: int | None
-    state: Literal["running", "starting", "database-down", "stopped"]
+    state: Literal["running", "starting", "not-answering", "database-down", "stopped"]
     paperclip_version: str | None
     folder: str
 
@@ -56,6 +57,7 @@ def ensure_server(progress: Progress = quiet) -> Endpoint:
 
 
 def status() -> Status:
+    """By its locks and files alone, to which a frozen server looks like any other."""
     home = ServerHome.current()
     state, alive = home.state(), home.alive("paperclip")
     found = Status(False, None, None, "stopped", state.paperclip_version or None, str(home.root))
@@ -65,6 +67,18 @@ def status() -> Status:
             "database-down" if not home.alive("postgres") else "running" if state.ready else "starting"
         )
         found.running = found.state == "running"
+    return found
+
+
+def asked_status() -> Status:
+    """It is `running` only if it answers."""
+    found = status()
+    if found.running and found.url:
+        from office.paperclip.client import Paperclip
+
+        with closing(Paperclip(found.url)) as api:
+            if not api.answers(_ANSWER_SECONDS):
+                found.running, found.state = False, "not-answering"
     return found
 
 

@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Protocol
 
 from office.base.bell import Bell
@@ -18,6 +18,7 @@ from office.context import Office
 from office.paperclip.events import Event, EventStream
 from office.records.keeper import KeeperFiles
 from office.status import judge
+from office.status.pulse import Pulse
 from office.tasks.assemble import RECORD_KINDS
 from office.tasks.chosen import chosen, chosen_path
 from office.tasks.feed import Wanted
@@ -81,6 +82,7 @@ class Watcher:
         self._hints: queue.SimpleQueue[Event | Wanted | None] = queue.SimpleQueue()
         self._stopped = threading.Event()
         self._stream: EventStream | None = None
+        self._pulse = Pulse(office, self._trouble, self.poke)
         self._due: list[float] = []
         self._stale = self._look_asked = False
         self._polled_at = self._loaded_at = time.monotonic()
@@ -90,6 +92,7 @@ class Watcher:
             self._bell = Bell(chosen_path(self.office).parent)
             threading.Thread(target=self._hear_choices, args=(self._bell,), name="bell", daemon=True).start()
         threading.Thread(target=self._keep_current, name="watch", daemon=True).start()
+        threading.Thread(target=self._pulse.run, args=(self._stopped,), name="pulse", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -121,7 +124,8 @@ class Watcher:
         chosen_file = chosen_path(self.office)
         local_stamp, chosen_stamp = self._local_stamp(), change_stamp(chosen_file)
         self._on_chosen(chosen(self.office))
-        self._feed, loaded = self._open_feed()
+        with self._pulse.fetching():
+            self._feed, loaded = self._open_feed()
         self._refresh(Wanted(everything=not loaded))
         # After the first snapshot, which should not wait for this import.
         threading.Thread(target=self._listen, name="events", daemon=True).start()
@@ -174,10 +178,13 @@ class Watcher:
 
     def _refresh(self, wanted: Wanted) -> None:
         try:
-            snapshot = self._feed.refresh(wanted)
+            with self._pulse.fetching() if wanted else nullcontext():
+                snapshot = self._feed.refresh(wanted)
         except Exception as error:  # A dead thread would leave a pane that only looks live.
             self._trouble(explained(error))
         else:
+            if self._stale and not wanted:  # The server fell silent meanwhile, and this did not ask it.
+                return
             clock, self._stale = time.monotonic(), False
             if wanted.everything:
                 self._loaded_at = clock
@@ -211,7 +218,7 @@ class Watcher:
                 refusals = refusals + 1 if refused else 0
                 self._stopped.wait(300 if refusals > 1 else 0 if refused else _RETRY_SECONDS)
                 continue
-            self.live, refusals = True, 0
+            self.live, refusals, self._pulse.stream = True, 0, self._stream
             self.poke()  # Nothing that happened meanwhile is replayed.
             if self._stopped.is_set():
                 self._stream.close()
@@ -219,7 +226,7 @@ class Watcher:
                 self._on_event(event)
                 if event.type not in ("heartbeat.run.log", "heartbeat.run.progress", "heartbeat.run.event"):
                     self._hints.put(event)
-            self.live = False
+            self.live, self._pulse.stream = False, None
             self.poke()  # Finds out at once whether the server is gone.
             self._stopped.wait(0.5)
 

@@ -228,7 +228,7 @@ class PaneApp(Frame):
             self.reload()
 
     def feed_failed(self, error: OfficeError) -> None:
-        self.outage, self._stale_since = error, self._stale_since or now()
+        self.outage, self._stale_since = error, self._stale_since or error.details.get("since") or now()
         self._show_state()
 
     def choice_changed(self) -> None:
