@@ -6,9 +6,19 @@ from collections.abc import Iterable
 
 from office.base.errors import OfficeError
 
+RETYPE = "A shell takes it for part of a word, so type that part again."
+
 # Terminal controls, the controls that reorder a line, and bytes that were never valid UTF-8.
 _ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_PICTURES = 0x2400
+_ESCAPE_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_OTHER_BREAK = re.compile(r"[\x0b-\x0d\u2028\u2029]")
+# What a shell takes as written, or else a character that looks like a space or like nothing.
+_QUOTED_OR_UNSEEN = re.compile(
+    r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?:^|(?<=[ \t\n]))#[^\n]*"""
+    r"|([\xa0\xad\u2000-\u200b\u202a-\u202f\u205f\u2060\u2066-\u2069\ufeff])"
+)
 
 
 def safe_text(text: str) -> str:
@@ -18,6 +28,36 @@ def safe_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     return safe_text(text).replace("\n", " ").replace("\t", " ")
+
+
+def plain_text(text: str) -> str:
+    """For what other programs will show, such as a commit's message: colours and controls are dropped."""
+    return _OTHER_BREAK.sub(" ", _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text.replace("\r\n", "\n"))))
+
+
+def plain_line(text: str) -> str:
+    return re.sub(r"[ \t\n]+", " ", plain_text(text)).strip()
+
+
+def start_of(text: str, most: int) -> str:
+    """At most so many characters, with a mark where some are left out."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def end_of(text: str, most: int) -> str:
+    return text if len(text) <= most else f"…{text[len(text) - most + 1 :]}"
+
+
+def unseen_in_command(command: str) -> str | None:
+    """Names a character that reads as a space, or as nothing, and that a shell takes for part of a word."""
+    import unicodedata
+
+    for found in _QUOTED_OR_UNSEEN.finditer(command):
+        if character := found[1]:
+            before = one_line(end_of(command[: found.start()], 20))
+            place = f"after `{before}`" if before else "at its start"
+            return f"a {unicodedata.name(character).lower()} (U+{ord(character):04X}) {place}"
+    return None
 
 
 def storable(text: str) -> str:

@@ -2,7 +2,8 @@
 
 import argparse
 
-from office.cli.report import Args, Report, Subcommands, office_of, table, text_or_stdin
+from office.base.text import RETYPE, unseen_in_command
+from office.cli.report import Args, Report, Subcommands, office_of, progress, table, text_or_stdin
 
 
 def add_config(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +37,8 @@ def _set(args: Args) -> Report:
     office, key = office_of(args), option_name(args.key)
     set_option(office, key, text_or_stdin(args.value))
     value = read_options(office)[key]
+    if key in ("check", "gate.setup", "run") and (unseen := unseen_in_command(_shown(value))):
+        progress(f"warning: {key} holds {unseen}. {RETYPE}")
     return Report({key: value}, [f"{key} = {_shown(value)}"])
 
 

@@ -12,7 +12,7 @@ from msgspec import inspect
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text, write_atomic
 from office.base.formats import require_known_version
-from office.base.text import did_you_mean
+from office.base.text import did_you_mean, start_of
 
 S = TypeVar("S", bound=msgspec.Struct)
 Keys = tuple[str, ...]
@@ -170,7 +170,7 @@ def _expect(value: Any, kind: type, keys: Keys, wanted: str) -> Any:
 
 
 def _wrong(value: Any, keys: Keys, wanted: str) -> BadValue:
-    return BadValue(keys, f"{'.'.join(keys)} cannot be {str(value)[:60]!r}.", f"Make it {wanted}.")
+    return BadValue(keys, f"{'.'.join(keys)} cannot be {start_of(str(value), 60)!r}.", f"Make it {wanted}.")
 
 
 def _parseable(text: str) -> str:

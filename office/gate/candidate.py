@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from office.base.text import plain_line, plain_text
 from office.context import Office
 from office.gate.change import Change, base_tip
 from office.gate.recipe import Recipe
@@ -60,7 +61,7 @@ def build(
     squashed = commit is None
     if commit is None:
         notes += [] if squash else ["Its commits do not apply one by one, so they landed as a single commit."]
-        words = message or squash_message(task, change)
+        words = plain_text(message) if message else squash_message(task, change)
         commit = replay.squash(repo, onto, tree, words, sign, author_of=change.commits[0].sha)
     made = Candidate(
         task_id=task.id,
@@ -94,6 +95,6 @@ def wants_signature(office: Office) -> bool:
 def squash_message(task: Task, change: Change) -> str:
     own = [commit for commit in change.commits if len(commit.parents) == 1]
     if len(own) == 1:
-        return f"{own[0].message}\n\nTask: {task.key}"
-    subjects = "".join(f"- {commit.subject}\n" for commit in own)
-    return f"{' '.join(task.title.split())}\n\n{subjects}\nTask: {task.key}"
+        return f"{plain_text(own[0].message)}\n\nTask: {task.key}"
+    subjects = "".join(f"- {plain_line(commit.subject)}\n" for commit in own)
+    return f"{plain_line(task.title) or task.key}\n\n{subjects}\nTask: {task.key}"

@@ -4,7 +4,7 @@ import os
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -19,7 +19,7 @@ from office.base.progress import Progress
 from office.base.text import storable
 from office.config.check import place_check
 from office.context import Office
-from office.gate.log import Watch
+from office.gate.log import CheckLog, Watch
 from office.gate.manifest import Manifest, Seal
 from office.gate.recipe import Recipe
 from office.git import worktrees
@@ -29,10 +29,6 @@ from office.harnesses.reaper import dying_with_us
 from office.records.landing import CheckResult
 from office.workspace.environment import worktree_environment
 from office.workspace.provision import provision
-
-LOG_TAIL_CHARACTERS = 16_000
-LOG_FILE_CHARACTERS = 50_000_000
-
 
 Part = Literal["setup", "check", "verify"]
 
@@ -49,14 +45,11 @@ def check(
 ) -> tuple[CheckResult, bool]:
     """The result, and whether it is a failure with which the base can be compared."""
     stamp = f"{now():%Y%m%dT%H%M%S}-{commit[:12]}-{os.urandom(2).hex()}"
-    started, tail, name = time.monotonic(), "", f"{quote(watch.key, safe='')}-{stamp}.log"
-    with os.fdopen(os.open(log_path(office, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as log:
+    started, name = time.monotonic(), f"{quote(watch.key, safe='')}-{stamp}.log"
+    with closing(CheckLog(log_path(office, name))) as log:
 
         def output(text: str) -> None:
-            nonlocal tail
-            tail = (tail + text)[-LOG_TAIL_CHARACTERS:]
-            if log.tell() < LOG_FILE_CHARACTERS:
-                log.write(storable(text))
+            log.write(text)
             watch.say("output", text)
 
         failure = _attempt(office, recipe, commit, manifest, source, watch, output)
@@ -65,7 +58,7 @@ def check(
         script_sha256=recipe.script_sha256,
         verify=recipe.verify,
         seconds=round(time.monotonic() - started, 2),
-        log=storable(tail),
+        log=log.tail,
         log_file=name,
         failure=storable(failure.text) if failure else "",
         failed_at=failure.part if failure else None,

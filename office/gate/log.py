@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,13 +15,15 @@ import msgspec
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
 from office.base.progress import Progress
-from office.base.text import storable
+from office.base.text import byte_size, end_of, storable
 from office.context import Office
 
 Step = Literal["wait", "rebase", "setup", "check", "output", "base-check", "review", "land", "done", "failed"]
 
 _MOST_OUTPUT_BYTES = 20 * 2**20
-_CUT = "\n[The rest of the output is only in the check's log file.]\n"
+_CUT = "\n[The output is cut here. The check's log file has its end.]\n"
+_START_BYTES, _END_BYTES = 45_000_000, 5_000_000
+_TAIL_CHARACTERS = 16_000
 
 
 class Line(NamedTuple):
@@ -77,10 +80,43 @@ def append(path: Path, line: Line) -> None:
         suppress(OSError),
         os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file,
     ):
-        room = _MOST_OUTPUT_BYTES - file.tell() if line.step == "output" else len(line.text) + 1
-        if room > 0:
-            text = storable(line.text) + (_CUT if len(line.text) >= room else "")
-            file.write(msgspec.json.encode(line._replace(text=text)) + b"\n")
+        if line.step == "output" and file.tell() >= _MOST_OUTPUT_BYTES:
+            return
+        row = _row(line)
+        if line.step == "output" and file.tell() + len(row) >= _MOST_OUTPUT_BYTES:
+            row += _row(line._replace(text=_CUT))
+        file.write(row)
+
+
+def _row(line: Line) -> bytes:
+    return msgspec.json.encode(line._replace(text=storable(line.text))) + b"\n"
+
+
+class CheckLog:
+    """All that one check prints, in a file. Of too much, the start and the end are kept."""
+
+    def __init__(self, path: Path) -> None:
+        self.tail = ""  # For the check's record.
+        self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
+        self._end: deque[bytes] = deque()
+        self._end_bytes = self._left_out = 0
+
+    def write(self, text: str) -> None:
+        text = storable(text)
+        self.tail, piece = end_of(self.tail + text, _TAIL_CHARACTERS), text.encode()
+        if self._file.tell() < _START_BYTES:
+            self._file.write(piece)
+            return
+        self._end.append(piece)
+        self._end_bytes += len(piece)
+        while self._end_bytes - self._left_out - len(self._end[0]) >= _END_BYTES:
+            self._left_out += len(self._end.popleft())
+
+    def close(self) -> None:
+        with self._file as file:
+            if self._left_out:
+                file.write(f"\n[office left out {byte_size(self._left_out)} of output here]\n".encode())
+            file.writelines(self._end)
 
 
 class Follower:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from office.base.errors import OfficeError
 from office.base.locks import locked
-from office.base.text import one_line
+from office.base.text import one_line, plain_line, start_of
 from office.context import Office
 from office.gate.change import Change, load_change
 from office.gate.log import Watch
@@ -59,7 +59,7 @@ def push(office: Office, task: Task, change: Change, gated: Receipt, watch: Watc
     if existing:
         pull = github.set_body(existing.number, _body(github.view(existing.number).body, gated))
     else:
-        title = one_line(task.title)[:250]
+        title = start_of(plain_line(task.title), 250) or task.key
         pull = github.create(change.branch, theirs.branch, title, _body(f"Task {task.key}.", gated))
     # Right after a push, GitHub may still speak of the commit before it.
     record = _record(pull, gated)

@@ -10,7 +10,7 @@ from office.adoption.files import write_missing
 from office.adoption.request import Request
 from office.adoption.workspace import works_in
 from office.base.environment import machine_name
-from office.base.text import counted
+from office.base.text import RETYPE, counted, unseen_in_command
 from office.config import check, harness, notes
 from office.paperclip import access, projects
 from office.repair.rows import Health, Row
@@ -41,6 +41,8 @@ def check_config(site: Site) -> Iterator[Row]:
         yield Row(
             "harness.toml", "fail", f"{path} is missing.", fix, partial(adopt, Request(folder=site.folder))
         )
+    elif unseen := unseen_in_command(site.office.config.gate.setup):
+        yield Row("harness.toml", "warn", f"gate.setup holds {unseen}.", RETYPE)
     else:
         yield Row("harness.toml", "ok", f"version {site.office.config.version}")
 
@@ -48,7 +50,9 @@ def check_config(site: Site) -> Iterator[Row]:
 def check_script(site: Site) -> Iterator[Row]:
     if not os.path.lexists(path := check.check_path(site.folder)):
         yield _missing(site, path, "fail")
-    elif script := check.read_check(site.folder):
+    elif (script := check.read_check(site.folder)) and (unseen := unseen_in_command(script)):
+        yield Row("check.sh", "warn", f"The check holds {unseen}.", RETYPE)
+    elif script:
         first, *rest = check.check_commands(script)
         yield Row("check.sh", "ok", first + (f" (and {counted(len(rest), 'more line')})" if rest else ""))
     else:

@@ -2,15 +2,19 @@
 
 import re
 import shlex
+from itertools import accumulate
 
 from office.base.errors import OfficeError
+from office.base.text import RETYPE, unseen_in_command
 from office.context import Office
 from office.records.exact import keep_exact
+from office.records.tasks import ExactText
 from office.tasks.mirror import publish
 
 MAX_TITLE_CHARACTERS = 500
 MAX_TEXT_BYTES = 256 * 1024
 MAX_COMMAND_CHARACTERS = 4000
+_MOST_SHARED_BYTES = 2**20  # Encoded twice, this stays under the 10 MB that Paperclip takes at once.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -34,6 +38,8 @@ def checked_command(command: str) -> str:
     if len(text) > MAX_COMMAND_CHARACTERS:
         message = f"The verify command is over {MAX_COMMAND_CHARACTERS:,} characters."
         raise field_error("verify", message, "Put it in a script and name that.", "too-large")
+    if unseen := unseen_in_command(text):
+        raise field_error("verify", f"The verify command holds {unseen}.", RETYPE)
     return text
 
 
@@ -55,7 +61,9 @@ def checked_text(text: str, field: str) -> str:
 
 def remember_exact(office: Office, task_id: str, typed: str) -> None:
     if record := keep_exact(office.store, task_id, typed):
-        publish(office, task_id, "Texts as they were typed", record)
+        sizes = accumulate(len(text.encode()) for text in reversed(record.texts))
+        newest = record.texts[-max(1, sum(size <= _MOST_SHARED_BYTES for size in sizes)) :]
+        publish(office, task_id, "Texts as they were typed", ExactText(texts=newest))
 
 
 def joined_commands(pasted: str) -> str:

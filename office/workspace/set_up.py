@@ -7,6 +7,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.processes import run_streaming
 from office.base.progress import Progress
+from office.base.text import end_of, unseen_in_command
 from office.workspace.detect import DEPENDENCY_FILES
 
 
@@ -30,7 +31,7 @@ def run_setup(
 
     def keep(text: str) -> None:
         nonlocal last
-        last = (last + text)[-2000:]
+        last = end_of(last + text, 2000)
         on_output(text)
 
     ending = run_streaming(
@@ -42,6 +43,8 @@ def run_setup(
         how = (
             f"ran past its limit of {timeout:g} s" if ending.how == "timed-out" else f"exited {ending.status}"
         )
+        if unseen := unseen_in_command(command):
+            how += f", and it holds {unseen}"
         raise OfficeError(
             "setup-failed",
             f"The set-up step ({command}) {how}.\n{last}".strip(),
