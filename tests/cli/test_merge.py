@@ -4,8 +4,10 @@ import subprocess
 import pytest
 
 from office.cli.main import run
+from office.gate.check import leftover_checkouts
 from tests.support.landing import is_running
 from tests.support.sandbox import OFFICE
+from tests.support.waiting import wait_for
 
 
 def test_from_the_plan_to_the_receipt_and_back(desk, sandbox):
@@ -55,6 +57,7 @@ def test_several_tasks_give_an_array_and_one_failure_is_status_1(desk):
 def test_a_polite_kill_cancels_the_check(desk, sandbox):
     task, before = desk.task({"a": "a"}), desk.base
     desk.check(f"echo $$ >{sandbox.root}/pid; echo started; exec sleep 600")
+    desk.set("gate.ahead", "off")  # Otherwise the keeper goes on to check it unasked.
 
     with subprocess.Popen(
         [*OFFICE, "merge", task.key], cwd=desk.folder, stderr=subprocess.PIPE, text=True
@@ -63,6 +66,8 @@ def test_a_polite_kill_cancels_the_check(desk, sandbox):
         child.send_signal(signal.SIGTERM)
         assert "was cancelled" in child.stderr.read()
 
+    wait_for(lambda: not leftover_checkouts(desk.office), "the keeper to stop the check")
+    wait_for(lambda: "office-gate" not in desk.git("worktree", "list"), "git to forget its checkout")
     assert (child.returncode, desk.base, is_running(sandbox.root / "pid")) == (1, before, False)
     desk.assert_tidy()
 
