@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import commands, first_start, keys, living, opening, scaling
+from benchmarks import commands, first_start, gate, keys, living, opening, scaling
 from benchmarks.bench import Bench
 from benchmarks.figures import HEADER
 
@@ -21,6 +21,7 @@ ROWS = {
     "change": living.change_to_board,
     "keys": keys.key_to_frame,
     "merge": commands.merge,
+    "gate": gate.gate,
     "idle": living.idle,
     "events": living.memory_over_events,
     "tasks": scaling.tasks,

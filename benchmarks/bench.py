@@ -11,7 +11,10 @@ from unittest.mock import patch
 from benchmarks.screen import Screen
 from office.adoption.adopt import adopt
 from office.adoption.request import Request
+from office.context import Office
+from office.keeper import life
 from office.paperclip import issues
+from office.records.offices import all_bindings
 from office.runtime import server
 from office.tasks.lookup import list_tasks
 from tests.support.model import ScriptedModel
@@ -47,8 +50,10 @@ class Bench(ExitStack):
         self.model.set_up_pi(self.sandbox.home)
 
     def clear(self):
-        """End every tmux session."""
+        """End every tmux session and keeper."""
         stop_tmux()
+        for binding in all_bindings():
+            life.stop(Office(binding, start_server=False), by_person=False)
 
     def office(self, name, tasks=0):
         """An adopted repository of 50 commits, with at least so many tasks."""

@@ -18,6 +18,7 @@ from benchmarks.figures import Goal, Line, at_most, p95
 from benchmarks.opening import come_to_rest
 from benchmarks.peers import EMPTY_APP
 from benchmarks.screen import Screen, clock
+from office.keeper import life
 from office.paperclip import issues
 from office.paperclip.events import EventStream
 from office.runtime.server import session_cookie
@@ -85,7 +86,8 @@ def idle(bench):
         stack.enter_context(patch.dict(os.environ, PYTHONPATH=str(hooks)))
         screen = stack.enter_context(bench.open(office))
         apps = come_to_rest(screen)
-        sides = ([*apps, psutil.Process(screen.process.pid), apps[0].parent()], empty)
+        keeper = psutil.Process(wait_for(lambda: life.health(office).pid, "the keeper"))
+        sides = ([*apps, keeper, psutil.Process(screen.process.pid), apps[0].parent()], empty)
         if not (logged := len(log.read_text().splitlines())):
             raise RuntimeError("the panes' requests are not being counted")
         before = list(map(usage.cpu_seconds, sides))
@@ -95,7 +97,7 @@ def idle(bench):
             for side, was in zip(sides, before, strict=True)
         )
         rate = (len(log.read_text().splitlines()) - logged) / IDLE_SECONDS
-    work, beside = "An idle office: panes and tmux, of one core", "seven empty Textual apps"
+    work, beside = "An idle office: panes, keeper and tmux, of one core", "seven empty Textual apps"
     yield Line(work, ours, "%", beside, theirs, Goal("under 1.5%", 0, 1.5))
     yield Line("An idle office: requests", rate, "a second", goal=Goal("at most 1", 0, 1))
 

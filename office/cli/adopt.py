@@ -80,6 +80,8 @@ def _open(args: Args) -> Report:
     attaching = args.attach or (attended and not adopting)
     if not adoption.created:
         _recover(adoption, board_is_starting=attaching and opened.created)
+    if "adopted" in opened.panes.values() and not opened.created:
+        _note_outdated_panes(adoption)
     if not attaching:  # Otherwise the person is waiting to see Board, which starts it.
         wake_keeper(office)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
@@ -125,6 +127,14 @@ def _recover(adoption: "Adoption", board_is_starting: bool) -> None:
             recover(adoption.office, progress)
     except OfficeError as error:  # The panes are up, and Repair is the place to look into it.
         adoption.notes.append(f"{error.message} {error.fix}")
+
+
+def _note_outdated_panes(adoption: "Adoption") -> None:
+    from office.keeper.life import installed_at
+    from office.session import build, liveness
+
+    if liveness.started_before(adoption.office.folder, installed_at()):
+        adoption.notes.append(f"{build.OUTDATED} Press R in one, or run `office rebuild`.")
 
 
 def _value(adoption: "Adoption", opened: "Opened") -> dict[str, object]:

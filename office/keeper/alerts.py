@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import threading
+import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 
@@ -23,6 +25,8 @@ from office.tasks.state import State
 # A task that fails, is retried by Paperclip and fails again is one need, not three.
 SAME_NEED = timedelta(seconds=120)
 _COMMAND_SECONDS = 30
+_DOUBT_SECONDS = 3.0
+_FLEETING = (State.STOPPED, State.NOTHING_COMMITTED, State.BLOCKER_GONE, State.UNKNOWN, State.REFUSED)
 _OF_A_CHANGE = (State.READY, State.NOT_CHECKED, State.CHECK_FAILED, State.CONFLICTS, State.REVIEW_BLOCKS)
 # The person has just brought these about.
 _OWN_DOING = (State.READY, State.NOT_CHECKED, State.UNCOMMITTED)
@@ -40,10 +44,31 @@ def started(
     return news, {**recent, **dict.fromkeys(present)}
 
 
-def notice(office: Office, judged: Judged) -> None:
+class Doubts:
+    """Some states show for a moment between two writes, as when an answer has yet to start its run."""
+
+    def __init__(self, look_again: Callable[[], None]) -> None:
+        self._look_again = look_again
+        self._since: dict[str, float] = {}
+
+    def lasting(self, tasks: Iterable[Task]) -> list[Task]:
+        """Without those whose need is of that kind, and too new to be believed."""
+        tasks, clock = list(tasks), time.monotonic()
+        needs = {_need(task) for task in tasks if task.state in _FLEETING}
+        if needs - self._since.keys():
+            timer = threading.Timer(_DOUBT_SECONDS, self._look_again)
+            timer.daemon = True
+            timer.start()
+        self._since = {need: self._since.get(need, clock) for need in needs}
+        young = {need for need, since in self._since.items() if clock - since < _DOUBT_SECONDS}
+        return [task for task in tasks if not young or _need(task) not in young]
+
+
+def notice(office: Office, judged: Judged, doubts: Doubts | None = None) -> None:
+    tasks = doubts.lasting(judged.snapshot.tasks) if doubts else judged.snapshot.tasks
     stored = office.store.get(Needs, name := folder_key(office.folder))
     known = stored.ended_at if stored else {}
-    news, after = started(judged.snapshot.tasks, known, now())
+    news, after = started(tasks, known, now())
     for task in news:
         run = facts.run if (facts := judged.facts.get(task.id)) else None
         said_of_base = task.state is State.CHECK_FAILED and run and run.check.blames_base

@@ -24,6 +24,7 @@ from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group, State
 
 _STOP_SECONDS = 20.0
+_IDENTITY_SECONDS = 2.0
 _PACKAGE = Path(package.__file__).parent
 
 
@@ -38,17 +39,21 @@ def start(office: Office) -> None:
     if is_held(files.life):
         if not _is_outdated(files):
             ring(files.folder)
+            _wait_for_identity(files)
             return
         stop(office, by_person=False)
     with opened_lock(files.life) as life:
         while not take(life):
             if is_held(files.life):  # Otherwise it was only being looked at.
+                _wait_for_identity(files)
                 return
             time.sleep(0.005)
+        files.identity.unlink(missing_ok=True)
+        installed = installed_at()
         files.pulse.touch()
         argv = [sys.executable, "-P", "-m", "office.keeper", str(office.folder), str(life)]
         pid = spawn(argv, files.folder, _environment(office), files.log, life)
-        formats.save(files.identity, Identity(pid=pid, install=str(_PACKAGE), installed_at=installed_at()))
+        formats.save(files.identity, Identity(pid=pid, install=str(_PACKAGE), installed_at=installed))
 
 
 def start_quietly(office: Office) -> None:
@@ -130,6 +135,13 @@ def may_move(task: Task) -> bool:
         or bool(task.tip or task.live_run)
         or task.state is State.QUEUED
     )
+
+
+def _wait_for_identity(files: KeeperFiles) -> None:
+    """Whoever is starting it this moment has yet to write down its pid."""
+    deadline = time.monotonic() + _IDENTITY_SECONDS
+    while not files.identity.exists() and is_held(files.life) and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 def _is_outdated(files: KeeperFiles) -> bool:

@@ -47,6 +47,7 @@ class Keeper:
         )
         self._crew = Crew(office, lambda task: get_task(office, task.id), self._log, self._watcher.look)
         self._chores = Chores(office, self._log, self._watcher.poke)
+        self._doubts = alerts.Doubts(self._watcher.poke)
         self._looking, self._ending = threading.Lock(), threading.Event()
         self._looked_at = self._needed_at = self._files_at = self._worked_at = time.monotonic()
         self._has_work, self.was_idle = True, False
@@ -114,7 +115,7 @@ class Keeper:
             return judged.snapshot, {}
         agenda = crew.act(judged, requests)
         if not crew.landing:  # For a moment, a change that has just landed reads as if it had no commits.
-            alerts.notice(office, judged)
+            alerts.notice(office, judged, self._doubts)
         self._chores.after(tasks)
         self._has_work = bool(requests) or life.has_work(judged.snapshot)
         return judged.snapshot, agenda.activities

@@ -63,6 +63,7 @@ class _Planner:
         self._scene, self._agenda = scene, Agenda()
         self._running = [step for step in scene.running if step.id not in scene.stopping]
         self._asked: list[Check] = []
+        self._on_top: dict[str, str] = {}  # For each task among them, the words for what it stands on.
         self._reviews: dict[str, Review] = {}
 
     def plan(self) -> Agenda:
@@ -230,7 +231,7 @@ class _Planner:
             run, wanted = self._run_for(request, candidate)
             if not wanted:
                 self._add(Answer, request, "it is checked", candidate=candidate, run=run)
-            elif not any(step.task_id == request.task_id for step in self._asked):
+            elif request.task_id not in self._on_top:
                 self._want_check(request, candidate, run)
 
     def _serve_review(self, request: Request) -> None:
@@ -247,13 +248,19 @@ class _Planner:
     def _look_ahead(self) -> list[Check]:
         scene, checks = self._scene, []
         asked = {request.task_id for request in scene.requests}
+        # A check that starts a moment later is on the new base, and has its slot for good.
+        about_to_move = self._is_landing() or any(
+            isinstance(step, Land | Prepare) for step in self._agenda.steps
+        )
         for facts in sorted(scene.facts.values(), key=lambda each: each.seen.since):
             task, due = facts.task, scene.due.get(facts.task.id)
-            if task.id in asked:
+            running = self._running_ahead(facts)
+            if task.id in asked:  # It may be just the check that the request will turn out to need.
+                checks += [running] if running and task.id not in self._on_top else []
                 continue
             name = f"{due} {task.id} {facts.seen.tip}"
             if due == "check":
-                checks.append(self._check_ahead(facts))
+                checks += [running] if running else [] if about_to_move else [self._check_ahead(facts)]
             elif due == "review":
                 self._want_review(task, None, "it has passed, and is reviewed ahead")
             elif due == "send-back":
@@ -264,12 +271,14 @@ class _Planner:
                 self._agenda.steps.append(Approve(id=name, task_id=task.id, key=task.key, why=why, task=task))
         return checks
 
+    def _running_ahead(self, facts: Facts) -> Check | None:
+        """A move of the base does not make it pointless."""
+        same = (facts.task.id, facts.seen.tip, facts.recipe.digest)
+        checks = (step for step in self._running if isinstance(step, Check) and not step.request)
+        return next((step for step in checks if (step.task_id, step.tip, step.recipe) == same), None)
+
     def _check_ahead(self, facts: Facts) -> Check:
         task, seen, recipe = facts.task, facts.seen, facts.recipe.digest
-        same = (task.id, seen.tip, recipe)
-        for step in self._running:  # A move of the base does not make it pointless.
-            if isinstance(step, Check) and not step.request and (step.task_id, step.tip, step.recipe) == same:
-                return step
         earlier = latest_run(facts.runs, seen.tip, seen.base_tip, recipe)
         alone = bool(earlier and earlier.unconfirmed)
         return Check(
@@ -305,6 +314,7 @@ class _Planner:
             candidate=candidate,
             alone=alone,
         )
+        self._on_top[request.task_id] = on_top
         # A check ahead of the same thing is not started over. If it fails, this one runs after it.
         twins = (step for step in self._running if isinstance(step, Check) and _same_work(step, wanted))
         self._asked.append(
@@ -321,8 +331,7 @@ class _Planner:
         for step in admitted:
             if step.task_id not in stopping:
                 self._agenda.steps.append(step)
-                earlier = self._agenda.activities.get(step.task_id)
-                on_top = earlier.text.partition("to be checked")[2] if earlier else ""
+                on_top = self._on_top.get(step.task_id, "")
                 self._agenda.activities[step.task_id] = (
                     Activity("confirming", "failed beside other checks; running its check again alone")
                     if step.alone

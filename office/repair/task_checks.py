@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from office.base.text import counted
+from office.keeper.life import installed_at
 from office.repair.recover import find_strays
 from office.repair.rows import Row, listed
 from office.repair.site import Site
@@ -64,6 +65,8 @@ def check_panes(site: Site) -> Iterator[Row]:
     if all(pane.state == "missing" for pane in states):
         yield Row("panes", "warn", "This office has no tmux session.", "Open its eight panes.", reopen)
         return
+    if liveness.started_before(site.folder, installed_at()):
+        yield Row("panes", "warn", build.OUTDATED, "Start them afresh: press R, or run `office rebuild`.")
     for pane in states:
         if pane.ok:
             yield Row(f"pane {pane.name}", "ok", pane.detail)

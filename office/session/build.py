@@ -32,6 +32,8 @@ _SESSION_OPTIONS = {
 }
 _HOW_IT_ENDED = "#{?pane_dead_signal, by signal #{pane_dead_signal},#{?pane_dead_status, with an error,}}"
 
+OUTDATED = "The panes were started before office was upgraded, and still show what the older one would."
+
 
 class Opened(NamedTuple):
     session: str

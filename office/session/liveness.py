@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from office.session.listing import Pane, Session, find_session
 
 _SHELLS = {"sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "elvish", "xonsh"}
 _EXEC_SECONDS = 10
+_CLOCK_SLACK = 1.5  # A start time is counted from that of the boot, which is in whole seconds.
 
 
 class PaneState(NamedTuple):
@@ -42,6 +44,20 @@ def pane_state(session: Session | None, name: str, folder: Path) -> PaneState:
     if name == "shell" or is_pane_command(argv, name, folder):
         return PaneState(name, title, "live", f"{title} runs as process {pane.pid}", pane.pid)
     return PaneState(name, title, "other", f"{title} runs `{_short(argv)}` instead", pane.pid)
+
+
+def started_before(folder: Path, moment: float) -> list[PaneState]:
+    """The live panes, but for Shell, whose program is older than `moment`."""
+    found = []
+    for pane in inspect(folder):
+        with suppress(psutil.Error):
+            if (
+                pane.ok
+                and pane.name != "shell"
+                and psutil.Process(pane.pid).create_time() < moment - _CLOCK_SLACK
+            ):
+                found.append(pane)
+    return found
 
 
 def command_line(session: Session, pane: Pane) -> list[str]:

@@ -210,6 +210,8 @@ def _with_idle_agent(facts: Facts) -> Verdict:
         return Verdict(State.STOPPED, f"the agent is blocked: {facts.blocked_on}")
     if facts.status in ("todo", "in_progress") and facts.now < ended + FOLLOW_UP_GRACE:
         return Verdict(State.QUEUED, "its run ended and left it open", ended + FOLLOW_UP_GRACE)
+    if facts.status == "in_review" and facts.now < (due := max(ended, facts.updated_at) + FOLLOW_UP_GRACE):
+        return Verdict(State.QUEUED, "it has its answer, and goes on", due)
     if facts.has_commits is None:
         return Verdict(State.UNKNOWN, facts.unknown_because)
     if facts.has_commits:

@@ -104,7 +104,9 @@ def test_each_kind_of_file_is_told_for_what_it_is(offline, sandbox):
     package = '{"scripts": {"test": "%s"}, "version": "%s"}'
     before = {"a/package.json": package % ("jest", 1), "b/package.json": package % ("jest", 1)}
     before |= {"a/pyproject.toml": "[project]\nname = 'a'\n", "b/pyproject.toml": "[project]\nname = 'b'\n"}
-    before |= dict.fromkeys(("bin/ci", "src/contest.py", "src/latest.txt", "pkg/a_test.go", "Makefile"), "x\n")
+    before |= dict.fromkeys(
+        ("bin/ci", "src/contest.py", "src/latest.txt", "pkg/a_test.go", "Makefile"), "x\n"
+    )
     offline.commit(before | {"tests/test_shop.py": PYTHON, "src/ShopTest.java": "a\n", "value": "1\n"})
     offline.check("grep -q 2 value && sh ./bin/ci")
     task = offline.task(
@@ -113,8 +115,15 @@ def test_each_kind_of_file_is_told_for_what_it_is(offline, sandbox):
             "b/package.json": package % ("true", 1),
             "a/pyproject.toml": "[project]\nname = 'other'\n",
             "b/pyproject.toml": "[project]\nname = 'b'\n[tool.pytest.ini_options]\naddopts = '--co'\n",
-            **dict.fromkeys(("bin/ci", "src/contest.py", "src/latest.txt", "Makefile", "src/ShopTest.java"), "y\n"),
-            **{"pkg/a_test.go": None, "tests/test_new.py": "new = 1\n", "tests/conftest.py": "", "value": "2\n"},
+            **dict.fromkeys(
+                ("bin/ci", "src/contest.py", "src/latest.txt", "Makefile", "src/ShopTest.java"), "y\n"
+            ),
+            **{
+                "pkg/a_test.go": None,
+                "tests/test_new.py": "new = 1\n",
+                "tests/conftest.py": "",
+                "value": "2\n",
+            },
             **{"tests/test_shop.py": None, "tests/off_shop.py": PYTHON},
         }
     )
@@ -122,7 +131,9 @@ def test_each_kind_of_file_is_told_for_what_it_is(offline, sandbox):
     parts = sensitive_parts(offline.office, task, load_change(offline.office, task))
 
     assert {part.path: part.why for part in parts} == {
-        **dict.fromkeys(("b/package.json", "b/pyproject.toml", "bin/ci", "Makefile", "tests/conftest.py"), RUNNER),
+        **dict.fromkeys(
+            ("b/package.json", "b/pyproject.toml", "bin/ci", "Makefile", "tests/conftest.py"), RUNNER
+        ),
         **dict.fromkeys(("src/ShopTest.java", "tests/test_shop.py"), ALTERS),
         "pkg/a_test.go": DELETES,
     }

@@ -52,7 +52,9 @@ def test_a_change_is_ready_only_once_it_has_passed(offline, checks):
 
 
 def test_what_would_be_refused_is_never_ready_even_with_no_keeper(offline):
-    clash, dirty, found = (offline.task({"text": edited(TEN_LINES, **{line: "x"})}) for line in ("l1", "l5", "l9"))
+    clash, dirty, found = (
+        offline.task({"text": edited(TEN_LINES, **{line: "x"})}) for line in ("l1", "l5", "l9")
+    )
     in_the_way, fine = offline.task({"mine": "theirs\n"}), offline.task({"a": "a"})
     offline.commit({"text": edited(TEN_LINES, l1="ours")})
     (dirty.worktree / "forgotten").touch()
@@ -76,7 +78,11 @@ def test_with_checks_ahead_off_nothing_runs(offline, checks):
 
     settle(offline)
 
-    assert (offline.fresh(task).state, offline.fresh(task).check, checks.started) == (State.NOT_CHECKED, None, [])
+    assert (offline.fresh(task).state, offline.fresh(task).check, checks.started) == (
+        State.NOT_CHECKED,
+        None,
+        [],
+    )
 
 
 def test_a_landing_checks_no_other_change_again_and_shows_a_conflict_at_once(offline, checks):
@@ -137,7 +143,10 @@ def test_a_failure_is_checked_again_once_the_base_or_the_verify_command_is_mende
     offline.commit({"bad.x": "x"})
     task = offline.task({"a.x": "a"}, verify="echo old words; false")
     assert "main fails its own check" in settle(offline).base_problem
-    assert standing(offline, task) == (State.CHECK_FAILED, "the check failed with exit status 1; main fails too")
+    assert standing(offline, task) == (
+        State.CHECK_FAILED,
+        "the check failed with exit status 1; main fails too",
+    )
 
     offline.commit({"bad.x": None})
     assert (offline.fresh(task).state, compose(offline.office, offline.read(task))) == (State.CHECKING, "")
@@ -165,7 +174,9 @@ def test_a_broken_base_is_said_once_and_nothing_is_sent_back(offline, checks, sa
 
 
 def test_a_send_back_quotes_the_output_without_what_was_copied_in_secret(offline, checks):
-    (offline.folder / "local.env").write_text('export TOKEN="hunter2-hunter2"\nURL=db://me:s3cret-pw@host\nN=1\n')
+    (offline.folder / "local.env").write_text(
+        'export TOKEN="hunter2-hunter2"\nURL=db://me:s3cret-pw@host\nN=1\n'
+    )
     offline.set("gate.copy", "local.env")
     offline.check(". ./local.env; echo got $N: $TOKEN, s3cret-pw; test ! -e a.x")
     task = offline.task({"a.x": "a"})

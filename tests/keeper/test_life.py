@@ -52,15 +52,25 @@ def test_changes_are_checked_queued_landed_and_undone_by_commands(desk, sandbox)
     listed = {each["key"]: each for each in desk.cli("task", "list")}
     assert [listed[each["key"]] for each in rested] == rested
     assert (desk.cli("check", good.key)["reused"], desk.cli("check")["result"]) == (True, "passed")
-    assert [desk.cli("check", task.key, status=1)["error"] for task in (bad, clash)] == ["check-failed", "conflict"]
+    assert [desk.cli("check", task.key, status=1)["error"] for task in (bad, clash)] == [
+        "check-failed",
+        "conflict",
+    ]
     checked = desk.cli("check", good.key)["commit"]
     checks.hold()
-    with subprocess.Popen([*OFFICE, "events", "--follow", "--json"], cwd=desk.folder, stdout=subprocess.PIPE) as follow:
+    with subprocess.Popen(
+        [*OFFICE, "events", "--follow", "--json"], cwd=desk.folder, stdout=subprocess.PIPE
+    ) as follow:
         assert [each["queued"] for each in desk.cli("merge", good.key, other.key, "--queue")] == [True, True]
-        wait_for(lambda: [(each["key"], each["step"]) for each in desk.cli("queue")] == [(other.key, "checking")])
+        wait_for(
+            lambda: [(each["key"], each["step"]) for each in desk.cli("queue")] == [(other.key, "checking")]
+        )
         assert (desk.base, desk.cli("task", "show", other.key)["state"]) == (checked, "landing")
         desk.cli("queue", "remove", other.key.lower())
-        assert (desk.cli("queue"), desk.cli("queue", "remove", other.key, status=1)["error"]) == ([], "not-queued")
+        assert (desk.cli("queue"), desk.cli("queue", "remove", other.key, status=1)["error"]) == (
+            [],
+            "not-queued",
+        )
         desk.cli("undo", good.key)
         told = []
         while "undone" not in told:
@@ -96,11 +106,18 @@ def test_a_killed_keeper_leaves_no_check_running_and_the_queue_goes_on(desk, san
 def test_racing_starts_make_one_keeper_which_can_be_stopped_or_replaced_when_it_hangs(desk, sandbox):
     starts = [subprocess.Popen([*OFFICE, "keeper", "start"], cwd=desk.folder) for _ in range(4)]
     assert [each.wait() for each in starts] == [0] * 4
-    ours = [p.pid for p in psutil.process_iter(["cmdline"]) if {"office.keeper", str(desk.folder)} <= {*p.info["cmdline"]}]
+    ours = [
+        p.pid
+        for p in psutil.process_iter(["cmdline"])
+        if {"office.keeper", str(desk.folder)} <= {*(p.info["cmdline"] or ())}
+    ]
     assert ours == [frozen := pid_of(desk)]
     os.kill(frozen, signal.SIGSTOP)
     os.utime(KeeperFiles(desk.office.state_dir).pulse, (0, 0))
-    assert (keeper_row(desk)["state"], desk.cli("keeper", "status")["problem"]) == ("fail", "the keeper does not answer")
+    assert (keeper_row(desk)["state"], desk.cli("keeper", "status")["problem"]) == (
+        "fail",
+        "the keeper does not answer",
+    )
 
     assert desk.cli("keeper", "start")["pid"] not in (None, frozen)
 
@@ -132,7 +149,9 @@ def test_a_blocker_merged_with_plain_git_starts_its_dependent_and_a_list_only_re
     blocker, second = desk.task({"a": "a"}), desk.task({"b": "b"})
     taken, held = desk.task(blockers=(blocker.key,)), desk.task(blockers=(second.key,))
     desk.git("merge", "-q", blocker.branch)
-    assert (desk.folder / "a").read_text() == open(f"{desk.cli('task', 'take', taken.key)['worktree']}/a").read()  # noqa: PTH123, SIM115
+    assert (desk.folder / "a").read_text() == open(
+        f"{desk.cli('task', 'take', taken.key)['worktree']}/a"
+    ).read()  # noqa: PTH123, SIM115
     desk.cli("keeper", "stop")
     desk.set("gate.setup", f"echo $PPID >{sandbox.root}/set-up-by")
     desk.git("merge", "-q", "--no-edit", second.branch)
@@ -219,14 +238,18 @@ def test_a_checkout_that_cannot_be_written_stays_locked_as_after_a_kill(offline,
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
     assert (receipt.commit, "Do not commit there" in receipt.notes[-1]) == (offline.base, True)
-    commit = subprocess.run(["git", "commit", "--allow-empty", "-m", "x"], cwd=offline.folder, capture_output=True)
+    commit = subprocess.run(
+        ["git", "commit", "--allow-empty", "-m", "x"], cwd=offline.folder, capture_output=True
+    )
     assert (commit.returncode, offline.fresh(task).merged) == (128, True)
     offline.reconcile()
     assert ((offline.folder / "big").stat().st_size, offline.status) == (3 << 20, [])
     offline.assert_tidy()
 
 
-@pytest.mark.parametrize("typed", ["2h", " 90 Minutes ago", "9:30", "yesterday", "2020-01-31", "2020-01-31t10:00z"])
+@pytest.mark.parametrize(
+    "typed", ["2h", " 90 Minutes ago", "9:30", "yesterday", "2020-01-31", "2020-01-31t10:00z"]
+)
 def test_a_time_is_read_as_people_type_it(typed):
     assert moment(typed).timestamp() <= time.time()
 

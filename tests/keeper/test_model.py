@@ -72,7 +72,9 @@ class World:
         tree = repo.tree(tip)
         if name:
             blob = repo.run("hash-object", "-w", "--stdin", stdin=name.encode())
-            tree = repo.run("mktree", stdin=f"{repo.run('ls-tree', tip)}\n100644 blob {blob}\t{name}\n".encode())
+            tree = repo.run(
+                "mktree", stdin=f"{repo.run('ls-tree', tip)}\n100644 blob {blob}\t{name}\n".encode()
+            )
         commit = repo.run("commit-tree", "-p", tip, "-m", name or "By hand", tree)
         moved = repo.call("update-ref", "-m", "commit: more", f"refs/heads/{branch}", commit, tip, ok=None)
         return None if moved.status else commit
@@ -84,7 +86,9 @@ class World:
         landed = {each.receipt.commit: each for each in outcomes if each.receipt}
         assert len(landed) == sum(bool(each.receipt) for each in outcomes)
         receipts = desk.office.store.all(Receipt).values()
-        assert set(landed) == {each.commit for receipt in receipts for each in (receipt, receipt.earlier) if each}
+        assert set(landed) == {
+            each.commit for receipt in receipts for each in (receipt, receipt.earlier) if each
+        }
         accounted = list(self.by_hand)
         for commit, outcome in landed.items():
             receipt = outcome.receipt
@@ -100,7 +104,9 @@ class World:
         desk.assert_tidy()
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(2, 12))])
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(2, 12))]
+)
 def test_whatever_happens_only_approved_and_checked_commits_land(offline, seed):
     world = World(offline, seed)
     moves = [*[world.approve] * 3, *[world.restart] * 3, world.commit, world.move_base, world.withdraw]
@@ -119,7 +125,10 @@ def test_whatever_happens_only_approved_and_checked_commits_land(offline, seed):
         while ready := [task for task in keeper.judged.snapshot.tasks if task.state is State.READY]:
             world.requests += offline.approve(ready[0])
             refusal = keeper.until(lambda: offline.outcome(world.requests[-1])).refusal
-            assert refusal is None or (refusal.code, "has moved since" in ready[0].reason) == ("check-failed", True)
+            assert refusal is None or (refusal.code, "has moved since" in ready[0].reason) == (
+                "check-failed",
+                True,
+            )
             keeper.until_idle()
 
     world.assert_only_what_was_approved_and_checked_has_landed()

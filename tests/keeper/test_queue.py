@@ -46,7 +46,9 @@ def test_changes_are_checked_at_once_each_on_top_of_those_before_it(offline, che
         keeper.until(lambda: all(map(offline.outcome, requests)))
 
     assert len(checks.started) == 5
-    assert offline.git("rev-list", f"{before}..main").split() == [offline.receipt(t).commit for t in tasks[::-1]]
+    assert offline.git("rev-list", f"{before}..main").split() == [
+        offline.receipt(t).commit for t in tasks[::-1]
+    ]
     assert {offline.receipt(task).commit for task in tasks} == set(checks.passed)
     assert [each.text for each in timeline.entries(offline.office.store).values()][-1] == "5 of 5 merged."
     offline.assert_tidy()
@@ -108,8 +110,13 @@ def test_a_commit_that_differs_only_in_message_and_signature_reuses_the_pass(off
 
     receipt = offline.merge(one, squash=True, message="Other words")
 
-    assert (checks.passed, offline.git("log", "-1", "--format=%G? %s")) == ([receipt.checked_commit], "G Other words")
-    assert offline.git("rev-parse", f"{receipt.checked_commit}^{{tree}}") == offline.git("rev-parse", "main^{tree}")
+    assert (checks.passed, offline.git("log", "-1", "--format=%G? %s")) == (
+        [receipt.checked_commit],
+        "G Other words",
+    )
+    assert offline.git("rev-parse", f"{receipt.checked_commit}^{{tree}}") == offline.git(
+        "rev-parse", "main^{tree}"
+    )
     with offline.keeper() as keeper:
         keeper.until_idle()
     assert offline.merge(several, squash=True).commit == checks.passed[2]
@@ -139,7 +146,10 @@ def test_blockers_land_before_their_dependents(offline, checks):
     with offline.keeper() as keeper:
         [waiting] = offline.approve(dependent)
         keeper.until_idle()
-        assert (keeper.agenda.activities[dependent.id].text, checks.started) == ("waits for APP-1 to land", [])
+        assert (keeper.agenda.activities[dependent.id].text, checks.started) == (
+            "waits for APP-1 to land",
+            [],
+        )
         offline.approve(blocker)
         keeper.until(lambda: offline.outcome(waiting))
 

@@ -6,10 +6,24 @@ from office.keeper.steps import Check
 
 
 def check(name, alone=False):
-    return Check(id=name, task_id=name, key=name, why="", task=None, tip="", onto="", recipe="", squash=False, alone=alone)
+    return Check(
+        id=name,
+        task_id=name,
+        key=name,
+        why="",
+        task=None,
+        tip="",
+        onto="",
+        recipe="",
+        squash=False,
+        alone=alone,
+    )
 
 
-@given(st.integers(1, 4), st.lists(st.tuples(st.sampled_from(["asked", "ahead", "end"]), st.booleans()), max_size=30))
+@given(
+    st.integers(1, 4),
+    st.lists(st.tuples(st.sampled_from(["asked", "ahead", "end"]), st.booleans()), max_size=30),
+)
 def test_no_more_run_than_allowed_a_confirmation_runs_alone_and_none_starves(parallel, moves):
     wanted, running = {"asked": [], "ahead": []}, []
     for at, (move, alone) in enumerate([*moves, *[("end", False)] * 2 * len(moves)]):

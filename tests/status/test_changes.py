@@ -25,24 +25,46 @@ RECEIPT = Receipt(key="A-1", base="main", before="b", commit="c", tip="tip", lan
 SERIOUS = [Finding("a", 1, 1, "high", "Wrong")]
 
 
-def run(result="passed", onto="base", tip="tip", recipe=RECIPE.digest, stacked=False, unconfirmed=False, **check):
+def run(
+    result="passed", onto="base", tip="tip", recipe=RECIPE.digest, stacked=False, unconfirmed=False, **check
+):
     check = CheckResult(result=result, script_sha256="s", failure="The check failed", **check)
     bound = {"tip": tip, "onto": onto, "recipe": recipe, "stacked": stacked, "unconfirmed": unconfirmed}
     return GateRun(**bound, trees=(), commit="c", check=check, at=EARLIER)
 
 
 def review(verdict="clean", findings=(), stale=False, required=False):
-    found = Review(verdict=verdict, commit="tip", fork="f", patch_id="p", reviewed_at=EARLIER, findings=[*findings])
+    found = Review(
+        verdict=verdict, commit="tip", fork="f", patch_id="p", reviewed_at=EARLIER, findings=[*findings]
+    )
     return ReviewStatus(found, stale, required)
 
 
 def seen(**fields):
-    return Inspection(**{"tip": "tip", "base_tip": "base", "since": EARLIER, "tree": "tree", "last_run": "r", **fields})
+    return Inspection(
+        **{"tip": "tip", "base_tip": "base", "since": EARLIER, "tree": "tree", "last_run": "r", **fields}
+    )
 
 
 def task(**fields):
-    known = {"id": "1", "key": "A-1", "title": "", "description": "", "created_at": EARLIER, "updated_at": EARLIER}
-    return Task(**{**known, "status": "done", "state": State.NOT_CHECKED, "agent_id": "a", "has_commits": True, **fields})
+    known = {
+        "id": "1",
+        "key": "A-1",
+        "title": "",
+        "description": "",
+        "created_at": EARLIER,
+        "updated_at": EARLIER,
+    }
+    return Task(
+        **{
+            **known,
+            "status": "done",
+            "state": State.NOT_CHECKED,
+            "agent_id": "a",
+            "has_commits": True,
+            **fields,
+        }
+    )
 
 
 def sent(kind="check", tree="older", after_run="older", at=EARLIER, **fields):
@@ -51,7 +73,9 @@ def sent(kind="check", tree="older", after_run="older", at=EARLIER, **fields):
 
 def facts(**fields):
     known = {"task": task(), "gate": GateConfig(fix_rounds=2), "seen": seen(), "recipe": RECIPE}
-    return Facts(**{**known, "now": NOW, "base": "main", "review": ReviewStatus(None, False, False), **fields})
+    return Facts(
+        **{**known, "now": NOW, "base": "main", "review": ReviewStatus(None, False, False), **fields}
+    )
 
 
 FAILED = facts(runs=[run("failed", base_fails=False)])
@@ -107,7 +131,9 @@ def test_a_persons_commits_are_checked_once_they_have_rested():
     fresh = facts(task=task(agent_id=None), seen=seen(since=NOW))
 
     assert (work_out(fresh).due, work_out(fresh).holds_until) == (None, NOW + REST)
-    assert work_out(replace(fresh, now=NOW + REST)).due == work_out(replace(fresh, task=task())).due == "check"
+    assert (
+        work_out(replace(fresh, now=NOW + REST)).due == work_out(replace(fresh, task=task())).due == "check"
+    )
 
 
 def undone(tip):
