@@ -33,7 +33,7 @@ class Office:
         self.company_id = binding.company_id
         self.embedded = binding.url is None
         self.repo = Repo(self.folder)
-        self.store = Store.of_project(binding.project_id)
+        self.store = Store.of_project(binding.project_id, progress)
         self.state_dir = paths.office_state_dir(self.folder)
         self.worktrees_dir = worktrees_dir(binding.project_id)
         self.start_server = start_server

@@ -29,13 +29,17 @@ def load(path: Path, kind: type[V]) -> V | None:
         raw = path.read_bytes()
     except FileNotFoundError:
         return None
+    except (IsADirectoryError, PermissionError) as error:
+        raise _damaged(path, str(error.strerror)) from error
     try:
         require_known_version(str(path), msgspec.json.decode(raw, type=_Header).version, kind.NEWEST)
         return msgspec.json.decode(raw, type=kind)
-    except msgspec.DecodeError as error:
-        raise OfficeError(
-            "bad-record", f"{path} is damaged: {error}.", "Restore it from a backup, or move it away."
-        ) from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _damaged(path, str(error) if raw else "it is empty") from error
+
+
+def _damaged(path: Path, cause: str) -> OfficeError:
+    return OfficeError("bad-record", f"{path} is damaged: {cause}.", "Mend it, or move it away.")
 
 
 def save(path: Path, value: Versioned) -> None:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from office.base.clock import now
 from office.context import Office
-from office.records.costs import TaskBudget
+from office.records.costs import OutsideRun, ReviewUsage, TaskBudget
+from office.records.runs import RunRecord
 
 if TYPE_CHECKING:
     from office.costs.total import Cost, Total
@@ -33,6 +34,9 @@ def exceeded(office: Office, task_id: str) -> str | None:
     from office.costs.money import dollars
     from office.costs.total import Total
 
+    for damage in office.store.damaged(RunRecord, ReviewUsage):
+        if not office.store.get(OutsideRun, damage.key):  # Paperclip's count of the same run.
+            return f"A budget is set, and what was spent is not known. {damage.message} {damage.error().fix}"
     costs = recorded_costs(office, task_id if for_month is None else None)
     ours = [cost for cost in costs if task_id and cost.task_id == task_id]
     for whose, limit, counted in (("task", for_task, ours), ("month", for_month, this_month(costs))):

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
+
+from msgspec.structs import replace
 
 from office.base.clock import now
 from office.config import settings
@@ -29,7 +31,12 @@ def recorded_costs(office: Office, task_id: str | None = None) -> list[Cost]:
         *(pair for pair in store.all(OutsideRun).items() if pair[0] not in metered),
         *store.all(ReviewUsage).items(),
     ]
-    return [_cost(key, record, own) for key, record in records if task_id in (None, record.task_id)]
+    costs = [_cost(key, record, own) for key, record in records if task_id in (None, record.task_id)]
+    for damage in store.damaged(ReviewUsage) if task_id is None else ():  # So that no total looks complete.
+        at = datetime.fromtimestamp(damage.path.stat().st_mtime, UTC)
+        unknown = _cost(damage.key, OutsideRun(task_id="", agent_id="", at=at, usage=None), own)
+        costs.append(replace(unknown, kind="review"))
+    return costs
 
 
 def all_costs(office: Office, runs: Iterable[Run], task_id: str | None = None) -> list[Cost]:

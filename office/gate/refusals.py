@@ -22,6 +22,8 @@ def require_open(task: Task) -> None:
 def require_gateable(office: Office, task: Task, change: Change) -> None:
     """Refuse what the gate would not take, wherever the change is to go afterwards."""
     key = task.key
+    if damage := office.store.damaged_tasks().get(task.id):
+        raise damage.error()
     if change.receipt:
         raise merged_already(task, change.receipt)
     require_open(task)

@@ -64,6 +64,7 @@ def move_base(office: Office, key: str, journal: Journal) -> list[str] | None:
 
 def recover(office: Office) -> list[str]:
     """Finish or clear up each interrupted move of the base, and say which. The caller holds `base_lock`."""
+    office.store.require_whole(Journal)  # The base may be half moved.
     told = []
     for key, journal in office.store.all(Journal).items():
         if journal.step != "recorded":

@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from office.base import formats
+from office.base.errors import OfficeError
 from office.base.paths import data_dir, folder_key
 
 
@@ -23,8 +24,26 @@ def find_binding(folder: Path) -> Binding | None:
 
 
 def all_bindings() -> list[Binding]:
-    found = (formats.load(path, Binding) for path in (data_dir() / "offices").glob("*.json"))
-    return sorted(filter(None, found), key=lambda binding: binding.session.casefold())
+    """Without the damaged ones: one office's file must not close the others."""
+    found = (binding for binding in _every_binding().values() if binding)
+    return sorted(found, key=lambda binding: binding.session.casefold())
+
+
+def damaged_bindings() -> list[Path]:
+    return [path for path, binding in _every_binding().items() if binding is None]
+
+
+def _every_binding() -> dict[Path, Binding | None]:
+    found: dict[Path, Binding | None] = {}
+    for path in (data_dir() / "offices").glob("*.json"):
+        try:
+            if binding := formats.load(path, Binding):
+                found[path] = binding
+        except OfficeError as error:
+            if error.code != "bad-record":
+                raise
+            found[path] = None
+    return found
 
 
 def save_binding(binding: Binding) -> None:

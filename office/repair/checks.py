@@ -11,6 +11,7 @@ from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean
 from office.repair import agent_checks, git_checks, keeper_checks, project_checks, server_checks, task_checks
 from office.repair.orphaned_worktrees import check_worktrees
+from office.repair.record_checks import check_records
 from office.repair.rows import Row, from_error, not_checked
 from office.repair.site import Site
 
@@ -31,6 +32,7 @@ CHECKS = (
     Check("disk space", server_checks.check_disk),
     Check("programs", server_checks.check_programs),
     Check("settings", server_checks.check_settings),
+    Check("records", check_records),
     Check("server", server_checks.check_server),
     Check("token", server_checks.check_token, ("server",)),
     Check("server version", server_checks.check_version, _ONLINE),

@@ -16,7 +16,7 @@ class Row:
     detail: str
     fix: str = ""  # What the remedy does, or else what the person can do.
     remedy: Callable[[], object] | None = None  # Only what loses nothing and is safe to repeat.
-    offer: Callable[[], object] | None = None  # Would spend money, so only a key in Repair applies it.
+    offer: Callable[[], object] | None = None  # Has a price, so only a key in Repair applies it.
     fixed: bool = False
     waits_for: str = ""  # The check whose failure kept this one from running.
 

@@ -19,7 +19,7 @@ from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, last_ended, live_run
-from office.tasks.state import Facts, Group, State, work_out
+from office.tasks.state import Facts, Group, State, Verdict, work_out
 
 RECORD_KINDS = (
     Receipt,
@@ -114,6 +114,7 @@ class Assembler:
         self._exact = office.store.all(ExactText)
         self._pull_requests = office.store.all(PullRequest)
         self._shared = {} if office.embedded else office.store.all(FromElsewhere)
+        self._damaged = office.store.damaged_tasks()
         self.holds_until: datetime | None = None
 
     def task(self, issue: Issue) -> Task:
@@ -121,6 +122,12 @@ class Assembler:
         branch, worktree = self._checkout(issue)
         blockers = self._blockers(issue)
         verdict = work_out(self._facts(issue, runs, branch, blockers))
+        if (
+            (damage := self._damaged.get(issue.id))
+            and verdict.state.group is not Group.DONE
+            and not live_run(runs)
+        ):
+            verdict = Verdict(State.UNKNOWN, f"{damage.message} {damage.error().fix}")
         if verdict.holds_until:
             self.holds_until = min(verdict.holds_until, self.holds_until or verdict.holds_until)
         stored, exact, verify = issue.description or "", self._exact.get(issue.id), self._verify.get(issue.id)
@@ -187,7 +194,7 @@ class Assembler:
         shared = self._shared.get(issue.id)
         if not shared or not shared.review:
             return None
-        own = self._office.store.get(Review, issue.id)
+        own = self._office.store.if_whole(Review, issue.id)
         return shared.review if own is None or own.reviewed_at < shared.review.reviewed_at else None
 
     def _facts(
@@ -287,7 +294,7 @@ class Assembler:
             if status == "done" and not resolved:
                 empty = own is not None and self._ended_empty(own)
                 resolved = own is None or (empty and (self._is_history(own) or own.id in self._accepted))
-                dead = empty
+                dead = empty and related.id not in self._damaged
                 # An agent starts from the base of the project's own folder, whatever this clone has.
                 if own and issue.assignee_agent_id and self._office.binding.elsewhere:
                     resolved = resolved or bool(self._landed_elsewhere(own, None))

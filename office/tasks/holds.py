@@ -70,7 +70,7 @@ def is_due(office: Office, task: Task) -> bool:
     if not task.held:
         return _starts_too_early(office, task)
     # A receipt may be newer than `task`.
-    landed = (blocker.resolved or office.store.get(Receipt, blocker.id) for blocker in task.blockers)
+    landed = (blocker.resolved or office.store.if_whole(Receipt, blocker.id) for blocker in task.blockers)
     return task.closed or bool(task.assignee) or all(landed)
 
 

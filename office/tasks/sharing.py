@@ -83,7 +83,7 @@ def confirm_landings(office: Office) -> None:
     store = office.store
     _confirm_undoings(office)
     due = [key for key, each in store.all(FromElsewhere).items() if _landed_at(each) != each.confirmed_commit]
-    for task_id in due:
+    for task_id in set(due) - store.damaged_tasks().keys() if due else ():
         with locked(store.lock_path("sharing"), "reading teammates' records"):
             if not (shared := store.get(FromElsewhere, task_id)):
                 continue
@@ -133,7 +133,7 @@ def _confirm_undoings(office: Office) -> None:
     """A landing of ours is no more once a teammate's revert of it is on our base."""
     repo, store = office.repo, office.store
     for task_id, shared in store.all(FromElsewhere).items():
-        undone, own = shared.undone, shared.undone and store.get(Receipt, task_id)
+        undone, own = shared.undone, shared.undone and store.if_whole(Receipt, task_id)
         if not (undone and own and undone.how == "reverted" and undone.receipt.commit == own.commit):
             continue
         if repo.resolve(undone.commit) and repo.is_ancestor(undone.commit, branch_ref(office.base)):
