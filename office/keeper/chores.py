@@ -11,6 +11,7 @@ from office.base.crash import explained
 from office.context import Office
 from office.gate.log import log_of
 from office.keeper import alerts
+from office.keeper.pruning import prune
 from office.landing.sync import keep_up
 from office.records.gate import BASE, GateRuns, Inspection, SendBacks
 from office.records.requests import Outcome, Setback
@@ -82,7 +83,7 @@ class Chores:
 
 
 def _tidy(office: Office, snapshot: Snapshot) -> None:
-    """What was kept about a change goes a day after its landing. The receipt and the timeline stay."""
+    """What was kept about a change goes a day after its landing. The receipt stays."""
     store, old = office.store, now() - _KEPT_FOR
     for name, outcome in store.all(Outcome).items():
         if outcome.at < old:
@@ -92,3 +93,4 @@ def _tidy(office: Office, snapshot: Snapshot) -> None:
             for kind in (GateRuns, SendBacks, Setback, Inspection):
                 store.delete(kind, task_id)
             log_of(office, task_id).unlink(missing_ok=True)
+    prune(office, snapshot)
