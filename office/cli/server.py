@@ -30,7 +30,10 @@ def add_server(parser: argparse.ArgumentParser) -> None:
     verbs.add("token", "print a bearer token for scripts", _token, "office server token")
     verbs.add("open", "open its web page, and show how to sign in", _open, "office server open")
     backup = verbs.add(
-        "backup", "save its data; no run is interrupted", _backup, "office server backup ~/saved"
+        "backup",
+        "save its data and office's records; no run is interrupted",
+        _backup,
+        "office server backup ~/saved",
     )
     backup.add_argument("file", metavar="FILE", nargs="?", help="a new file, or a folder to put one in")
     restore = verbs.add("restore", "replace its data by a backup", _restore, "office server restore --yes")
@@ -84,8 +87,10 @@ def _backup(args: Args) -> Report:
 
 
 def _restore(args: Args) -> Report:
+    from office.repair.restore import restore
+
     archive = typed_path(args.file).absolute() if args.file else server.newest_backup()
     confirm(args, f"Stop all agents and replace every project and task on the embedded server by {archive}?")
-    replaced = server.restore(archive, progress)
+    replaced = restore(archive, progress)
     lines = [f"restored {archive}", *([f"what was there is saved as {replaced}"] if replaced else [])]
     return Report({"restored": archive, "replaced": replaced}, lines)

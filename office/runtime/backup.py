@@ -1,4 +1,4 @@
-"""The embedded server's backups: database, files and secrets in one archive. Callers hold its lock."""
+"""Backups: database, files, secrets and records in one archive. Callers hold its lock."""
 
 import gzip
 import io
@@ -18,7 +18,7 @@ from office.base import formats, paths
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.formats import Versioned
-from office.runtime import postgres, programs
+from office.runtime import postgres, programs, saved_records
 from office.runtime.home import ServerHome
 
 _MANIFEST = "backup.json"
@@ -95,6 +95,11 @@ def _fill(archive: tarfile.TarFile, home: ServerHome) -> None:
             _add_bytes(archive, "postgres/backup_label", label.encode())
         # The log comes last: replaying it mends whatever changed while the rest was copied.
         _add_tree(archive, home.data, home.data / _WAL)
+    # After the database, so that no task in it lacks a record that was written with it.
+    for path in saved_records.files_to_save():
+        with suppress(FileNotFoundError, IsADirectoryError):
+            name = f"{saved_records.FOLDER}/{path.relative_to(paths.data_dir()).as_posix()}"
+            _add_bytes(archive, name, path.read_bytes())
 
 
 @contextmanager
@@ -182,9 +187,11 @@ def finish_restore(home: ServerHome) -> None:
         state.paperclip_version = manifest.paperclip_version
         home.save(state)
         home.cookie_file.unlink(missing_ok=True)
+        saved_records.put_back(waiting / saved_records.FOLDER)
         if home.data.exists():
             shutil.rmtree(home.data)
         waiting.rename(home.data)
+    shutil.rmtree(home.data / saved_records.FOLDER, ignore_errors=True)
     (home.data / _MANIFEST).unlink(missing_ok=True)
 
 

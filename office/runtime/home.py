@@ -9,11 +9,13 @@ import msgspec
 
 from office.base import formats, paths
 from office.base.daemons import is_held
+from office.base.errors import OfficeError
 from office.base.formats import Versioned
 
 Part = Literal["paperclip", "postgres"]
 
 OWNER_EMAIL = "owner@office.invalid"
+UNKNOWN_VERSION = "unknown"
 
 
 def _secret() -> str:
@@ -86,7 +88,12 @@ class ServerHome:
         return is_held(self.life_lock(part))
 
     def state(self) -> State:
-        return formats.load(self.root / "state.json", State) or State()
+        try:
+            return formats.load(self.root / "state.json", State) or State()
+        except OfficeError as error:
+            if error.code != "bad-record":
+                raise
+            return State(paperclip_version=UNKNOWN_VERSION)  # The next start finds out the rest.
 
     def secrets(self) -> Secrets | None:
         return formats.load(self.secrets_file, Secrets)

@@ -13,7 +13,7 @@ from office.base.files import write_atomic
 from office.base.processes import ProcessId, end_tree, new_tree
 from office.base.progress import Progress
 from office.runtime import backup, daemon, postgres, programs
-from office.runtime.home import OWNER_EMAIL, Secrets, ServerHome, State
+from office.runtime.home import OWNER_EMAIL, UNKNOWN_VERSION, Secrets, ServerHome, State
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", *NETWORK_VARIABLES)
 NOTHING_PHONES_HOME = {
@@ -30,6 +30,8 @@ def bring_up(home: ServerHome, progress: Progress) -> None:
     """Start what is missing. It goes on from wherever a killed command left off."""
     programs.ensure_programs("paperclip", progress=progress)
     backup.finish_restore(home)
+    if home.state().paperclip_version == UNKNOWN_VERSION:  # Its ports were lost with it.
+        bring_down(home)
     secrets, state = _secrets(home), home.state()
     state.ready = False
     home.save(state)
@@ -64,6 +66,8 @@ def bring_up(home: ServerHome, progress: Progress) -> None:
 def bring_down(home: ServerHome) -> None:
     state = home.state()
     state.ready = False
+    if not state.pid and home.alive("paperclip") and (found := _find_paperclip(home)):
+        state.pid, state.started = found.pid, found.started
     home.save(state)
     _end_paperclip(state)
     postgres.stop(home)
@@ -105,6 +109,14 @@ def _protect_from_migration(home: ServerHome, state: State, progress: Progress) 
         progress(f"Paperclip {state.paperclip_version} → {pinned}: the data was first saved to {saved}")
     state.paperclip_version = pinned
     home.save(state)
+
+
+def _find_paperclip(home: ServerHome) -> ProcessId | None:
+    import psutil
+
+    ours = [str(home.secrets_file), OWNER_EMAIL, str(home.root / "port")]
+    found = (each for each in psutil.process_iter(["cmdline"]) if (each.info["cmdline"] or [])[-3:] == ours)
+    return next((ProcessId.of(each.pid) for each in found), None)
 
 
 def _end_paperclip(state: State) -> None:

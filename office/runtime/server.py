@@ -1,7 +1,7 @@
 """The embedded Paperclip: one for all of a user's offices, started by whichever command needs it."""
 
 import time
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -158,19 +158,24 @@ def newest_backup() -> Path:
     return backup.newest(ServerHome.current())
 
 
-def restore(archive: Path, progress: Progress = quiet) -> Path | None:
-    """Put a backup in place and start the server. Returns the backup that it made of what was there."""
+def restore(
+    archive: Path, progress: Progress = quiet, meanwhile: AbstractContextManager[None] | None = None
+) -> Path | None:
+    """Put a backup in place and start the server. Returns the backup that it made of what was there.
+
+    `meanwhile` is entered once the backup has been found whole, and lasts until the server is up.
+    """
     from office.runtime import backup, launch
 
     home = ServerHome.current()
     with _in_charge(home, progress):
         backup.finish_restore(home)
         progress(f"reading {archive}")
-        with backup.unpacked(home, archive) as swap_in:
+        with backup.unpacked(home, archive) as swap_in, meanwhile or nullcontext():
             launch.bring_down(home)
             replaced = backup.write(home, None, "before-restore") if home.database.exists() else None
             swap_in()
-        launch.bring_up(home, progress)
+            launch.bring_up(home, progress)
         return replaced
 
 
