@@ -253,7 +253,7 @@ def _holder(cwd: Path, env: Mapping[str, str]) -> Iterator[tuple[subprocess.Pope
                 [sys.executable, "-I", "-S", str(_HOLDER)],
                 cwd=cwd,
                 env=own,
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,

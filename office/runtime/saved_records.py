@@ -55,8 +55,11 @@ def put_back(saved: Path) -> None:
 
 
 def _saved_kinds() -> list[type[Record]]:
-    needed = (kind for kind in every_kind() if rule_for(kind.KIND).stops != "nothing")
-    return [kind for kind in dict.fromkeys((*needed, *_NOT_MADE_AGAIN)) if kind not in _NEVER]
+    return [
+        kind
+        for kind in every_kind()
+        if kind in _NOT_MADE_AGAIN or (rule_for(kind.KIND).stops != "nothing" and kind not in _NEVER)
+    ]
 
 
 def _keys(store: Store, kind: type[Record]) -> list[str]:
