@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from office.base.text import nearest
+from office.base.text import nearest, start_of
 from office.records.runs import RunRecord
 from office.records.store import Store
 
@@ -64,5 +64,8 @@ def _from_paperclip(run: "Run") -> str:
         if words in said:
             return sentence
     if run.error_code == "setup_failed":
-        return f"Paperclip could not prepare the worktree. {said[:400]}".strip()
-    return said[:400] or f"The run failed, and Paperclip gives no cause but {run.error_code or run.status!r}."
+        return f"Paperclip could not prepare the worktree. {start_of(said, 400)}".strip()
+    return (
+        start_of(said, 400)
+        or f"The run failed, and Paperclip gives no cause but {run.error_code or run.status!r}."
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.processes import run_streaming
+from office.base.text import end_of
 from office.campaigns.scenario import MAIN, Case, Commit, Origin
 from office.git.repo import NO_HOOKS, OWN_IDENTITY, Repo, without_git
 
@@ -83,7 +84,7 @@ def run_in(repo: Repo, argv: Sequence[str | Path], cancel: threading.Event | Non
 
     def keep(text: str) -> None:
         nonlocal tail
-        tail = (tail + text)[-_TAIL:]
+        tail = end_of(tail + text, _TAIL)
 
     env = without_git() | repo.env
     ending = run_streaming(

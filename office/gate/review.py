@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError, usage_error
 from office.base.progress import Progress, quiet
-from office.base.text import counted, one_line, require_utf8, storable
+from office.base.text import counted, one_line, require_utf8, start_of, storable
 from office.context import Office
 from office.gate.change import Change, load_change
 from office.git import changes, replay
@@ -188,6 +188,6 @@ def _keeping(earlier: Review, made: Review) -> Review:
 def _record(office: Office, task: Task, made: Review, progress: Progress) -> None:
     office.store.put(task.id, made)
     try:
-        publish(office, task.id, f"review: {summary(made)}"[:200], made)
+        publish(office, task.id, start_of(f"review: {summary(made)}", 200), made)
     except OfficeError as error:
         progress(f"the review is recorded here, but not on the task: {error.message}")

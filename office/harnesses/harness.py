@@ -17,6 +17,7 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.paths import state_dir
+from office.base.text import end_of
 from office.config.settings import Price
 from office.harnesses.environment import is_login_variable, user_environment
 from office.harnesses.transcript import Transcript
@@ -186,7 +187,7 @@ class Harness(ABC):
     def _broken(self, said: str) -> OfficeError:
         return OfficeError(
             "harness-failed",
-            f"{self.title} did not list its models: {said.strip()[-400:] or 'it said nothing'}",
+            f"{self.title} did not list its models: {end_of(said.strip(), 400) or 'it said nothing'}",
             f"Start {self.program()} yourself to see what it needs.",
         )
 

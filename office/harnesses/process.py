@@ -6,6 +6,7 @@ from pathlib import Path
 
 from office.base.files import write_atomic
 from office.base.processes import Ending, run_streaming
+from office.base.text import end_of
 from office.harnesses.environment import secrets_in
 from office.harnesses.harness import Harness, Launch
 from office.harnesses.transcript import Entry, Event, Transcript, parse_event
@@ -78,5 +79,5 @@ def _failure(harness: Harness, ending: Ending, transcript: Transcript, warnings:
     if transcript.failure or (ending.ok and transcript.finished):
         return transcript.failure
     how = f"was killed by signal {-ending.status}" if ending.status < 0 else f"exited {ending.status}"
-    said = f": {' '.join(warnings.split())[-400:]}" if warnings else "."
+    said = f": {end_of(' '.join(warnings.split()), 400)}" if warnings else "."
     return Failure("harness", f"{harness.title} {how} before it had finished{said}")

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from office.base.text import start_of
 from office.records.runs import Failure, FailureKind, Usage
 
 Kind = Literal["prompt", "text", "thinking", "tool-call", "tool-result", "tokens", "notice", "error"]
@@ -135,7 +136,7 @@ _CAUSES: tuple[tuple[FailureKind, str, str], ...] = (
 
 def model_failure(said: str, status: object = None) -> Failure:
     """Name the cause of a failed model call, from its HTTP status where there is one, else from its words."""
-    said = " ".join(said.split())[:400]
+    said = start_of(" ".join(said.split()), 400)
     code = str(status or "".join(re.findall(r"^(?:API Error:? )?(\d{3})\b", said)))
     detail = said if code in said else f"{code} {said}"
     for evidence in (code, said):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from office.base.clock import now
 from office.base.daemons import rotate
-from office.base.text import one_line
+from office.base.text import one_line, start_of
 
 
 def write(path: Path, words: str) -> None:
-    line = f"{now().astimezone():%Y-%m-%d %H:%M:%S.%f}"[:-3] + f" {one_line(words)[:2000]}\n"
+    line = f"{now().astimezone():%Y-%m-%d %H:%M:%S.%f}"[:-3] + f" {start_of(one_line(words), 2000)}\n"
     with suppress(OSError):  # A full disk must not stop the work that it tells of.
         rotate(path)
         with os.fdopen(

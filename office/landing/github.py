@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from office.base.errors import OfficeError
+from office.base.text import end_of
 from office.git import remotes
 from office.git.repo import Repo, without_git
 from office.records.remotes import Checks
@@ -103,6 +104,6 @@ class GitHub:
         except subprocess.TimeoutExpired as error:
             raise OfficeError("github", f"gh gave no answer within {_SECONDS} s.", "Try again.") from error
         if done.returncode:
-            cause = done.stderr.strip()[-1000:]
+            cause = end_of(done.stderr.strip(), 1000)
             raise OfficeError("github", f"gh pr {words[0]} failed: {cause}", "See: gh auth status")
         return done.stdout

@@ -4,7 +4,7 @@ import re
 
 from office.base.errors import OfficeError, usage_error
 from office.base.locks import locked
-from office.base.text import storable
+from office.base.text import start_of, storable
 from office.context import Office
 from office.gate.change import Change, load_change, load_diff, require_settled
 from office.gate.check import explain
@@ -122,7 +122,7 @@ def _line_text(office: Office, task: Task, path: str, number: int, old_side: boo
         line for file in files if file.file.path == path for hunk in file.hunks for line in hunk.lines
     ):
         if (line.old if old_side else line.new) == number:
-            return line.text[:500]
+            return start_of(line.text, 500)
     raise usage_error(
         f"The diff of {task.key} has no line {number} of {path}.", f"See it with: office task diff {task.key}"
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from office.base.text import start_of
 from office.context import Office
 from office.paperclip import requests
 from office.paperclip.issues import get_issue, update_issue
@@ -28,7 +29,7 @@ def is_unattended(office: Office, issue: Issue) -> bool:
 
 def park(office: Office, issue: Issue, why: str) -> None:
     # As the user: an agent may only name itself as the one to unblock, and is then woken to do it.
-    descriptor = {"owner": "board", "action": why[:1000]}
+    descriptor = {"owner": "board", "action": start_of(why, 1000)}
     blocked = {"status": "blocked", "unblockDescriptor": descriptor}
     update_issue(office.api, issue.id, blocked | _without_merged_blockers(office, issue))
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from html import escape
 from pathlib import Path
 
-from office.base.text import one_line
+from office.base.text import one_line, start_of
 from office.config import settings
 from office.session import tmux
 from office.session.listing import FOLDER_OPTION
@@ -39,7 +39,7 @@ def _ring() -> None:
 
 
 def _notify_desktop(title: str, text: str) -> bool:
-    text = text[:_MAX_TEXT_LENGTH]
+    text = start_of(text, _MAX_TEXT_LENGTH)
     if sys.platform == "darwin":
         argv = ["osascript", "-e", _APPLESCRIPT, title, text]
     else:  # The body of a notification is markup, in which notify-send also reads backslash escapes.

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from office.base.text import start_of
 from office.git.worktrees import uncommitted
 from office.tools import trimming
 from office.tools.declaration import Arguments, Tool
@@ -118,7 +119,7 @@ def _set_status(given: SetStatus, link: Link) -> Any:
         if not given.comment:
             raise ToolError(Cause.ARGUMENTS, "To set blocked, say in `comment` what the task waits for.")
         owner = {"agentId": link.me.agent_id}
-        waiting["unblockDescriptor"] = {"owner": owner, "action": given.comment.strip()[:1000]}
+        waiting["unblockDescriptor"] = {"owner": owner, "action": start_of(given.comment.strip(), 1000)}
         if link.has_only_merged_blockers(given.key):  # Paperclip would wake the agent at once to say so.
             waiting["blockedByIssueIds"] = []
     issue = link.call(UPDATE, given.key, status=given.status, comment=given.comment, **waiting)
@@ -129,7 +130,7 @@ def _set_status(given: SetStatus, link: Link) -> Any:
 def _require_committed(key: str | None, link: Link) -> None:
     left = uncommitted(link.worktree) if link.worktree else []
     if left and (key is None or link.call(TASK, key)["id"] == link.me.task_id):
-        names = ", ".join(file.path for file in left[:20])
+        names = ", ".join(file.path for file in left[:20]) + f" and {len(left) - 20} more" * (len(left) > 20)
         raise ToolError(Cause.GUARD, f"Not committed: {names}. Commit or remove them, or set `anyway`.")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from office.base.errors import OfficeError
+from office.base.text import start_of
 from office.records import exact
 from office.records.store import Store
 from office.tools.endpoints import TASK, Endpoint, Request
@@ -140,7 +141,7 @@ class Link:
 
 def _complaint(reply: Any) -> str:
     if not isinstance(reply, dict):
-        return str(reply)[:400]
+        return start_of(str(reply), 400)
     details = reply.get("details")
     faults = [str(each.get("message")) for each in details] if isinstance(details, list) else []
-    return "; ".join([str(reply.get("error")), *faults])[:1000]
+    return start_of("; ".join([str(reply.get("error")), *faults]), 1000)

@@ -7,7 +7,7 @@ from functools import partial
 
 from office.agents.bundle import role_prompt
 from office.agents.roles import REVIEWER
-from office.base.text import one_line
+from office.base.text import one_line, start_of
 from office.context import Office
 from office.gate.reviewers.choice import RoleModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
@@ -66,7 +66,8 @@ def read(office: Office, repo: Repo, base: str, tip: str, chosen: RoleModel, met
             if outcome.failure:
                 problem = meter.why_stopped or outcome.failure.message
             elif (answer := parse_answer(outcome.text)) is None:
-                problem = f"The reviewer's answer is not a list of findings: {one_line(outcome.text)[:200]!r}"
+                said = start_of(one_line(outcome.text), 200)
+                problem = f"The reviewer's answer is not a list of findings: {said!r}"
             else:
                 findings += answer
         skipped += [(path, "not read") for path in batch if problem]
