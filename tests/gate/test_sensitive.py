@@ -33,7 +33,8 @@ describe('shop', () => {
 });
 """
 NEW_IT = "\n  it('subtracts', () => {\n    expect(sub(1, 1)).toBe(0);\n  });\n"
-RUST = "fn add() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        assert!(add() > 0);\n    }\n}\n"
+RUST = "fn add() -> u8 { 1 }\n\n#[cfg(test)]\nmod tests {\n"
+RUST += "    #[test]\n    fn adds() {\n        assert!(add() > 0);\n    }\n}\n"
 
 
 @pytest.mark.parametrize(
@@ -118,13 +119,12 @@ def test_each_kind_of_file_is_told_for_what_it_is(offline, sandbox):
             **dict.fromkeys(
                 ("bin/ci", "src/contest.py", "src/latest.txt", "Makefile", "src/ShopTest.java"), "y\n"
             ),
-            **{
-                "pkg/a_test.go": None,
-                "tests/test_new.py": "new = 1\n",
-                "tests/conftest.py": "",
-                "value": "2\n",
-            },
-            **{"tests/test_shop.py": None, "tests/off_shop.py": PYTHON},
+            "pkg/a_test.go": None,
+            "tests/test_new.py": "new = 1\n",
+            "tests/conftest.py": "",
+            "value": "2\n",
+            "tests/test_shop.py": None,
+            "tests/off_shop.py": PYTHON,
         }
     )
 

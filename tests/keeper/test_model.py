@@ -56,9 +56,8 @@ class World:
 
     def commit(self):
         task, name = self.open_task(), f"more-{self.dice.getrandbits(32)}"
-        if commit := self.commit_on(task.branch, name):
+        if self.commit_on(task.branch, name) and task.worktree.exists():
             self.desk.office.repo.call("-C", task.worktree, "reset", "-q", "--hard", ok=None)
-            self.desk.record_review(task) if self.desk.office.repo.tip(task.branch) == commit else None
 
     def move_base(self):
         """Without a new file, so that the user's checkout need not follow."""
@@ -121,7 +120,7 @@ def test_whatever_happens_only_approved_and_checked_commits_land(offline, seed):
     with offline.keeper() as keeper:
         keeper.until(lambda: not queue.open_requests(offline.office))
         keeper.until_idle()
-        # One at a time, all that is called ready lands, unless it fails only beside what landed since its pass.
+        # One at a time, all that is called ready lands, unless it fails with what landed since its pass.
         while ready := [task for task in keeper.judged.snapshot.tasks if task.state is State.READY]:
             world.requests += offline.approve(ready[0])
             refusal = keeper.until(lambda: offline.outcome(world.requests[-1])).refusal
