@@ -39,7 +39,7 @@ _FAREWELL = """\
 name=${1:-world}
 echo "Goodbye, $name."
 """
-_LABEL = "Prepared for the demo: no agent wrote this change. The gate that it meets is the real one."
+_LABEL = "Prepared for the demo: no agent wrote this change. The gate that checks it is the real one."
 
 START = {
     "README.md": _README.format("Says hello."),
@@ -54,7 +54,7 @@ CHANGES = (
     Prepared(
         "Prepared: add a farewell",
         "lands",
-        f"{_LABEL}\n\nIt lands. Open it in Work (5), read the diff, then press m and y.",
+        f"{_LABEL}\n\nIt passes its check. Read it in Work (w), then press m and y to land it.",
         {
             "farewell.sh": _FAREWELL,
             "test.sh": _TEST + '[ "$(sh farewell.sh)" = "Goodbye, world." ] && echo "ok: farewell"\n',
@@ -63,13 +63,13 @@ CHANGES = (
     Prepared(
         "Prepared: shorten the greeting",
         "fails its check",
-        f"{_LABEL}\n\nIt fails its check: test.sh expects the old words. Try to merge it in Work (5).",
+        f"{_LABEL}\n\nIt fails its check: test.sh expects the old words. Work (w) shows the output.",
         {"greet.sh": _GREET.replace("Hello", "Hi")},
     ),
     Prepared(
         "Prepared: reword the README",
         "conflicts",
-        f"{_LABEL}\n\nIt conflicts, because main has changed the same line since. Work (5) names the file.",
+        f"{_LABEL}\n\nIt conflicts, because main has changed the same line since. Work (w) shows where.",
         {"README.md": _README.format("A small, friendly greeter.")},
     ),
 )

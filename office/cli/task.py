@@ -67,6 +67,7 @@ def seconds(text: str) -> float:
 
 def _new(args: Args) -> Report:
     from office.status.feed import current
+    from office.tasks.chosen import chosen
     from office.tasks.filing import Draft, file_task
 
     office = office_of(args)
@@ -78,6 +79,7 @@ def _new(args: Args) -> Report:
         assign=args.assign,
         priority=args.priority,
         land=args.land,
+        chosen=chosen(office) is None,  # An open Board keeps its cursor and its filter.
     )
     if args.blocker:
         current(office, progress)  # A blocker may have been merged by hand.
@@ -112,7 +114,8 @@ def _list(args: Args) -> Report:
             [], ["no task matches" if args.search or args.needs_you else "no tasks in this project"]
         )
     rows = [
-        (task.key, task.status_word, task.state.value, task.assignee or "-", task.title) for task in tasks
+        (task.key, task.status_word, task.state.value, task.assignee or task.held_for or "-", task.title)
+        for task in tasks
     ]
     return Report([], table([("KEY", "STATUS", "STATE", "WHO", "TITLE"), *rows]))
 
@@ -151,10 +154,11 @@ def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
     facts = {
         "status": task.status_word,
         "state": f"{task.state.value}: {task.reason}" if task.reason else task.state.value,
-        "assigned": task.assignee,
+        "assigned": task.assignee or (task.held_for and f"{task.held_for}, once it can start"),
         "priority": task.priority,
         "lands": "by itself, once it has passed" if task.land == "auto" and not task.merged else None,
         "blockers": ", ".join(f"{b.key}{' (merged)' if b.resolved else ''}" for b in task.blockers),
+        "overlaps": ", ".join(task.overlaps),
         "verify": task.verify,
         "to confirm": task.unconfirmed_verify and f"verify command {task.unconfirmed_verify}",
         "review": detail.review and f"{detail.review.verdict} at {detail.review.commit[:7]}{foreign}",

@@ -1,6 +1,7 @@
 """The verbs of `office task` that steer a task."""
 
 import argparse
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -22,11 +23,16 @@ if TYPE_CHECKING:
     from office.context import Office
     from office.tasks.model import Task
 
+_KEY = re.compile(r"\s*\w+-\d+\s*")
+
 
 def add_actions(verbs: Subcommands) -> None:
     def add(name: str, summary: str, handler: Handler, example: str = "") -> argparse.ArgumentParser:
         parser = verbs.add(name, summary, handler, f"office task {name} DEV-1 {example}".rstrip())
-        parser.add_argument("key", metavar="KEY", nargs="?" if name == "retry" else None)
+        if name in ("assign", "cancel", "retry", "close"):
+            parser.add_argument("keys", metavar="KEY", nargs="*" if name == "retry" else "+")
+        else:
+            parser.add_argument("key", metavar="KEY")
         return parser
 
     tell = add("tell", "say something to its agent, which costs a run", _tell, "'Use the existing helper'")
@@ -35,11 +41,11 @@ def add_actions(verbs: Subcommands) -> None:
     note = add("note", "add a note for people; it wakes nobody", _note, "'Seen in production too'")
     note.add_argument("text", metavar="TEXT", help="- reads standard input")
     add("cancel", "stop it and close it; its branch stays", _cancel)
+    add("close", "accept it as finished, though it has no code", _close)
     add("stop", "stop its live run and leave it open", _stop)
     add("take", "do it by hand, in its own worktree", _take)
-    add("assign", "give it to an agent, to you, or to nobody", _assign, "Builder").add_argument(
-        "to", metavar="yes|no|me|AGENT", nargs="?", default="yes"
-    )
+    assign = add("assign", "give it to an agent, to you, or to nobody", _assign, "DEV-2 Builder")
+    assign.usage = "office task assign KEY [KEY ...] [yes|no|me|AGENT]"
     retry = add("retry", "continue after a failure, or start without a blocker that is gone", _retry)
     retry.add_argument("--all", action="store_true", help="every task whose run failed")
     answer = add("answer", "answer its agent's questions, or say yes or no to a request", _answer, "blue")
@@ -93,6 +99,36 @@ def _act(args: Args, action: Callable[..., "Task"], *more: object, **named: obje
     return task_report(office, action(office, task, *more, **named))
 
 
+def _act_on_each(
+    args: Args, action: Callable[..., "Task"], *more: object, office: "Office | None" = None
+) -> Report:
+    """One key gives that task. Several give an array. A wrong key stops all before any is touched."""
+    from office.status.feed import fresh_task
+    from office.tasks.actions import for_each
+
+    office = office or office_of(args)
+    tasks = list({task.id: task for task in (fresh_task(office, key) for key in args.keys)}.values())
+    if len(args.keys) == 1:
+        return task_report(office, action(office, tasks[0], *more))
+    return _report_of_each(office, for_each(tasks, lambda task: action(office, task, *more)))
+
+
+def _report_of_each(office: "Office", outcomes: "list[Task | OfficeError]") -> Report:
+    from office.status.actions import as_json
+    from office.status.judge import judged
+
+    values, lines = [], []
+    for each in outcomes:
+        if isinstance(each, OfficeError):
+            values.append(each.to_json())
+            lines.append(f"{each.message} {each.fix}")
+        else:
+            wake_keeper_for(office, each)
+            values.append(as_json(task := judged(office, each)))
+            lines.append(f"{task.key}: {task.state.value}")
+    return Report(values, lines, int(any(isinstance(each, OfficeError) for each in outcomes)))
+
+
 def _tell(args: Args) -> Report:
     from office.tasks.actions import tell
 
@@ -108,7 +144,13 @@ def _note(args: Args) -> Report:
 def _cancel(args: Args) -> Report:
     from office.tasks.actions import cancel
 
-    return _act(args, cancel)
+    return _act_on_each(args, cancel)
+
+
+def _close(args: Args) -> Report:
+    from office.status.accept import accept
+
+    return _act_on_each(args, accept)
 
 
 def _stop(args: Args) -> Report:
@@ -124,32 +166,28 @@ def _take(args: Args) -> Report:
 
 
 def _assign(args: Args) -> Report:
+    from office.agents.team import team
     from office.tasks.actions import assign
 
-    return _act(args, assign, args.to, progress)
+    office = office_of(args)
+    # The last word says to whom, unless it is a key and no agent has such a name.
+    last = args.keys[-1]
+    is_key = _KEY.fullmatch(last) and last.casefold() not in (agent.name.casefold() for agent in team(office))
+    to = args.keys.pop() if len(args.keys) > 1 and not is_key else "yes"
+    return _act_on_each(args, assign, to, progress, office=office)
 
 
 def _retry(args: Args) -> Report:
-    from office.status.actions import as_json
     from office.tasks.actions import retry, retry_all
     from office.tasks.lookup import list_tasks
 
-    if args.all == bool(args.key):
-        raise usage_error("Name one task, or give --all.", "See `office task retry --help`.")
-    if args.key:
-        return _act(args, retry)
+    if args.all == bool(args.keys):
+        raise usage_error("Name the tasks, or give --all.", "See `office task retry --help`.")
+    if args.keys:
+        return _act_on_each(args, retry)
     office = office_of(args)
     outcomes = retry_all(office, list_tasks(office))
-    lines = [
-        f"{each.message} {each.fix}" if isinstance(each, OfficeError) else f"{each.key}: {each.state.value}"
-        for each in outcomes
-    ]
-    failed = any(isinstance(each, OfficeError) for each in outcomes)
-    return Report(
-        [each.to_json() if isinstance(each, OfficeError) else as_json(each) for each in outcomes],
-        lines or ["no task has a failed run"],
-        int(failed),
-    )
+    return _report_of_each(office, outcomes) if outcomes else Report([], ["no task has a failed run"])
 
 
 def _answer(args: Args) -> Report:

@@ -10,9 +10,9 @@ _MOST_BYTES = 2_000_000
 
 def lines_changed(checkout: Repo, since: str) -> tuple[int, int]:
     """Added and removed, with what is uncommitted. Binary and very large new files count as nothing."""
-    options = ("-z", "--numstat", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
-    counts = (field.split("\t") for field in checkout.fields("diff-index", *options, since, "--"))
-    pairs = [(int(each[0]), int(each[1])) for each in counts if len(each) > 2 and each[0].isdecimal()]
+    options = ("--numstat", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+    counts = (row.split("\t") for row in checkout.run("diff-index", *options, since, "--").split("\n"))
+    pairs = [(int(each[0]), int(each[1])) for each in counts if each[0].isdecimal()]
     added = sum(pair[0] for pair in pairs)
     for name in checkout.fields("ls-files", "-z", "--others", "--exclude-standard")[:_MOST_NEW_FILES]:
         with suppress(OSError):

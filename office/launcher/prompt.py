@@ -12,7 +12,7 @@ from office.landing.send_back import output_words
 from office.launcher.wake import Wake
 from office.paperclip.client import part
 from office.paperclip.issues import list_comments
-from office.paperclip.models import Interaction, Issue, Reply
+from office.paperclip.models import Interaction, Issue
 from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt
 from office.records.runs import RunRecord
@@ -30,21 +30,6 @@ _HOW_TO_FINISH = """\
   Nobody reads a question that is only in your reply."""
 _LEFT_OPEN = "Your last turn ended with the task still open. Finish and close it, or ask the person."
 _CUT_SHORT = "Your last turn was cut short. See what state the worktree is in, and go on."
-
-
-class _Answer(Reply, kw_only=True, frozen=True):
-    question_id: str
-    option_ids: tuple[str, ...] = ()
-    other_text: str | None = None
-
-
-class _Result(Reply, kw_only=True, frozen=True):
-    answers: tuple[_Answer, ...] = ()
-    reason: str | None = None
-
-
-class _Request(Interaction, kw_only=True, frozen=True):
-    result: _Result | None = None
 
 
 def task_sha256(issue: Issue) -> str:
@@ -87,7 +72,7 @@ def _comments(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[
 
 def _answers(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[str]:
     parts = [f"## Your request was {wake.approval}"] if wake.approval else []
-    for request in wake.api.get(f"/issues/{part(wake.task_id)}/interactions", into=list[_Request]):
+    for request in wake.api.get(f"/issues/{part(wake.task_id)}/interactions", into=list[Interaction]):
         if not request.resolved_at or not request.result or (told and request.resolved_at < told.started_at):
             continue
         questions = {question.id: question for question in request.payload.questions}

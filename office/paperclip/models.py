@@ -204,6 +204,17 @@ class InteractionPayload(Reply, kw_only=True, frozen=True):
     questions: tuple[Question, ...] = ()
 
 
+class Answer(Reply, kw_only=True, frozen=True):
+    question_id: str = ""
+    option_ids: tuple[str, ...] = ()
+    other_text: str | None = None
+
+
+class InteractionResult(Reply, kw_only=True, frozen=True):
+    answers: tuple[Answer, ...] = ()
+    reason: str | None = None
+
+
 class Interaction(Reply, kw_only=True, frozen=True):
     """An agent's request to a person: questions to answer, or something to accept or reject."""
 
@@ -212,6 +223,10 @@ class Interaction(Reply, kw_only=True, frozen=True):
     status: str
     title: str | None = None
     payload: InteractionPayload = InteractionPayload()
+    result: InteractionResult | None = None
+    created_at: datetime | None = None
+    created_by_agent_id: str | None = None
+    resolved_by_user_id: str | None = None
     resolved_at: datetime | None = None
 
     @property

@@ -96,6 +96,15 @@ def apply_fix(folder: Path, check: str, progress: Progress = quiet) -> list[Row]
     return _marked(run_checks(folder, progress), {check: None})
 
 
+def accept_offer(folder: Path, check: str, progress: Progress = quiet) -> list[Row]:
+    """Like `apply_fix`, for what the person must agree to. Nothing happens if it is no longer offered."""
+    rows = run_checks(folder, progress)
+    if offer := next((row.offer for row in rows if row.check == check), None):
+        offer()
+        return _marked(run_checks(folder, progress), {check: None})
+    return rows
+
+
 def fix_all(folder: Path, progress: Progress = quiet) -> list[Row]:
     """Try each fix once, looking again after each: one often uncovers or cures the next."""
     tried: dict[str, OfficeError | None] = {}

@@ -61,7 +61,8 @@ def check_gate(site: Site) -> Iterator[Row]:
     yield Row(
         "send-backs",
         "warn",
-        "Failed checks and conflicts wait for you. They can go back by themselves, at a run each.",
+        "Failed checks and conflicts wait for you. They can go back to the agent by themselves, "
+        f"which costs up to {harness.FIX_ROUNDS} more runs for a task.",
         f"office config set gate.fix_rounds {harness.FIX_ROUNDS}, or 0 to leave it so",
         offer=partial(harness.set_value, site.folder, "gate.fix_rounds", str(harness.FIX_ROUNDS)),
     )

@@ -1,5 +1,6 @@
 """One task in full, with its thread."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal
 
@@ -7,7 +8,8 @@ import msgspec
 
 from office.agents.team import team
 from office.context import Office
-from office.paperclip import issues
+from office.paperclip import issues, requests
+from office.paperclip.models import Interaction, InteractionResult, Question
 from office.records import timeline
 from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt, Review
@@ -40,7 +42,8 @@ def load_detail(office: Office, key: str) -> Detail:
     issue = find_issue(office, key)
     task = judged(office, task_of(office, issue))
     comments, copies = issues.list_comments(office.api, issue.id), exact_copies(office.store, issue.id)
-    by_agents = any(comment.author_agent_id for comment in comments)
+    asked = requests.list_interactions(office.api, issue.id) if task.runs else []
+    by_agents = asked or any(comment.author_agent_id for comment in comments)
     names = {agent.id: agent.name for agent in team(office)} if by_agents else {}
 
     def person(user_id: str | None) -> str:
@@ -60,10 +63,16 @@ def load_detail(office: Office, key: str) -> Detail:
             thread.append(Message(at, "person", person(comment.author_user_id), text))
         else:
             thread.append(Message(at, "system", "Paperclip", text))
+    for each in asked:
+        if each.created_at:
+            asker = names.get(each.created_by_agent_id or "", "an agent")
+            thread.append(Message(each.created_at, "agent", asker, _question(each)))
+        if each.resolved_at and (reply := _reply(each, lambda typed: restore(typed, copies))):
+            thread.append(Message(each.resolved_at, "person", person(each.resolved_by_user_id), reply))
     thread += (
         Message(entry.at, "event", "office", entry.text)
         for entry in timeline.entries(office.store).values()
-        if entry.task_id == task.id and entry.kind not in ("needs-you", "sent-back")
+        if entry.task_id == task.id and entry.kind not in ("needs-you", "question", "sent-back")
     )
     shared = office.store.get(FromElsewhere, task.id)
     return Detail(
@@ -71,4 +80,27 @@ def load_detail(office: Office, key: str) -> Detail:
         sorted(thread, key=lambda message: message.at),
         task.unconfirmed_review or office.store.get(Review, task.id),
         office.store.get(Receipt, task.id) or (shared.receipt if shared else None),
+    )
+
+
+def _question(asked: Interaction) -> str:
+    def with_options(question: Question) -> str:
+        options = " / ".join(option.label for option in question.choices)
+        return f"{question.prompt} ({options})" if options else question.prompt
+
+    return "\n".join(map(with_options, asked.payload.questions)) or asked.prompt
+
+
+def _reply(asked: Interaction, as_typed: Callable[[str], str]) -> str:
+    """Empty for a request that ended without the person's answer."""
+    result = asked.result or InteractionResult()
+    if asked.status in ("accepted", "rejected"):
+        return f"{asked.status.capitalize()}. {as_typed(result.reason or '')}".strip()
+    labels = {
+        (each.id, option.id): option.label for each in asked.payload.questions for option in each.options
+    }
+    return "\n".join(
+        ", ".join(labels.get((answer.question_id, name), name) for name in answer.option_ids)
+        or as_typed(answer.other_text or "")
+        for answer in result.answers
     )

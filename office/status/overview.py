@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec.structs import replace
 
+from office.base.clock import now
 from office.base.environment import machine_name
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
@@ -15,6 +16,7 @@ from office.session import listing
 
 if TYPE_CHECKING:
     from office.context import Office
+    from office.costs.total import Total
     from office.status.feed import StatusFeed
     from office.tasks.model import Snapshot
 
@@ -47,6 +49,19 @@ def offices() -> list[Overview]:
     """This user's offices, from the records and tmux alone."""
     sessions = listing.sessions()
     return [_office(binding, sessions) for binding in all_bindings()]
+
+
+def today_in_all() -> tuple["Total", int]:
+    """What this user's projects have cost today, and how many they are. It needs no server."""
+    from office.context import Office
+    from office.costs.ledger import recorded_costs
+    from office.costs.total import Total
+
+    today, by_project = now().astimezone().date(), {each.project_id: each for each in all_bindings()}
+    costs = (
+        cost for each in by_project.values() for cost in recorded_costs(Office(each, start_server=False))
+    )
+    return Total.of(cost for cost in costs if cost.day == today), len(by_project)
 
 
 def with_tasks(overview: Overview, snapshot: "Snapshot") -> Overview:

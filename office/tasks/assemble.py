@@ -81,12 +81,12 @@ def _without_idle(office: Office, branches: Branches) -> Branches:
     )
 
 
-def _budget_stop(office: Office, run: Run) -> str:
+def _budget_stop(office: Office, task_id: str, run: Run) -> str:
     """For a run that a budget stopped: how the budget stands now, which may have been raised since."""
     from office.costs.budget import exceeded
     from office.costs.ledger import run_cost
 
-    if cause := exceeded(office, run.task_id or ""):
+    if cause := exceeded(office, task_id):
         return f"{cause} Raise it in Costs or with `office budget`, then retry."
     if run_cost(office, run).money.usd is None:
         return explain(office.store, run)
@@ -252,8 +252,8 @@ class Assembler:
         record = self._office.store.get(RunRecord, run.id)
         # The launcher may stop a run through Paperclip, which then calls it cancelled.
         kind = record.failure.kind if record and record.failure else None
-        if kind == "budget":
-            return _budget_stop(self._office, run), True
+        if record and kind == "budget":
+            return _budget_stop(self._office, record.task_id, run), True
         if run.failed or kind not in (None, "stopped"):
             return explain(self._office.store, run), False
         return None, False

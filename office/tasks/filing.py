@@ -33,6 +33,7 @@ class Draft(msgspec.Struct, frozen=True, kw_only=True):
     assign: str = "yes"
     priority: str = "medium"
     land: str = "ask"
+    chosen: bool = True  # It becomes the task that the panes show.
     # Drafts with the same token are one task, however often and with whatever edits they are sent.
     token: str = msgspec.field(default_factory=lambda: str(uuid.uuid4()))
 
@@ -71,7 +72,8 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
                 issues.update_issue(office.api, task.id, body)
                 task = get_task(office, task.id)
             hand_over(office, task, assignee, progress)
-        choose(office, task.id)
+        if draft.chosen:
+            choose(office, task.id)
         return get_task(office, task.id)
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from office.costs.report import By, Row
     from office.costs.total import Cost
     from office.tasks.model import Snapshot, Task
-    from panes.costs.view import View
+    from panes.costs.data import View
     from panes.shared.live import Local
 
 _LOOK_SECONDS = 2
@@ -56,6 +56,10 @@ class CostsPane(PaneApp):
     CSS = """
     #summary { height: 7; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
     #below { height: 8; }
+    #below.flat { display: none; }
+    #below.flat.runs, Screen.-wide #below.flat { display: block; }
+    Screen.-wide #below.flat Plot, Screen.-wide #below.flat.runs Plot { display: none; }
+    Screen.-wide #below.flat #runs { width: 1fr; }
     #below > * { width: 1fr; height: 1fr; }
     Plot { padding: 0 1; text-wrap: nowrap; }
     #runs, #below.runs Plot { display: none; }
@@ -142,6 +146,8 @@ class CostsPane(PaneApp):
         first, self.view = self.view is None, view
         self.summary.update(view.summary)
         self.plot.show(view.days)
+        # One bar says nothing that the summary does not.
+        self.below.set_class(sum(bool(day.runs or day.reviews) for day in view.days.values()) < 2, "flat")
         self.tabs.set_note(line((view.note, MUTED)))
         for by, table in self.tables.items():
             table.show(view.rows[by])
@@ -231,7 +237,7 @@ class CostsPane(PaneApp):
 
 
 def _load(office: "Office", snapshot: "Snapshot") -> "View":
-    from panes.costs.view import load_view
+    from panes.costs.data import load_view
 
     return load_view(office, snapshot)
 

@@ -17,7 +17,7 @@ from panes.new.draft import DraftFile, SavedDraft
 from panes.new.form import CommandField, Completion, Entry, TitleField
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
-from panes.shared.fields import Field
+from panes.shared.fields import Field, is_text
 from panes.shared.keys import key
 from panes.shared.look import MUTED, WARN, line
 from panes.shared.no_model import offer_a_way
@@ -26,7 +26,9 @@ from panes.shared.table import Column, Table
 from panes.shared.text_box import TextBox
 
 _FIELD_OF_ERROR = {"blockers": "blocker", "verify": "command"}
+_EDITING_KEYS = ("enter", "tab", "shift+tab", "backspace", "delete", "left", "right", "ctrl+j", "ctrl+s")
 _PEOPLE = {"yes": "the default agent", "no": "nobody, for now", "me": "by hand, in its own worktree"}
+_WAYS_TO_LAND = {"ask": "it waits for you", "auto": "it lands by itself, after the check and a paid review"}
 
 
 class NewPane(PaneApp):
@@ -34,10 +36,16 @@ class NewPane(PaneApp):
     CSS_PATH = "new.tcss"
     AUTO_FOCUS = None  # Closing `?` must not put the person back into a field.
     BINDINGS = [
-        key("new.next", "enter", "Next", "Go to the next field. In the last, file the task.", priority=True),
+        key(
+            "new.next",
+            "enter",
+            "Next",
+            "Go to the next field. In Assign and Land, file the task.",
+            priority=True,
+        ),
         key("new.leave_fields", "escape", "Leave", "Leave the fields, so that 1 to 8 and ? are keys."),
         key("new.file", "ctrl+s", "File", "File the task, from any field."),
-        key("new.choose", "ctrl+l", "List", "Choose the blocker or the assignee from a list."),
+        key("new.choose", "ctrl+l", "List", "Choose the field's value from a list."),
         key("new.edit", "enter,i", "Edit", "Go back into the fields."),
         key("new.discard", "ctrl+n", "Discard", "Throw this draft away.", footer=False),
     ]
@@ -46,12 +54,16 @@ class NewPane(PaneApp):
         super().__init__(folder, alone)
         blockers = Completion(lambda: (task.key for task in self._open_tasks()), several=True)
         assignees = Completion(self._assignees, several=False)
+        ways = Completion(lambda: _WAYS_TO_LAND, several=False)
         fields: dict[str, Field | TextBox] = {
             "title": TitleField(placeholder="what is to be done, in one line"),
             "description": TextBox(placeholder="what the agent should know"),
             "blocker": Field(placeholder="keys of tasks that must be merged first", suggester=blockers),
             "command": CommandField(placeholder="a verify command, which must pass before the merge"),
             "assign": Field(placeholder="yes (or empty), no, me, or an agent's name", suggester=assignees),
+            "land": Field(
+                placeholder="ask (or empty), or auto: by itself once it has passed", suggester=ways
+            ),
         }
         self._entries = {name: Entry(name, field) for name, field in fields.items()}
         self._last_entry = self._entries["title"]
@@ -67,6 +79,8 @@ class NewPane(PaneApp):
         self._draft = SavedDraft()
         self._file: DraftFile | None = None
         self._filing = False
+        self._typed_ahead: list[events.Key | events.Paste] = []
+        self._replaying = False
 
     def body(self) -> Iterable[Widget]:
         yield Horizontal(VerticalScroll(*self._entries.values(), id="form", can_focus=False), self._others)
@@ -118,6 +132,9 @@ class NewPane(PaneApp):
         self._last_entry = self._entries["title"]
         if self.main_screen.focused:
             self.action_edit()
+        if self._typed_ahead:
+            self._replaying = True
+            self.call_later(self._replay)
 
     def on_title_field_overflowed(self, event: TitleField.Overflowed) -> None:
         description = self._entries["description"]
@@ -144,6 +161,10 @@ class NewPane(PaneApp):
         meanings = {name.casefold(): meaning for name, meaning in self._assignees().items()}
         meaning = meanings.get(assign.typed.strip().casefold() or "yes")
         assign.show_hint(f"Enter files it: {meaning}" if meaning and assign.field.has_focus else "")
+        land = self._entries["land"]
+        way = _WAYS_TO_LAND.get(land.typed.strip().casefold() or "ask")
+        reach = "Tab comes here" if assign.field.has_focus else ""
+        land.show_hint(f"Enter files it: {way}" if way and land.field.has_focus else reach)
 
     def why_not_choose(self) -> str | None:
         return self.why_offline()
@@ -153,6 +174,10 @@ class NewPane(PaneApp):
         if entry.id == "assign":
             choices = [Choice(name, name, meaning) for name, meaning in self._assignees().items()]
             self.pick("Assign", choices, entry.fill)
+        elif entry.id == "land":
+            self.pick(
+                "Land", [Choice(way, way, meaning) for way, meaning in _WAYS_TO_LAND.items()], entry.fill
+            )
         else:
             choices = [Choice(task.key, task.key, task.title) for task in self._open_tasks()]
             self.pick("Blocker", choices, lambda chosen: entry.fill(f"{entry.typed} {chosen}".strip()))
@@ -162,7 +187,7 @@ class NewPane(PaneApp):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         in_fields = self.main_screen.focused is not None
         if action == "choose":
-            return in_fields and self._last_entry.id in ("blocker", "assign")
+            return in_fields and self._last_entry.id in ("blocker", "assign", "land")
         if action in ("next", "leave_fields"):
             return in_fields and self.screen is self.main_screen
         return not in_fields if action == "edit" else super().check_action(action, parameters)
@@ -176,7 +201,7 @@ class NewPane(PaneApp):
     def action_next(self) -> None:
         entries, focused = list(self._entries.values()), self.screen.focused
         following = [after for before, after in pairwise(entries) if before.field is focused]
-        if following:
+        if following and following[0].id != "land":  # That one is seldom wanted, and Tab reaches it.
             self.screen.set_focus(following[0].field)
         else:
             self.action_file()
@@ -192,7 +217,7 @@ class NewPane(PaneApp):
         super().go_to(pane)
 
     def action_discard(self) -> None:
-        self.confirm("Discard this draft?", "All five fields are emptied.", self._start_afresh, danger=True)
+        self.confirm("Discard this draft?", "All fields are emptied.", self._start_afresh, danger=True)
 
     # Filing
 
@@ -205,11 +230,25 @@ class NewPane(PaneApp):
         self.perform("Filing", work, self._filed, self._refused)
 
     async def on_event(self, event: events.Event) -> None:
-        typing = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.is_printable)
-        if not (
-            typing and self._filing and isinstance(self.focused, Field | TextBox)
-        ):  # About to be emptied.
+        if isinstance(event, events.Key | events.Paste) and self._is_for_next_task(event):
+            self._typed_ahead.append(event)
+        else:
             await super().on_event(event)
+
+    def _is_for_next_task(self, event: events.Key | events.Paste) -> bool:
+        """The fields are about to be emptied, so what is typed now waits until they are."""
+        if event.is_forwarded or not (self._filing or self._replaying):
+            return False
+        typing = isinstance(event, events.Paste) or is_text(event)
+        editing = bool(self._typed_ahead) and isinstance(event, events.Key) and event.key in _EDITING_KEYS
+        return (typing or editing) and isinstance(self.focused, Field | TextBox)
+
+    async def _replay(self) -> None:
+        waiting, self._typed_ahead, self._replaying = self._typed_ahead, [], False
+        if not self.main_screen.focused:
+            self.action_edit()
+        for event in waiting:
+            await self.on_event(event)
 
     def _filed(self, task: Task) -> None:
         self._filing = False
@@ -226,6 +265,8 @@ class NewPane(PaneApp):
 
     def _refused(self, error: OfficeError) -> None:
         self._filing = False
+        if self._typed_ahead:
+            self.say("What you typed meanwhile is kept for the next task.", WARN)
         about = str(error.details.get("field", ""))
         if entry := self._entries.get(_FIELD_OF_ERROR.get(about, about)):
             entry.show_error(error)

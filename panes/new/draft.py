@@ -30,6 +30,7 @@ class SavedDraft(formats.Versioned, kw_only=True):
             blockers=(self.fields["blocker"],),
             verify=self.fields["command"],
             assign=self.fields["assign"],
+            land=self.fields["land"].strip() or "ask",
             token=self.token,
         )
         return file_task(office, draft, progress)

@@ -8,10 +8,10 @@ from textual.widget import Widget
 
 from office.base.errors import OfficeError
 from office.status.overview import Overview, other_projects
-from panes.project.campaigns import CampaignsTab
-from panes.project.facts import ProjectTab
+from panes.project.campaigns_tab import CampaignsTab
+from panes.project.costs_tab import CostsTab
+from panes.project.options_tab import ProjectTab
 from panes.project.places import Places
-from panes.project.spending import CostsTab
 from panes.shared.app import PaneApp
 from panes.shared.containers import Tabs
 

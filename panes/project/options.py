@@ -39,6 +39,19 @@ OPTIONS = (
         "merge moves the base here. pr pushes the gated commit and opens a pull request.",
         ("merge", "pr"),
     ),
+    Option(
+        "gate.ahead",
+        "check ahead",
+        "What runs once a change is finished: nothing, the check, or also a review, which costs tokens.",
+        ("off", "check", "review"),
+    ),
+    Option(
+        "gate.fix_rounds",
+        "send-backs",
+        "How often a failed check, a conflict or a serious finding goes back to the agent by itself. "
+        "Each time costs a run.",
+    ),
+    Option("gate.parallel", "checks at once", "How many checks may run together.", unset="from the cores"),
     Option("gate.setup", "set-up step", "Prepares each new worktree, for example `npm ci`."),
     Option("gate.copy", "copied files", "Ignored files that each new worktree gets, parted by commas."),
     Option("gate.timeout_seconds", "time limit", "The seconds that the check may take."),

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from office.base.errors import OfficeError
 from office.session import listing, navigate
-from office.status.overview import Item, Overview, Survey, offices, wake, with_tasks
+from office.status.overview import Item, Overview, Survey, offices, today_in_all, wake, with_tasks
 from panes.shared.containers import Page, Split
 from panes.shared.frame import Frame
 from panes.shared.keys import key
@@ -71,6 +71,12 @@ class Places(Split):
     def load(self) -> None:
         self._ticks = 0
         self._frame.fetch(f"places {id(self)}", self._gather, self._show, self._show_failure)
+        self._frame.fetch(
+            f"today {id(self)}", _today, self._show_today, lambda _: self._show_today("not known")
+        )
+
+    def _show_today(self, spent: str) -> None:
+        self.table.border_title = line("Projects", (f"  today, in all: {spent}", MUTED))
 
     def _gather(self) -> list[Overview]:
         found = offices()
@@ -154,6 +160,10 @@ class Places(Split):
             self._left()
 
         frame.perform(f"Going to {place.project}", prepare, finish)
+
+
+def _today() -> str:
+    return today_in_all()[0].text
 
 
 def detail(place: Overview) -> Content:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.widget import Widget
@@ -32,7 +33,7 @@ class RepairPane(PaneApp):
     Screen.-wide #checks { width: 2fr; }
     """
     BINDINGS = [
-        key("repair.fix", "f", "Fix", "Apply the chosen row's fix."),
+        key("repair.fix", "f", "Fix", "Apply the chosen row's fix. One that costs money asks first."),
         key("repair.fix_all", "F", "Fix all", "Apply every fix that loses nothing."),
         key("repair.try_model", "t", "Try model", "Ask each agent's model for one word, which costs tokens."),
     ]
@@ -124,7 +125,7 @@ class RepairPane(PaneApp):
             return "A fix is under way." if self._fixing else "No row is chosen."
         if row.state == "ok" or row.waits_for:
             return row.detail if row.waits_for else f"Nothing is wrong with {row.check}."
-        return None if row.fixable else f"office cannot fix this for you. {row.fix}"
+        return None if row.fixable or row.offer else f"office cannot fix this for you. {row.fix}"
 
     def why_not_fix_all(self) -> str | None:
         if self._fixing:
@@ -132,9 +133,13 @@ class RepairPane(PaneApp):
         return None if any(row.fixable for row in self._rows) else "There is nothing that office can fix."
 
     def action_fix(self) -> None:
-        from office.repair.checks import apply_fix
+        from office.repair.checks import accept_offer, apply_fix
 
-        if row := self.checks.current:
+        if (row := self.checks.current) and row.offer:
+            work = partial(accept_offer, self.folder, row.check, self.progress)
+            message = lines([text(row.detail), "", text(row.fix, MUTED)])
+            self.confirm(f"Turn on {row.check}?", message, partial(self._fix, "Saving", work))
+        elif row:
             self._fix(f"Fixing {row.check}", lambda: apply_fix(self.folder, row.check, self.progress))
 
     def action_fix_all(self) -> None:

@@ -26,13 +26,13 @@ def grouped(rows: "list[Row]") -> "list[Row | Heading]":
 
 def cells(row: "Row") -> tuple[Cell, ...]:
     detail = line((row.detail, MUTED if row.state == "ok" or row.waits_for else ""))
-    return _sign(row), row.check, detail, line(("f" if row.fixable else "", f"bold {INFO}"))
+    return _sign(row), row.check, detail, line(("f" if row.fixable or row.offer else "", f"bold {INFO}"))
 
 
 def detail(row: "Row") -> Content:
     parts = [line(_sign(row), "  ", (row.check, STRONG)), text(row.detail)]
     if row.fix:
-        label = "f fixes it: " if row.fixable else "Next: "
+        label = "f fixes it: " if row.fixable else "f turns it on. Or: " if row.offer else "Next: "
         parts.append(line((label, f"bold {INFO}"), row.fix))
     return lines(parts)
 

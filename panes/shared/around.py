@@ -15,6 +15,12 @@ def rebuild(folder: Path) -> None:
     build.rebuild(folder)
 
 
+def copy(text: str) -> None:
+    from office.session import clipboard
+
+    clipboard.copy(text)
+
+
 def detach() -> None:
     from office.session import navigate
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import ModalScreen
@@ -77,11 +78,20 @@ class Failure(Notice[None]):
         key("dialog.copy", "c", "Copy", "Copy the message to the clipboard."),
     ]
 
-    def __init__(self, error: OfficeError) -> None:
-        super().__init__(error.code, lines([text(error.message, "bold"), "", error.fix]), danger=True)
+    def __init__(self, error: OfficeError, title: str) -> None:
+        super().__init__(title, lines([text(error.message, "bold"), "", error.fix]), danger=True)
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(str(self.message))
+        self.query_one(".dialog").border_subtitle = "copied"
+
+    def on_key(self, event: events.Key) -> None:
+        """The next step may name one of the pane's keys, so those close this and act."""
+        below = self.app.screen_stack[-2].active_bindings.get(event.key) if self.is_active else None
+        if below and event.is_printable and below.binding.id and event.key not in self.active_bindings:
+            event.stop()
+            self.answer(None)
+            self.app.call_later(self.app.run_action, below.binding.action, below.node)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,12 @@ from office.base.text import one_line
 from panes.shared.keys import key
 from panes.shared.look import safe_strip
 
+_JOINERS = ("\u200c", "\u200d")  # Persian and joined emoji need them. Textual calls them unprintable.
+
+
+def is_text(event: events.Key) -> bool:
+    return event.is_printable or event.character in _JOINERS
+
 
 class Field(Input):
     """One line of text."""
@@ -27,6 +33,10 @@ class Field(Input):
 
     def render_line(self, y: int) -> Strip:
         return safe_strip(super().render_line(y))
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character and is_text(event) and not event.is_printable:
+            self.replace(event.character, *self.selection)
 
     def on_paste(self, event: events.Paste) -> None:
         # Input would keep the first line and drop the rest without a word.

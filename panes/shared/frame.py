@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
@@ -17,6 +18,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from office.base.errors import OfficeError
+from panes.shared import around
 from panes.shared.bars import Footer, Header, MessageBar, ProblemBar, WarningBar
 from panes.shared.containers import Tabs
 from panes.shared.dialogs import Choice, Confirm, Failure, Pick
@@ -132,9 +134,14 @@ class Frame(App[str]):
         """A passing line above the footer."""
         self._message_bar.show(text(message, style), stay)
 
-    def fail(self, error: OfficeError) -> None:
+    def fail(self, error: OfficeError, title: str = "That did not work") -> None:
         self._message_bar.hide()
-        self.push_screen(Failure(error))
+        self.push_screen(Failure(error, title))
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text)
+        if os.environ.get("TMUX") and not self.is_headless:
+            self.jobs.start(partial(around.copy, text), lambda _: None, self.fail)
 
     def refresh_footer(self) -> None:
         """Call this when a `why_not_…` may have a new answer."""
@@ -161,7 +168,7 @@ class Frame(App[str]):
 
         def refuse(error: OfficeError) -> None:
             self._message_bar.hide()
-            (failed or self.fail)(error)
+            (failed or partial(self.fail, title=f"{doing} did not work"))(error)
             self.performed()
 
         self.say(f"{doing}…", MUTED, stay=True)

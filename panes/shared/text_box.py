@@ -7,6 +7,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import TextArea
 
+from panes.shared.fields import is_text
 from panes.shared.keys import key
 from panes.shared.look import safe_strip
 from panes.shared.outside import edit_text
@@ -36,6 +37,8 @@ class TextBox(TextArea):
             event.prevent_default()
             event.stop()
             self.post_message(self.Submitted(self.text))
+        elif event.character and is_text(event) and not event.is_printable:
+            self.replace(event.character, *self.selection, maintain_selection_offset=False)
 
     def on_paste(self, event: events.Paste) -> None:
         # TextArea would also take the focus, later, from wherever the next keys have moved it.

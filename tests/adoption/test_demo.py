@@ -17,6 +17,8 @@ def test_the_demo_meets_the_real_gate_and_leaves_nothing_behind(sandbox, company
         task["title"].startswith("Prepared") and "no agent" in task["description"] for task in demo["tasks"]
     )
     assert len(demo["panes"]) == 8 and sandbox.git(folder, "status", "--short") == ""
+    states = [sandbox.json("task", "wait", task["key"], cwd=folder)["state"] for task in demo["tasks"]]
+    assert states == ["ready to merge", "check failed", "conflicts"]
     sandbox.run("close", "--yes", cwd=folder)
     assert sandbox.json("merge", lands["key"], "--yes", cwd=folder)["check"] == "passed"
     assert (folder / "farewell.sh").exists()

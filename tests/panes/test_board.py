@@ -2,24 +2,14 @@
 
 import re
 
-import pytest
-
 from office.config.check import set_check
 from office.tasks import actions
 from office.tasks.chosen import choose, chosen
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
 from tests.support.model import ask, fail, finish, hang, say
-from tests.support.panes import WIDE, both_sizes, open_pane, unreachable
-from tests.support.tasks import change
-
-
-def unassigned(office, title, **draft):
-    return file_task(office, Draft(title=title, assign="no", **draft))
-
-
-def row(task, *words):
-    return re.compile("[^│\n]*".join(map(re.escape, (f"{task.key} ", *words))))
+from tests.support.panes import WIDE, both_sizes, open_pane, row, unreachable
+from tests.support.tasks import change, unassigned
 
 
 async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office):
@@ -27,7 +17,7 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
     description = 'printf("a\\n") in C:\\new ' + "long " * 400 + "end"
     task = unassigned(office, "Fix [/src/x] \x1b]0;t\x07", description=description)
     async with open_pane("board", office, WIDE) as pane:
-        await pane.see(f"▌{task.key}", "Fix [/src/x] ␛]0;t␇", 'printf("a\\n") in C:\\new', "Enter shows all")
+        await pane.see(f"▌ {task.key}", "Fix [/src/x] ␛]0;t␇", 'printf("a\\n") in C:\\new', "Enter shows all")
         await pane.press("enter")
         await pane.see("long end")
         await pane.press("escape", "t")
@@ -66,14 +56,14 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
         await pane.press("s")
         await pane.type("Another")
         await pane.press("enter")
-        await pane.see("Tasks that mention “Another”", "Todo 1", f"▌{other.key}")
+        await pane.see("Tasks that mention “Another”", "Todo 1", f"▌ {other.key}")
         await pane.press("escape")
         await pane.see(row(task, "Fix"))
 
         await pane.press("c")
         await pane.see(f"Cancel {other.key}?")
         choose(office, task.id)
-        await pane.until(lambda: pane.app.marked.id == task.id)
+        await pane.until(lambda: pane.app.task_in_hand.id == task.id)
         await pane.press("y")
         await pane.see("Done", row(other, "gone"), row(task, "blocker gone"))
         await pane.press("a")
@@ -89,7 +79,7 @@ async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office)
 async def test_without_a_model_assigning_offers_me_and_a_conflict_shows_before_any_merge(office, sandbox):
     task = unassigned(office, "Reword the README")
     async with open_pane("board", office) as pane:
-        await pane.see(row(task, "todo"), "no check configured")
+        await pane.see(row(task, "todo", "not assigned"), "no check configured")
         await pane.press("A", "enter")
         await pane.see("No run was started", "sign in", "do it by hand")
         await pane.press("enter")  # There is no terminal here to sign in on.
@@ -97,7 +87,7 @@ async def test_without_a_model_assigning_offers_me_and_a_conflict_shows_before_a
         await pane.press("A", "enter")
         await pane.see("No run was started")
         await pane.press("down", "enter")
-        await pane.see(row(task, "in progress", "by hand"))
+        await pane.see(row(task, "by hand"), "status: in progress")
         task = get_task(office, task.key)
         assert not task.runs
         sandbox.commit(task.worktree, {"README.md": "# mine\n"})
@@ -113,6 +103,7 @@ async def test_board_recognises_a_merge_made_by_hand_and_releases_what_waited(of
     second = file_task(office, Draft(title="Second", blockers=(first.key,), assign="me"))
     async with open_pane("board", office) as pane:
         await pane.see(row(second, f"waits for {first.key}"))
+        await pane.see("me, once it can start")
         await pane.press("/", "w", "a", "i", "t", "enter")
         sandbox.git(office.folder, "merge", "--ff-only", first.branch)
         await pane.see(row(second, "by hand"))  # It stays under the cursor, though it no longer fits.
@@ -141,7 +132,6 @@ async def test_board_shows_how_the_base_stands_to_its_upstream_and_one_key_syncs
         await pane.see("in step (offline")
 
 
-@pytest.mark.full
 async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model, office):
     thinking = hang()
     model.script(thinking, ask("Which colour?", "red", "blue"), say("Asked."))
@@ -149,7 +139,7 @@ async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model,
     async with open_pane("board", office, WIDE) as pane:
         await pane.see(row(task, "todo"))
         await pane.press("A", "enter")
-        await pane.see(row(task, "in progress", "running", "Builder"), "1 running")
+        await pane.see(row(task, "running", "thinking", "Builder"), "1 running")
         thinking.release()
         await pane.see(row(task, "question"), "Which colour?", "1 needs you")
 
@@ -157,7 +147,8 @@ async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model,
         await pane.press("a")
         await pane.type("blu")
         await pane.press("enter")
-        await pane.see(row(task, "done", "ready to merge"), "colour.txt", "succeeded", "$0.0")
+        await pane.see(row(task, "ready to merge"), "status: done", "colour.txt", "succeeded", "$0.0")
+        await pane.see("Which colour? (red / blue)", re.compile(r"me  [\d:]+.*\n.*│ blue "))
         assert "blue" in model.requests[-1].prompt
 
         model.script(again := hang())
@@ -175,14 +166,13 @@ async def test_an_agents_task_is_assigned_answered_told_and_taken_by_hand(model,
     assert not get_task(office, task.key).live_run
 
 
-@pytest.mark.full
 async def test_failed_tasks_say_why_and_are_retried_one_by_one_or_all_at_once(model, office):
     model.script(fail(401, message="bad key"))
     tasks = []
     async with open_pane("board", office, WIDE) as pane:
         for number in (1, 2):
             tasks.append(task := file_task(office, Draft(title=f"Task {number}")))
-            await pane.see(row(task, "failed"), f"▌{task.key}", "401")
+            await pane.see(row(task, "failed"), f"▌ {task.key}", "401")
         model.script(*finish({"done.txt": "yes\n"}))
         await pane.press("T")
         await pane.see(row(tasks[1], "ready to merge"))
@@ -224,5 +214,5 @@ async def test_snapshots(office, sandbox, steady, snapshot, size):
     actions.note(office, ready, "Check the year.")
     choose(office, ready.id)
     async with open_pane("board", office, size) as pane:
-        await pane.see("● live", "≠ conflicts", "nothing spent")
+        await pane.see("● live", "≠ conflicts", row(ready, "ready to merge"), "nothing spent", "check passed")
         assert await pane.picture() == snapshot(name="full")

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from office.config import credentials
+from office.config import credentials, harness
 from office.records.offices import save_binding
 from office.tasks.chosen import chosen
 from office.tasks.filing import Draft, file_task
@@ -89,7 +89,47 @@ async def test_the_draft_survives_an_outage_and_a_restart_until_it_is_discarded(
     assert not (office.state_dir / "draft.json").exists()
 
 
-@pytest.mark.full
+async def test_tab_reaches_landing_by_itself_and_joiners_are_kept(office):
+    title, description = "می\u200cخواهم", "👩\u200d💻"
+    async with open_pane("new", office) as pane:
+        await pane.see("● live")
+        await pane.type(title)
+        await pane.press("enter")
+        await pane.type(description)
+        await pane.press("enter", "enter", "enter", "n", "o", "tab", "x", "enter")
+        await pane.see("'x' is not a way to land.")
+        await pane.press("backspace", "ctrl+l", "down", "enter", "enter")
+        await pane.see("Filed.")
+    task = newest(office)
+    assert (task.title, task.description, task.land) == (title, description, "auto")
+
+
+@pytest.mark.parametrize("refused", [False, True])
+async def test_what_is_typed_while_a_task_is_filed_goes_into_the_next(office, tmp_path, refused):
+    go, failing = tmp_path / "go", tmp_path / "failing"
+    if refused:
+        failing.touch()
+    harness.set_value(
+        office.folder, "gate.setup", f"until [ -e {go} ]; do sleep 0.05; done; [ ! -e {failing} ]"
+    )
+    async with open_pane("new", office) as pane:
+        await pane.see("● live")
+        await pane.type("First")
+        await pane.press("enter", "enter", "enter", "enter", "m", "e", "enter", "enter")
+        await pane.type("Secondd")
+        await pane.press("backspace", "enter")
+        await pane.paste("with\nlines")
+        go.touch()
+        if refused:
+            await pane.see("The draft is kept.")
+            await pane.press("escape", "ctrl+n", "y")
+        await pane.see("Second", "lines")
+        await pane.press("enter", "enter", "enter", "n", "o", "enter")
+        await pane.see("is not assigned.")
+    found = {task.title: task.description for task in list_tasks(office)}
+    assert found == {"First": "", "Second": "with\nlines"}
+
+
 async def test_a_retry_after_a_lost_reply_files_no_second_task(office, shared_server):
     with Proxy(shared_server.url) as proxy:
         credentials.save_token(proxy.url, shared_server.token)

@@ -42,7 +42,6 @@ async def test_updates_come_by_websocket_with_polling_off_and_an_outage_is_stale
         assert not pane.shows("stale since")
 
 
-@pytest.mark.full
 async def test_a_pane_outlives_its_server_and_listens_again(private_server, sandbox):
     office = sandbox.adopt(sandbox.repo())
     settings.save_value(("poll_seconds",), 0)
@@ -66,7 +65,6 @@ async def test_an_unadopted_folder_is_shown_and_no_key_crashes_the_pane(sandbox)
         await pane.see("File a new task.")
 
 
-@pytest.mark.full
 async def test_bad_files_are_shown_until_they_are_mended_and_settings_apply_at_once(office):
     file_task(office, Draft(title="Only task", assign="no"))
     path = config_path(office.folder)

@@ -40,7 +40,7 @@ async def every_tab(pane):
 
 async def choose(pane, label):
     await pane.see(label)
-    await pane.click_on(f"{label:<13}")
+    await pane.click_on(f"{label:<14}")
     await pane.press("enter")
 
 
@@ -78,7 +78,6 @@ async def test_the_switcher_before_there_is_an_office(sandbox, snapshot, size):
         await pane.see("No project is chosen.")
 
 
-@pytest.mark.full
 async def test_each_kind_of_option_can_be_changed(sandbox, office):
     sandbox.git(office.folder, "branch", "develop")
     add_agent(office, "Second", "builder")

@@ -3,26 +3,30 @@
 import re
 import time
 from dataclasses import replace
+from datetime import timedelta
 
 from rich.cells import cell_len
 
-from office.agents.team import add_agent
+from office.agents.team import add_agent, find_agent, set_agent
+from office.base.clock import now
 from office.base.environment import machine_name
 from office.context import open_office
+from office.keeper import life
+from office.status.absence import note_look
 from office.tasks import actions
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
-from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.pictures import shelf
 from tests.support import reviews
-from tests.support.model import ask, call, commit, finish, hang, say, shell
+from tests.support.model import ask, call, commit, finish, hang, say, shell, write
 from tests.support.model_wire import Reply, Tokens
 from tests.support.picture import save_picture
 from tests.support.sandbox import ROOT
+from tests.support.tasks import shown
 from tests.support.waiting import wait_for
 
-SIZE = (150, 32)
+SIZE = (160, 34)
 STILL_SECONDS = 1.5
 SUMMARY = "The search now reads authors too, and ignores case and accents. I added a test."
 PICTURES = ROOT / "docs" / "pictures"
@@ -35,7 +39,8 @@ def saying(words, step):
 def hand_out(office, model, title, steps, until, **draft):
     model.script(*steps, when=title)
     task = file_task(office, Draft(title=title, **draft))
-    wait_for(lambda: get_task(office, task.id).state is until, f"{title} to be {until}", every=1)
+    life.start(office)
+    wait_for(lambda: shown(office, task.id).state is until, f"{title} to be {until}", every=1)
     return task
 
 
@@ -43,7 +48,8 @@ def work_a_morning(office, model, sandbox):
     """Returns the task that the pictures are about."""
     model.tokens = Tokens(input=5200, output=340)
     reviews.finds(model)
-    add_agent(office, "Writer", "builder")
+    for agent in (add_agent(office, "Writer", "builder"), find_agent(office, "Builder")):
+        set_agent(office, agent, max_runs=4)
     steps = finish(shelf.INSTALLING, "Say how to install it")
     landed = hand_out(office, model, "Say how to install it", steps, State.READY, assign="Writer")
     sandbox.run("merge", landed.key, "--yes", cwd=office.folder)
@@ -76,6 +82,23 @@ def work_a_morning(office, model, sandbox):
     ]
     hand_out(office, model, "Export the shelf as CSV", steps, State.RUNNING)
     assert busy.reached.wait(180)
+    steps = finish(shelf.SORTING, "Sort what is found")
+    hand_out(office, model, "Sort the results by year", steps, State.READY, assign="Writer")
+    hand_out(office, model, "Make the year optional", finish(shelf.BROKEN), State.CHECK_FAILED)
+    for title, files, writer in shelf.UNDER_WAY:
+        steps = [write(files), shell("make test && sleep 3600") if writer == "Builder" else hang()]
+        hand_out(
+            office,
+            model,
+            title,
+            steps,
+            State.RUNNING,
+            assign=writer,
+            land="auto" if writer != "Builder" else "ask",
+        )
+    slow = {"verify": "sleep 3600", "assign": "Writer"}
+    queued = hand_out(office, model, "Keep a changelog", finish(shelf.CHANGELOG), State.CHECKING, **slow)
+    sandbox.run("merge", queued.key, "--queue", "--yes", cwd=office.folder)
     file_task(office, Draft(title="Choose a licence", assign="me"))
     file_task(office, Draft(title="Highlight what a search matched", blockers=(search.key,)))
     file_task(office, Draft(title="Import from a library catalogue", assign="no", priority="low"))
@@ -84,17 +107,17 @@ def work_a_morning(office, model, sandbox):
 
 def anonymous(line, names):
     """The line with other names for this machine and its paths, and as wide as before."""
-    for real, shown in names.items():
+    for real, other in names.items():
         while found := re.search(rf"(?<![A-Za-ln-z]){re.escape(real)}(?![A-Za-z])", line):
             before, after, spare = (
                 line[: found.start()],
                 line[found.end() :],
-                cell_len(real) - cell_len(shown),
+                cell_len(real) - cell_len(other),
             )
             gap = re.search(" " * (2 + max(0, -spare)) + ("| │" if spare > 0 else ""), after)
             if gap:
                 after = after[: gap.start()] + " " * spare + after[gap.start() + max(0, -spare) :]
-            line = before + shown + after
+            line = before + other + after
     return line
 
 
@@ -105,7 +128,9 @@ def test_pictures(model, private_server, sandbox, terminal):
     office = open_office(folder)
     search = work_a_morning(office, model, sandbox)
     choose(office, search.id)
+    note_look(office, now() - timedelta(hours=1))
     terminal.attach("shelf", size=SIZE)
+    sandbox.run("rebuild", "--yes", cwd=folder, env={"COLORTERM": "truecolor"})
     names = {
         str(sandbox.office_home / "data"): "~/.local/share/office",
         str(sandbox.home): "~",
@@ -132,7 +157,7 @@ def test_pictures(model, private_server, sandbox, terminal):
         terminal.press(f"M-{number}")
         terminal.wait_for_pane(name)
 
-    picture("board", f"▌{search.key}", "I added a test", "2 need you")
+    picture("board", re.compile(f"▌.{search.key}"), "I added a test", "4 need you", "landed")
     go(3, "new")
     terminal.type("Lend a book to a friend\r")
     terminal.paste(

@@ -81,3 +81,29 @@ def write_csv(books, file):
 }
 
 INSTALLING = {"README.md": FILES["README.md"] + "\nInstall it with `pipx install .`\n"}
+
+SORTING = {
+    "shelf/books.py": BOOKS.replace(
+        "    return [book for book in books if words in book.title]\n",
+        "    found = [book for book in books if words in book.title]\n"
+        "    return sorted(found, key=lambda book: book.year)\n",
+    )
+}
+
+BROKEN = {"shelf/books.py": BOOKS.replace("    title: str\n", '    title: str = ""\n')}
+
+CHANGELOG = {"CHANGELOG.md": "# Changes\n\n- The README says how to install it.\n"}
+
+# A title, the files that its agent has written so far, and that agent.
+UNDER_WAY = [
+    (
+        "Read ISBNs from a barcode",
+        {"shelf/isbn.py": "def digits(code):\n    return code.replace('-', '')\n"},
+        "Builder",
+    ),
+    (
+        "Document the file format",
+        {"FORMAT.md": "# The file\n\nA JSON array, one object for each book.\n"},
+        "Writer",
+    ),
+]

@@ -26,6 +26,11 @@ DEADLINE = 120
 both_sizes = pytest.mark.parametrize("size", [SMALL, WIDE], ids=["80x24", "200x50"])
 
 
+def row(task, *words):
+    """A line of a list that has the task's key, and then these words in order."""
+    return re.compile("[^│\n]*".join(map(re.escape, (f"{task.key} ", *words))))
+
+
 class Driver:
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot

@@ -19,6 +19,10 @@ def change(office, title, files, **draft):
     return get_task(office, task.key)
 
 
+def unassigned(office, title, **draft):
+    return file_task(office, Draft(title=title, assign="no", **draft))
+
+
 def shown(office, key):
     """The task with its final state, as the screens have it."""
     return judged(office, get_task(office, key))

@@ -1,7 +1,5 @@
 import re
 
-import pytest
-
 from office.tasks.chosen import chosen
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
@@ -44,7 +42,6 @@ async def test_a_run_is_followed_searched_and_read_raw(model, office):
         await pane.see("This run has ended.")
 
 
-@pytest.mark.full
 async def test_a_run_is_interrupted_stopped_explained_and_retried(model, office):
     first, second = hang(), hang()
     model.script(first, say("Too late."))

@@ -1,7 +1,5 @@
 import re
 
-import pytest
-
 from office.agents.membership import membership
 from office.agents.team import find_agent, model_of, runs_at_once
 from office.paperclip.agents import create_agent
@@ -9,7 +7,6 @@ from tests.support.model import UNPRICED_MODEL
 from tests.support.panes import WIDE, open_pane
 
 
-@pytest.mark.full
 async def test_agents_are_paused_capped_added_and_given_a_model_and_a_role(model, office):
     async with open_pane("agents", office) as pane:
         await pane.see(re.compile(r"Builder +○ idle"), "of 64.0 KiB")

@@ -2,8 +2,6 @@
 
 import sys
 
-import pytest
-
 from office.tasks.filing import Draft, file_task
 from tests.support.model import finish, hang, say
 
@@ -18,7 +16,6 @@ def insist(terminal, key, text):
     terminal.wait_until(shown, text)
 
 
-@pytest.mark.full
 def test_a_conversation_is_taken_over_and_handed_back_and_sign_in_opens(model, office, terminal):
     waiting = hang()
     model.script(waiting)

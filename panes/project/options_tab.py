@@ -50,7 +50,7 @@ class ProjectTab(Vertical):
         self._facts = Static()
         self._values: dict[str, str] = {}
         self._options = Table[Option](
-            [Column(width=13), Column()],
+            [Column(width=14), Column()],
             key=lambda option: option.key,
             cells=lambda option: (option.label, summary(option, self._values[option.key])),
             title="Options",
