@@ -29,7 +29,7 @@ TYPED = 'Print with printf("a\\n") into C:\\new. {{agent.name}} $HOME `id`'
 
 def test_a_task_is_done_and_its_conversation_continues(harness_name, model, office, sandbox):
     set_notes(office.folder, "Spell colour with a u.")
-    set_value(office.folder, "gate.setup", 'echo "$OFFICE_PORT" > "$HOME/was-set-up"')
+    set_value(office.folder, "gate.setup", 'echo "$OFFICE_PORT" >> "$HOME/was-set-up"')
     model.script(
         shell("env"),
         write({"STATUS.md": "ok\n"}),
@@ -51,7 +51,8 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     }
     assert not {"BETTER_AUTH_SECRET", "DATABASE_URL", "AGENT_HOME"} & seen.keys()
     assert seen["HOME"] == str(sandbox.home) and str(sandbox.bin) in seen["PATH"]
-    assert (sandbox.home / "was-set-up").read_text().strip() == seen["OFFICE_PORT"]
+    for_the_run, _for_its_check = (sandbox.home / "was-set-up").read_text().split()
+    assert for_the_run == seen["OFFICE_PORT"]
     assert "Not committed: STATUS.md" in last.results[2]
     log = log_path(office.store, task.last_run.id).read_text()
     assert seen["PAPERCLIP_API_KEY"] not in log and KEY not in log
