@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from office.adoption.binding import bind
+from office.adoption.choices import Choices, choices_of
 from office.adoption.conversion import Foreign, foreign_config
 from office.adoption.files import Written, write_missing
 from office.adoption.folder import adoptable, pick_base
@@ -23,7 +24,7 @@ from office.context import Office, borrow_harness_of_base
 from office.git.repo import Repo
 from office.paperclip import access
 from office.paperclip.client import Paperclip
-from office.paperclip.models import Project
+from office.paperclip.models import Agent, Project
 from office.records.offices import find_binding
 from office.tasks import isolation
 from office.tasks.sharing import FROM_HERE
@@ -36,6 +37,7 @@ class Adoption:
     files: Written
     notes: list[str] = field(default_factory=list)  # What the user should know.
     rebound: bool = False  # Open panes still have another project, server or folder.
+    choices: Choices | None = None  # Only when the folder is adopted anew.
 
 
 def adopt(request: Request, prompts: Prompts | None = None, progress: Progress = quiet) -> Adoption:
@@ -78,9 +80,9 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
             notes.append(f"harness.toml names another project. For clones to join this one: {command}")
         if elsewhere:
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
-        else:
-            _equip(office, project, request, first_time, notes)
-    return Adoption(office, created, files, notes, rebound)
+        builder = None if elsewhere else _equip(office, project, request, first_time, notes)
+    anew = first_time or created or "wrote" in files.values()
+    return Adoption(office, created, files, notes, rebound, choices_of(office, builder) if anew else None)
 
 
 def not_adopted(folder: Path) -> OfficeError:
@@ -108,7 +110,9 @@ def _save_choices(office: Office, base: str, layout: str | None) -> None:
         harness.set_value(office.folder, "layout", layout)
 
 
-def _equip(office: Office, project: Project, request: Request, first_time: bool, notes: list[str]) -> None:
+def _equip(
+    office: Office, project: Project, request: Request, first_time: bool, notes: list[str]
+) -> Agent | None:
     """Give the project its worktrees and its Builder."""
     if isolation.policy_problem(office, project) or not _keeps_worktrees_here(project, office):
         isolation.restore_policy(office, project)
@@ -118,9 +122,10 @@ def _equip(office: Office, project: Project, request: Request, first_time: bool,
         if error.details.get("status") != 403:
             raise
         notes.append("You may not add agents on this server, so there is no Builder. Assign an existing one.")
-        return
+        return None
     if (first_time or request.model or request.harness) and (problem := model_problem(office, builder)):
         notes.append(f"{problem.message} {problem.fix}")
+    return builder
 
 
 def _existing_project(

@@ -1,6 +1,7 @@
 """Where office keeps its own files."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -76,6 +77,11 @@ def _from_variable(name: str) -> Path | None:
 
 
 def _standard(kind: str) -> Path:
-    import platformdirs
+    import platformdirs.macos
+    import platformdirs.unix
 
-    return Path(getattr(platformdirs, f"user_{kind}_dir")(APP))
+    # On macOS too, where the usual folder has a space in its name, which many build tools cannot bear.
+    folders: platformdirs.PlatformDirsABC = platformdirs.unix.Unix(APP)
+    if sys.platform == "darwin" and (earlier := platformdirs.macos.MacOS(APP)).user_data_path.is_dir():
+        folders = earlier  # Worktrees and agents know that place by its path.
+    return Path(getattr(folders, f"user_{kind}_dir"))

@@ -82,10 +82,29 @@ def _open(args: Args) -> Report:
         _recover(adoption, board_is_starting=attaching and opened.created)
     if "adopted" in opened.panes.values() and not opened.created:
         _note_outdated_panes(adoption)
+    _announce(adoption)
     if not attaching:  # Otherwise the person is waiting to see Board, which starts it.
         wake_keeper(office)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
     return _attached(report, office.folder) if attaching else report
+
+
+def _announce(adoption: "Adoption") -> None:
+    """Say what was chosen, and have the keeper try it."""
+    if (choices := adoption.choices) is None:
+        return
+    for line in choices.lines:
+        progress(line)
+    if warning := choices.warning:
+        progress(f"warning: {warning}")
+    if choices.check and not adoption.office.binding.elsewhere:
+        from office.keeper.asking import ask_check
+
+        try:
+            ask_check(adoption.office, None)
+            progress(f"trying the check on {choices.base} in the background; Repair shows the result")
+        except OfficeError as error:
+            progress(f"warning: The check was not tried. {error.message}")
 
 
 def _request(args: Args, adopting: bool, attended: bool) -> Request:
@@ -150,6 +169,7 @@ def _value(adoption: "Adoption", opened: "Opened") -> dict[str, object]:
         "folder": office.folder,
         "session": opened.session,
         "base": office.base,
+        "chosen": adoption.choices,
         "files": {path.name: outcome for path, outcome in adoption.files.items()},
         "panes": opened.panes,
         "notes": adoption.notes,

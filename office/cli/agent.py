@@ -163,7 +163,7 @@ def _takeover(args: Args) -> Report:
     if task.live_run:
         progress(f"stopping the run of {task.key}")
         stop_run(office, task)
-    converse(office, agent, task.id, worktree, worktree_environment(worktree))
+    converse(office, agent, task.id, worktree, worktree_environment(office.folder, worktree))
     back = args.yes or ask(f"Hand {task.key} back to {agent.name}? That starts a run. [y/N]").casefold() in (
         "y",
         "yes",

@@ -175,7 +175,7 @@ def _open(args: Args) -> Report:
     if args.path or args.json or not (args.program or on_terminal()):
         return Report({"key": task.key, "worktree": worktree}, [str(worktree)])
     commands = {"shell": shell_command, "editor": lambda: editor_command("."), "lazygit": lazygit_command}
-    argv, environment = commands[args.program or "shell"](), visitor_environment(worktree)
+    argv, environment = commands[args.program or "shell"](), visitor_environment(office, worktree)
     os.chdir(worktree)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would inherit that.
     return os.execvpe(argv[0], argv, environment)

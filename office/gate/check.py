@@ -15,18 +15,20 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import folder_key, private_dir
 from office.base.processes import end_tree, new_tree, run_streaming
-from office.base.progress import Progress
+from office.base.progress import Progress, quiet
 from office.base.text import storable
 from office.config.check import place_check
 from office.context import Office
 from office.gate.log import CheckLog, Watch
 from office.gate.manifest import Manifest, Seal
 from office.gate.recipe import Recipe
+from office.gate.trial import Probe
 from office.git import worktrees
 from office.git.changes import listed
 from office.git.repo import Repo
 from office.harnesses.reaper import dying_with_us
 from office.records.landing import CheckResult
+from office.workspace.blind import Witness
 from office.workspace.environment import worktree_environment
 from office.workspace.provision import provision
 
@@ -41,7 +43,13 @@ class _Failure:
 
 
 def check(
-    office: Office, recipe: Recipe, commit: str, manifest: Manifest, source: Path | None, watch: Watch
+    office: Office,
+    recipe: Recipe,
+    commit: str,
+    manifest: Manifest,
+    source: Path | None,
+    watch: Watch,
+    probe: Probe | None = None,
 ) -> tuple[CheckResult, bool]:
     """The result, and whether it is a failure with which the base can be compared."""
     stamp = f"{now():%Y%m%dT%H%M%S}-{commit[:12]}-{os.urandom(2).hex()}"
@@ -52,7 +60,7 @@ def check(
             log.write(text)
             watch.say("output", text)
 
-        failure = _attempt(office, recipe, commit, manifest, source, watch, output)
+        failure = _attempt(office, recipe, commit, manifest, source, watch, output, probe)
     result = CheckResult(
         result="failed" if failure else "passed",
         script_sha256=recipe.script_sha256,
@@ -124,6 +132,7 @@ def _attempt(
     source: Path | None,
     watch: Watch,
     output: Progress,
+    probe: Probe | None,
 ) -> _Failure | None:
     with _throwaway(office, commit) as checkout:
         seal = Seal(checkout, manifest, checkout.git_dir / "office-sealed-index")
@@ -147,12 +156,15 @@ def _attempt(
             return _Failure(
                 "setup", f"Before the check ran, tracked files were altered: {listed(paths)}", True
             )
+        Witness(office.folder, checkout).before(filter(None, (recipe.script, recipe.verify)))
         for part, name, argv in _commands(office, recipe, checkout.path):
             watch.say("check", f"running the {name}")
             if failure := _run(office, part, name, argv, checkout, watch, output):
                 return failure
             if paths := seal.broken():
                 return _Failure(part, f"The {name} altered tracked files: {listed(paths)}", True)
+        if probe and recipe.script:
+            probe(checkout, lambda: not _run(office, part, name, argv, checkout, watch, quiet))
     return None
 
 
@@ -160,7 +172,8 @@ def _run(
     office: Office, part: Part, name: str, argv: list[str], checkout: Repo, watch: Watch, output: Progress
 ) -> _Failure | None:
     limit = office.config.gate.timeout_seconds
-    env = worktree_environment(checkout.path) | checkout.env | {"PWD": str(checkout.path)}
+    env = worktree_environment(office.folder, checkout.path) | checkout.env | {"PWD": str(checkout.path)}
+    env = (witness := Witness(office.folder, checkout)).watching(env)
     try:
         ending = run_streaming(
             argv, cwd=checkout.path, env=env, on_output=output, timeout=limit, cancel=watch.cancel
@@ -168,6 +181,7 @@ def _run(
     except (FileNotFoundError, PermissionError) as error:
         return _Failure(part, f"The {name} could not start: {argv[0]}: {error.strerror}", True)
     watch.stop_if_cancelled()
+    witness.after()
     if ending.how == "timed-out":
         return _Failure(part, f"The {name} timed out after {limit} s (gate.timeout_seconds)", False)
     return None if ending.ok else _Failure(part, f"The {name} failed with exit status {ending.status}", True)

@@ -13,6 +13,7 @@ from office.gate.candidate import Candidate, runs_of
 from office.gate.log import Watch
 from office.gate.secrets import without_secrets
 from office.gate.standing import broken_base_words
+from office.gate.trial import probing
 from office.records import timeline
 from office.records.gate import BASE, GateRun, GateRuns
 from office.records.landing import CheckResult, FailedCheck
@@ -25,7 +26,10 @@ def run_gate(
     earlier, of_base = candidate.run_among(runs_of(office, candidate.task_id)), candidate.task_id == BASE
     paths = manifest.build(office.repo, candidate.onto, candidate.commit)
     source = candidate.change.worktree
-    result, comparable = check.check(office, candidate.recipe, candidate.commit, paths, source, watch)
+    with probing(office, candidate, watch) as probe:
+        result, comparable = check.check(
+            office, candidate.recipe, candidate.commit, paths, source, watch, probe
+        )
     on_base = None
     if comparable and not of_base and not crowded():
         watch.say("base-check", f"{result.failure}; trying the base alone")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from office.records.gate import GateRun
+from office.records.gate import BaseTrial, GateRun, Refusal
+from office.workspace.programs import not_found_in
 
 
 def standing_run(runs: Sequence[GateRun], tip: str, base_tip: str, recipe: str) -> GateRun | None:
@@ -23,10 +24,20 @@ def passed_words(run: GateRun, base: str, base_tip: str) -> str:
     return f"passed {what}{flaky}" + (f"; {base} has moved since" if run.onto != base_tip else "")
 
 
-def base_problem(runs: Sequence[GateRun], base: str, base_tip: str, recipe: str) -> str | None:
+def base_problem(
+    runs: Sequence[GateRun], trial: BaseTrial | None, base: str, base_tip: str, recipe: str
+) -> str | None:
     run = standing_run(runs, base_tip, base_tip, recipe)
-    return broken_base_words(base, run) if run and not run.passed else None
+    if run and not run.passed:
+        return broken_base_words(base, run)
+    return problem.message if (problem := trial_problem(trial, recipe)) else None
+
+
+def trial_problem(trial: BaseTrial | None, recipe: str) -> Refusal | None:
+    """It is the check's own, so it outlasts a move of the base."""
+    return trial.problem if trial and trial.recipe == recipe else None
 
 
 def broken_base_words(base: str, run: GateRun) -> str:
-    return f"{base} fails its own check at {run.onto[:7]}. {run.check.failure}."
+    missing = f"{program} was not found. " if (program := not_found_in(run.check.log)) else ""
+    return f"{base} fails its own check at {run.onto[:7]}. {missing}{run.check.failure}."

@@ -64,11 +64,11 @@ def require_worktree(office: Office, task: Task) -> Path:
     raise OfficeError("no-worktree", f"{task.key} has no worktree on this machine.", fix)
 
 
-def visitor_environment(worktree: Path) -> dict[str, str]:
+def visitor_environment(office: Office, worktree: Path) -> dict[str, str]:
     """For a person's own program in a worktree: it has the worktree's port, and may ask for a password."""
     from office.workspace.environment import worktree_environment
 
-    environment = worktree_environment(worktree)
+    environment = worktree_environment(office.folder, worktree)
     del environment["GIT_TERMINAL_PROMPT"]
     return environment | picked(_PERSONAL_VARIABLES) | {"PWD": str(worktree)}
 

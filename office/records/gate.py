@@ -59,6 +59,15 @@ class GateRuns(Record, kw_only=True):
     runs: list[GateRun]
 
 
+class BaseTrial(Record, kw_only=True):
+    """Key: BASE. What the last try of the base alone showed about the check itself."""
+
+    KIND: ClassVar[str] = "base-trials"
+
+    recipe: str
+    problem: Refusal | None = None
+
+
 class CopiedFiles(Record, kw_only=True):
     """Key: the folder's. A digest of what `gate.copy` names, which can take long to work out."""
 

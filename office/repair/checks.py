@@ -10,6 +10,7 @@ from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean
 from office.repair import agent_checks, git_checks, keeper_checks, project_checks, server_checks, task_checks
+from office.repair.base_checks import check_base_try
 from office.repair.orphaned_worktrees import check_worktrees
 from office.repair.record_checks import check_records
 from office.repair.rows import Row, from_error, not_checked
@@ -44,6 +45,7 @@ CHECKS = (
     Check("check.sh", project_checks.check_script, ("folder",)),
     Check("NOTES.md", project_checks.check_notes, ("folder",)),
     Check("base branch", git_checks.check_base, ("git", "harness.toml")),
+    Check("base check", check_base_try, ("base branch", "check.sh")),
     Check("project", project_checks.check_project, _ONLINE),
     Check("workspace", project_checks.check_workspace, ("project", "folder")),
     Check("worktree policy", project_checks.check_policy, ("project", "harness.toml")),

@@ -51,9 +51,6 @@ def check_merges(site: Site) -> Iterator[Row]:
 
 
 def check_gate(site: Site) -> Iterator[Row]:
-    if problem := site.snapshot.base_problem:
-        fix = "Mend the base or the check. `office check` tries it again."
-        yield Row("base check", "warn", problem, fix)
     path, rounds = harness.config_path(site.folder), site.office.config.gate.fix_rounds
     if rounds or toml_file.has_key(toml_file.parse(read_typed_text(path), path), ("gate", "fix_rounds")):
         yield Row("send-backs", "ok", f"up to {rounds} for a task, by themselves" if rounds else "off")

@@ -14,7 +14,7 @@ from office.gate.recipe import Recipe, project_recipe
 from office.gate.review import ReviewStatus
 from office.gate.standing import base_problem
 from office.landing.queue import in_order, open_requests
-from office.records.gate import BASE, CopiedFiles, GateRuns, Inspection, SendBacks
+from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspection, SendBacks
 from office.records.keeper import Health, KeeperFiles
 from office.records.landing import Receipt, Review, Undone
 from office.records.requests import AutoLand, Request, Requests, Setback
@@ -25,7 +25,18 @@ from office.tasks.assemble import board_order
 from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group, State
 
-RECORD_KINDS = (Inspection, GateRuns, CopiedFiles, SendBacks, Requests, Setback, Review, Undone, Overlaps)
+RECORD_KINDS = (
+    Inspection,
+    GateRuns,
+    BaseTrial,
+    CopiedFiles,
+    SendBacks,
+    Requests,
+    Setback,
+    Review,
+    Undone,
+    Overlaps,
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +54,10 @@ def judge(
 ) -> Judged:
     """`files_too` looks at worktrees and copied files anew, where otherwise the last look serves."""
     health, base_runs = KeeperFiles(office.state_dir).health(), office.store.get(GateRuns, BASE)
+    trial = office.store.get(BaseTrial, BASE)
     snapshot = replace(snapshot, keeper_problem=keeper_problem(health))
     with_change = [task for task in snapshot.tasks if _has_change(task)]
-    base_tip = office.repo.tip(office.base) if with_change or base_runs else None
+    base_tip = office.repo.tip(office.base) if with_change or base_runs or trial else None
     facts: dict[str, Facts] = {}
     unknown = f"the base branch {office.base} does not exist"
     try:
@@ -53,7 +65,9 @@ def judge(
             recipe = project_recipe(office, "recent" if files_too else "stored")
             requests = open_requests(office) if requests is None else requests
             facts = _gather(office, with_change, base_tip, recipe, files_too, requests, health)
-            broken = base_problem(base_runs.runs if base_runs else [], office.base, base_tip, recipe.digest)
+            broken = base_problem(
+                base_runs.runs if base_runs else [], trial, office.base, base_tip, recipe.digest
+            )
             snapshot = replace(snapshot, base_problem=broken)
     except OfficeError as error:  # Such as a check.sh that cannot be read. The other tasks are still known.
         unknown = error.message

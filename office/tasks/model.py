@@ -158,7 +158,7 @@ class Snapshot:
     runs: list[Run]  # Newest first.
     agents: list[Agent]
     holds_until: datetime | None = None  # When time alone changes a task's state.
-    base_problem: str | None = None  # The base fails its own check.
+    base_problem: str | None = None  # The base fails its own check, or a pass of it would prove nothing.
     keeper_problem: str | None = None  # Why the keeper is not working.
 
     @cached_property

@@ -1,13 +1,14 @@
 """Copying ignored files from the adopted folder into a worktree."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress
 from office.git.repo import Repo
+from office.workspace.redirect import Redirect, with_moved_path
+from office.workspace.virtualenvs import read_script, repoint_copy
 
 
 def named_for_copying(folder: Path, pattern: str) -> list[Path]:
@@ -29,15 +30,15 @@ def copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress)
         target = checkout.path / name
         inside = target.parent.resolve().is_relative_to(checkout.path.resolve())
         # What git does not ignore there would stand in for a file that the change lacks, or be committed.
-        if not os.path.lexists(target) and inside and _is_ignored(checkout, name, source.is_dir()):
+        if not os.path.lexists(target) and inside and is_ignored(checkout, name, source.is_dir()):
             progress(f"copying {name}")
             _copy(source, target, folder, checkout.path)
 
 
-def _is_ignored(checkout: Repo, name: Path, is_folder: bool) -> bool:
+def is_ignored(checkout: Repo, name: Path, is_folder: bool) -> bool:
     for inner in name.parents[:-1]:  # git answers for a submodule's files only inside it.
         if (checkout.path / inner / ".git").exists():
-            return _is_ignored(Repo(checkout.path / inner), name.relative_to(inner), is_folder)
+            return is_ignored(Repo(checkout.path / inner), name.relative_to(inner), is_folder)
     asked = os.fsencode(f"./{name}/" if is_folder else f"./{name}") + b"\0"
     return checkout.call("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128)).status == 0
 
@@ -49,20 +50,29 @@ def _copy(source: Path, target: Path, folder: Path, worktree: Path) -> None:
     partial.mkdir()
     if source.is_dir():
         shutil.copytree(source, partial / "copy", symlinks=True)
-        _repoint_virtualenv(partial / "copy", folder, worktree)
+        _repoint(partial / "copy", source, target, Redirect(folder, Repo(worktree)))
     else:
         shutil.copy2(source, partial / "copy", follow_symlinks=source.exists())
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(partial / "copy", target)
 
 
-def _repoint_virtualenv(copy: Path, folder: Path, worktree: Path) -> None:
-    """A copied virtualenv would go on importing the user's checkout, and so check the wrong code."""
-    if not (copy / "pyvenv.cfg").is_file():
-        return
-    packages = "lib/*/site-packages"
-    own = re.compile(re.escape(os.fsencode(folder)) + rb"(?![\w.-])")  # Not /code/app-common.
-    for pattern in ("bin/*", f"{packages}/*.pth", f"{packages}/*.egg-link", f"{packages}/_*editable*.py"):
-        for file in copy.glob(pattern):
-            if file.is_file() and not file.is_symlink() and b"\0" not in (content := file.read_bytes()):
-                file.write_bytes(own.sub(lambda _: os.fsencode(worktree), content))
+def _repoint(copy: Path, source: Path, target: Path, redirect: Redirect) -> None:
+    """Links, virtualenvs and pnpm's scripts would otherwise go on loading the user's checkout."""
+    for place, folders, files in os.walk(copy):
+        inner = Path(place).relative_to(copy)
+        if "pyvenv.cfg" in files:
+            repoint_copy(Path(place), source / inner, target / inner, redirect)
+        for name in (*folders, *files):
+            if os.path.islink(path := f"{place}/{name}"):  # noqa: PTH114  There can be very many.
+                _repoint_link(Path(path), source / inner / name, source, redirect)
+            elif inner.name == ".bin" and (script := read_script(Path(path))):
+                Path(path).write_bytes(with_moved_path(script, redirect.folder, redirect.worktree))
+
+
+def _repoint_link(link: Path, original: Path, source: Path, redirect: Redirect) -> None:
+    named = Path(os.path.normpath(original.parent / link.readlink()))
+    if link.readlink().is_absolute() or not named.is_relative_to(source):
+        # One that leaves the project, as to a library beside it, keeps the target that it had.
+        link.unlink()
+        link.symlink_to(redirect.counterpart(original) or named)

@@ -11,9 +11,9 @@ from office.context import Office
 from office.git import submodules
 from office.git.repo import Repo
 from office.workspace.copying import copy_ignored
-from office.workspace.environment import variables, worktree_environment
+from office.workspace.environment import stand_in_for_virtualenvs, variables, worktree_environment
 from office.workspace.ports import STATE_FILE, Provisioned, state_of
-from office.workspace.set_up import run_setup, setup_stamp
+from office.workspace.set_up import hide_what_was_installed, run_setup, setup_stamp
 
 
 def provision(
@@ -37,9 +37,12 @@ def provision(
         for pattern in office.config.gate.copy:
             copy_ignored(office.folder, checkout, pattern, progress)
         command = office.config.gate.setup.strip()
-        if command and (stamp := setup_stamp(command, worktree)) != state.setup_stamp:
+        if command and (stamp := setup_stamp(command, checkout)) != state.setup_stamp:
             progress(f"setting up: {command}")
-            env = worktree_environment(worktree) | checkout.env
+            env = worktree_environment(office.folder, worktree) | checkout.env
             run_setup(command, worktree, env, office.config.gate.timeout_seconds, on_output, cancel)
+            hide_what_was_installed(checkout)
             formats.save(checkout.git_dir / STATE_FILE, Provisioned(port=state.port, setup_stamp=stamp))
-    return variables(worktree, state)
+        if not command:
+            stand_in_for_virtualenvs(office.folder, checkout)
+    return variables(office.folder, worktree)

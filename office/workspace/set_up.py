@@ -8,15 +8,24 @@ from office.base.errors import OfficeError
 from office.base.processes import run_streaming
 from office.base.progress import Progress
 from office.base.text import end_of, unseen_in_command
-from office.workspace.detect import DEPENDENCY_FILES
+from office.git.repo import Repo
+from office.workspace.detect import DEPENDENCY_FILES, VIRTUALENVS
 
 
-def setup_stamp(command: str, worktree: Path) -> str:
-    digest = hashlib.sha256(command.encode())
-    for name in DEPENDENCY_FILES:
-        if (worktree / name).is_file():
-            digest.update((worktree / name).read_bytes())
+def setup_stamp(command: str, checkout: Repo) -> str:
+    digest, patterns = hashlib.sha256(command.encode()), (f":(glob)**/{name}" for name in DEPENDENCY_FILES)
+    for name in checkout.fields("ls-files", "-z", "--", *patterns):
+        if (checkout.path / name).is_file():
+            digest.update((checkout.path / name).read_bytes())
     return digest.hexdigest()
+
+
+def hide_what_was_installed(checkout: Repo) -> None:
+    """A project need not ignore what only this step makes, and it must not count as uncommitted work."""
+    for name in checkout.fields("ls-files", "-z", "--others", "--exclude-standard", "--directory"):
+        made = checkout.path / name
+        if name.endswith("/") and (made.name in (*VIRTUALENVS, "node_modules") or made.suffix == ".egg-info"):
+            (made / ".gitignore").write_text("*\n")
 
 
 def run_setup(

@@ -96,7 +96,9 @@ def _converse(pane: "AgentsPane", task: "Task", agent: "Agent", worktree: Path) 
     from panes.shared.outside import terminal_lent
 
     with terminal_lent(pane):
-        status = converse(pane.office, agent, task.id, worktree, worktree_environment(worktree))
+        status = converse(
+            pane.office, agent, task.id, worktree, worktree_environment(pane.office.folder, worktree)
+        )
     then = partial(
         pane.perform, "Handing back", partial(tell, pane.office, task, HAND_BACK), partial(_goes_on, pane)
     )

@@ -18,6 +18,15 @@ PYTEST = 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH" python3 -m pytest'
         ({"package.json": "[not json"}, []),
         ({"Cargo.toml": "", "go.mod": ""}, ["cargo test", "go test ./..."]),
         ({"Makefile": "all:\r\n\ttrue\r\ntest: all\r\n", "go.mod": ""}, ["make test"]),
+        (
+            {"api/go.mod": "", "docs/Cargo.toml": "", "my ui/Cargo.toml": ""},
+            ["(cd api && go test ./...)", "(cd 'my ui' && cargo test)"],
+        ),
+        ({"go.mod": "", "bindings/Cargo.toml": ""}, ["go test ./..."]),
+        (
+            {"pnpm-workspace.yaml": "", "packages/a/package.json": '{"scripts": {"test": "x"}}'},
+            ["CI=true pnpm -r test"],
+        ),
         ({"Makefile": "test := 1\nall:\n"}, []),
     ],
 )

@@ -40,7 +40,7 @@ def _run(app: "WorkPane", argv: Sequence[str]) -> None:
     from panes.shared.outside import run_program
 
     worktree = require_worktree(app.office, app.chosen)
-    if status := run_program(app, argv, worktree, visitor_environment(worktree)):
+    if status := run_program(app, argv, worktree, visitor_environment(app.office, worktree)):
         app.say(f"It ended with exit status {status}.", WARN)
     app.performed()
 
