@@ -34,7 +34,8 @@ def test_a_cancel_ends_a_child_that_left_the_process_group(tmp_path):
     cancel, daemons = threading.Event(), []
 
     def note_daemon(text):
-        daemons.append(ProcessId.of(int(text)))
+        if not daemons:  # Later, the shell may say "Terminated".
+            daemons.append(ProcessId.of(int(text)))
         cancel.set()
 
     ending = run(

@@ -7,6 +7,7 @@ import psutil
 from office.base.clock import now
 from office.base.processes import ProcessId, new_tree
 from office.config.check import set_check
+from office.keeper import life
 from office.records.landing import Receipt
 from office.records.runs import RunRecord
 from office.records.tasks import Hold
@@ -28,17 +29,23 @@ NO_SUCH_RUN = "00000000-0000-4000-8000-00000000000{}"
 
 def test_an_interrupted_merge_is_named_and_cleared(office, sandbox):
     task, started = change(office, "Land me", {"a.txt": "a\n"}), sandbox.root / "started"
-    set_check(office.folder, f"echo $$ > {started}.new; mv {started}.new {started}; exec sleep 600")
+    set_check(
+        office.folder,
+        f"test -e {started} && exit; echo $$ > {started}.new; mv {started}.new {started}; exec sleep 600",
+    )
     with subprocess.Popen([*OFFICE, "merge", task.key, "--yes"], cwd=office.folder) as merging:
         wait_for(started.exists, "the check to start")
         assert look(office.folder)["merges"].state == "ok", "a merge that is under way is no fault"
         merging.kill()
     check = ProcessId.of(int(started.read_text()))
+    assert look(office.folder)["merges"].state == "ok", "the keeper goes on without the command"
+    psutil.Process(life.health(office).pid).kill()
+    wait_for(lambda: not life.health(office).running, "the keeper to die")
 
     named(look(office.folder), "merges", "fail", "A merge was interrupted")
     fixed(office.folder, "merges")
     assert not (check and check.alive())
-    assert shown(office, task.key).state is State.READY
+    wait_for(lambda: shown(office, task.key).merged, "the approval to be carried out")
 
 
 def test_a_task_still_held_for_a_landed_blocker_is_started(office):
@@ -50,6 +57,7 @@ def test_a_task_still_held_for_a_landed_blocker_is_started(office):
     hold = office.store.get(Hold, second.id)
     office.store.delete(Hold, second.id)
     merge(office, first.key)
+    life.stop(office)
     office.store.put(second.id, hold)
     assert office.store.get(Receipt, first.id)
 
