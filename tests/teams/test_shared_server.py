@@ -160,7 +160,8 @@ def test_a_member_joins_from_a_clone_and_both_see_tasks_reviews_and_receipts(pap
     landed = host("merge", first, "--yes", env=given)["commit"]
     seen = guest("task", "show", first)
     assert (seen["state"], seen["merged"], seen["receipt"]["commit"]) == ("merged elsewhere", True, landed)
-    assert "OFFICE_PORT=" in seen["receipt"]["check"]["log"]
+    assert (seen["receipt"]["check"]["result"], seen["receipt"]["check"]["log"]) == ("passed", "")
+    assert "OFFICE_PORT=" in host("merge", first, "--receipt")["check"]["log"]
     sandbox.git(clone, "pull", "-q", "--ff-only")
     assert {task["key"]: task["state"] for task in guest("task", "list")}[first] == "merged"
     assert (Path(host("task", "wait", second)["worktree"]) / "second.txt").read_text() == "first\n"
