@@ -14,6 +14,7 @@ from office.base.progress import Progress, quiet
 from office.config import credentials, harness, settings
 from office.config.last_good import LastGood
 from office.git.repo import Repo, branch_ref
+from office.records.branch_prefix import BranchPrefix
 from office.records.offices import Binding, all_bindings, find_binding
 from office.records.store import Store
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from office.paperclip.client import Paperclip
 
 BRANCH_PREFIX = "office/"
+# Git cannot have a branch called office beside office/KEY. A repository with one gets the second.
+BRANCH_PREFIXES = (BRANCH_PREFIX, "office-tasks/")
 
 
 class Office:
@@ -96,8 +99,13 @@ class Office:
 
         return me(self.api).user_id
 
+    @property
+    def branch_prefix(self) -> str:
+        chosen = self.store.get(BranchPrefix, BranchPrefix.KEY)
+        return chosen.prefix if chosen else BRANCH_PREFIX
+
     def branch_name(self, key: str) -> str:
-        return f"{BRANCH_PREFIX}{key}"
+        return f"{self.branch_prefix}{key}"
 
     def worktree_path(self, key: str) -> Path:
         return self.worktrees_dir / self.branch_name(key)

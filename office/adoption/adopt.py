@@ -28,6 +28,7 @@ from office.paperclip.models import Agent, Project
 from office.records.offices import find_binding
 from office.tasks import isolation
 from office.tasks.sharing import FROM_HERE
+from office.workspace.obstacles import obstacles
 
 
 @dataclass
@@ -78,6 +79,9 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if created and config:
             command = f"office config set project_id {project.id}"
             notes.append(f"harness.toml names another project. For clones to join this one: {command}")
+        isolation.settle_branch_prefix(office, notes.append)
+        if first_time:
+            notes += (f"{each.cause} {each.fix}" for each in obstacles(office))
         if elsewhere:
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
         builder = None if elsewhere else _equip(office, project, request, first_time, notes)

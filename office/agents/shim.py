@@ -11,7 +11,7 @@ from office.base.paths import LOCATION_VARIABLES, typed_path
 from office.context import Office
 from office.harnesses.environment import TOOL_VARIABLES, remember_environment
 
-_VARIABLES = (*LOCATION_VARIABLES, *TOOL_VARIABLES, "PYTHONPATH")
+_VARIABLES = (*LOCATION_VARIABLES, *TOOL_VARIABLES, "PYTHONPATH", "TMPDIR")
 
 
 def shim_path(office: Office) -> Path:

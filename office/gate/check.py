@@ -31,6 +31,7 @@ from office.records.landing import CheckResult
 from office.workspace.blind import Witness
 from office.workspace.environment import worktree_environment
 from office.workspace.provision import provision
+from office.workspace.shared_git import shared_git_kept
 
 Part = Literal["setup", "check", "verify"]
 
@@ -159,8 +160,9 @@ def _attempt(
         Witness(office.folder, checkout).before(filter(None, (recipe.script, recipe.verify)))
         for part, name, argv in _commands(office, recipe, checkout.path):
             watch.say("check", f"running the {name}")
-            if failure := _run(office, part, name, argv, checkout, watch, output):
-                return failure
+            with shared_git_kept(office, checkout.path, name, watch.progress("check")) as watched:
+                if failure := _run(office, part, name, argv, checkout.with_env(watched), watch, output):
+                    return failure
             if paths := seal.broken():
                 return _Failure(part, f"The {name} altered tracked files: {listed(paths)}", True)
         if probe and recipe.script:

@@ -74,6 +74,26 @@ def file_digest(file: Path, algorithm: str = "sha256", as_blob: bool = False) ->
     return digest.hexdigest()
 
 
+def is_verbatim(file: Path, blob: str) -> bool:
+    """Whether the file has the blob's very bytes, with no filter or line ending in between."""
+    return file_digest(file, "sha1" if len(blob) == 40 else "sha256", as_blob=True) == blob
+
+
+def modified_in_name_only(checkout: Repo) -> set[str]:
+    """The files that git calls modified although they have the very bytes that it has stored.
+
+    They were committed before the rule that now covers them, for line endings or for a filter.
+    """
+    return {
+        entry.path
+        for entry in parse_entries(checkout.fields("diff-files", "-z", "--raw", "--ignore-submodules=all"))
+        if entry.old_mode == entry.new_mode
+        and entry.new_mode.startswith("100")
+        and is_file(checkout.path, entry.path)
+        and is_verbatim(checkout.path / entry.path, entry.old_id)
+    }
+
+
 def holding(checkout: Repo, blobs: Mapping[str, str]) -> set[str]:
     """The paths whose file is the given blob, as it is or through git's filters. An id of zeros: no file."""
     same, unsure = set(), []
@@ -82,7 +102,7 @@ def holding(checkout: Repo, blobs: Mapping[str, str]) -> set[str]:
         if not wanted or not is_file(checkout.path, path):
             if wanted == is_file(checkout.path, path):
                 same.add(path)
-        elif file_digest(file, "sha1" if len(blob) == 40 else "sha256", as_blob=True) == blob:
+        elif is_verbatim(file, blob):
             same.add(path)
         elif not file.is_symlink():
             unsure.append(path)

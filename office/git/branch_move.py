@@ -87,6 +87,7 @@ def finish_move(repo: Repo, branch: str, old: str, new: str) -> bool:
 def clear_ref_locks(repo: Repo, refs: Iterable[str], since: float) -> None:
     """Remove the locks on these refs that a killed git left after the moment `since`."""
     names = [repo.git_dir / "HEAD", *(repo.common_dir / ref for ref in (*refs, "packed-refs"))]
+    names += {folder / "reftable" / "tables.list" for folder in (repo.git_dir, repo.common_dir)}
     for lock in (Path(f"{name}.lock") for name in names):
         with suppress(FileNotFoundError):
             made = lock.stat().st_mtime

@@ -23,6 +23,7 @@ class _Survey(NamedTuple):
     arrived: list[Entry]  # The file is already what it is to become.
     edited: list[Entry]
     staged: list[Entry]
+    unedited: list[Entry]  # Git calls the file modified, but it has the old commit's very bytes.
     in_the_way: list[str]  # Untracked files where a folder is needed, or in a folder that must go.
 
 
@@ -45,8 +46,12 @@ def update(checkout: Repo, old: str, new: str, dry_run: bool = False) -> None:
     """
     found = _survey(checkout, changes.entries(checkout, old, new))
     settled = found.arrived + found.staged
-    if not dry_run:
+    if dry_run:
+        settled += found.unedited
+    else:
         settled += [entry for entry in found.edited if _keep_edit(checkout, entry)]
+        for entry in found.unedited:  # Git would refuse to overwrite it, but writes one that is missing.
+            (checkout.path / entry.path).unlink(missing_ok=True)
     index, scratch = checkout.git_dir / "index", _scratch_index(checkout, "office-index")
     if index.exists():
         shutil.copy2(index, scratch.env["GIT_INDEX_FILE"])
@@ -72,13 +77,16 @@ def _survey(checkout: Repo, entries: list[Entry]) -> _Survey:
     status = ("status", "--porcelain=v1", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
     modified = {line[3:] for line in checkout.fields(*status) if line[1] != " "}
     tracked = {entry.path for entry in entries if entry.old_mode != ABSENT}
-    staged, suspects = [], []
+    in_name_only = blobs.modified_in_name_only(checkout) if modified & tracked else set()
+    staged, unedited, suspects = [], [], []
     in_the_way: list[str] = []
     for entry in entries:
         if _is(index, entry.path, entry.new_mode, entry.new_id):
             continue
         if not _is(index, entry.path, entry.old_mode, entry.old_id):
             staged.append(entry)
+        elif entry.path in modified and entry.path in in_name_only:
+            unedited.append(entry)
         elif entry.path in modified or _edited_unseen(checkout, entry, index.get(entry.path)):
             suspects.append(entry)
         if entry.new_mode != ABSENT:
@@ -88,7 +96,7 @@ def _survey(checkout: Repo, entries: list[Entry]) -> _Survey:
     # The same bytes are not yet the new file when only its mode is to change.
     arrived = [entry for entry in suspects if entry.path in same and _has_mode(checkout.path, entry)]
     done = set(arrived)
-    return _Survey(arrived, [entry for entry in suspects if entry not in done], staged, in_the_way)
+    return _Survey(arrived, [entry for entry in suspects if entry not in done], staged, unedited, in_the_way)
 
 
 def _has_mode(root: Path, entry: Entry) -> bool:

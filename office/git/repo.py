@@ -26,6 +26,7 @@ _KEPT_VARIABLES = (
     "GIT_CONFIG_SYSTEM",
     "GIT_CONFIG_NOSYSTEM",
     "GIT_EXEC_PATH",
+    "GIT_LFS_",
     "GIT_SSH",
     "GIT_SSL_",
     "GIT_PROXY_",
@@ -228,6 +229,10 @@ class Repo:
     def branch_tips(self) -> dict[str, str]:
         lines = self.run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
         return dict(line.split(" ") for line in lines.split("\n") if line)
+
+    def remote_branches(self) -> list[str]:
+        """Those of all remotes as last fetched, without the remote's name."""
+        return self.run("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split()
 
     def unmerged_branches(self, base: str) -> set[str]:
         """The branches with a commit that the branch `base` lacks."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from office.git import filters
 from office.git.changes import SUBMODULE
 from office.git.repo import NO_HOOKS, Repo
 
@@ -43,10 +44,23 @@ def _pinned(checkout: Repo) -> Iterator[tuple[str, str]]:
                 yield path, facts.split()[1]
 
 
+def _personal_settings(repo: Repo) -> dict[str, str]:
+    """A clone elsewhere loses those that the user's copy has in its own config, or by `includeIf`."""
+    names = r"^((user|filter|gpg)\..*|commit\.gpgsign|core\.sshcommand)$"
+    entries = repo.run("config", "-z", "--get-regexp", names, ok=(0, 1)).split("\0")[:-1]
+    return {
+        key: value if found else "true" for key, found, value in (each.partition("\n") for each in entries)
+    }
+
+
 def _clone(checkout: Repo, holder: Repo, target: Path, commit: str) -> None:
     local = ("-c", "protocol.file.allow=always")
     checkout.run(*NO_HOOKS, *local, "clone", "-q", "--no-checkout", "-o", "origin", "--", holder.path, target)
     inner = Repo(target, checkout.env)
+    own = _personal_settings(inner)
+    for key, value in _personal_settings(holder).items() - own.items():
+        inner.run("config", "--", key, value)
+    filters.lend_keys(holder, inner)
     inner.run(*NO_HOOKS, "checkout", "-q", "--detach", commit)
     if url := holder.setting("remote.origin.url"):
         inner.run("config", "remote.origin.url", url)

@@ -11,10 +11,13 @@ import msgspec
 
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
+from office.git import blobs, filters
 from office.git.changes import listed
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 
 THROWAWAY_PREFIX = "office-gate-"
+# The reason on git's own lock of a worktree, until its files are all there.
+_BEING_FILLED = "office is checking it out"
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -24,6 +27,7 @@ _OPERATIONS = {
     "sequencer": "cherry-pick or revert",
     "BISECT_LOG": "bisect",
 }
+_KEPT_AS_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")  # A reftable repository has no file for these.
 
 
 class Worktree(msgspec.Struct, frozen=True):
@@ -50,9 +54,8 @@ def list_worktrees(repo: Repo) -> list[Worktree]:
         if path == repo.git_dir:  # Git names its own folder when that is apart from the files.
             path = repo.path
         branch = facts.get("branch", "").removeprefix("refs/heads/") or None
-        found.append(
-            Worktree(path, facts.get("HEAD"), branch, not (path / ".git").exists(), "locked" in facts)
-        )
+        locked = facts.get("locked") not in (None, _BEING_FILLED)
+        found.append(Worktree(path, facts.get("HEAD"), branch, not (path / ".git").exists(), locked))
     return found
 
 
@@ -62,8 +65,9 @@ def add(repo: Repo, path: Path, branch: str, base: str) -> None:
         if known.branch != branch and known.path.resolve() != path.resolve():
             continue
         if known.missing:
-            repo.run("worktree", "remove", "--force", known.path)
+            _forget(repo, known)
         elif known.path.resolve() == path.resolve():
+            finish_filling(repo, path)
             return
         else:
             raise OfficeError(
@@ -72,10 +76,37 @@ def add(repo: Repo, path: Path, branch: str, base: str) -> None:
                 "Work there, or switch that checkout away.",
             )
     private_dir(path.parent)
-    if repo.tip(branch):
-        repo.run(*NO_HOOKS, "worktree", "add", "-q", "--", path, branch)
-    else:
-        repo.run(*NO_HOOKS, "worktree", "add", "-q", "--no-track", "-b", branch, "--", path, branch_ref(base))
+    is_new = repo.tip(branch) is None
+    source = ("--no-track", "-b", branch, "--", path, branch_ref(base)) if is_new else ("--", path, branch)
+    repo.run(
+        *NO_HOOKS, "worktree", "add", "-q", "--no-checkout", "--lock", "--reason", _BEING_FILLED, *source
+    )
+    try:
+        finish_filling(repo, path)
+    except OfficeError:
+        remove(repo, path, force=True)
+        if is_new:
+            repo.run(*NO_HOOKS, "update-ref", "-d", branch_ref(branch))
+        raise
+
+
+def finish_filling(repo: Repo, path: Path) -> None:
+    """Write the files of a worktree that office has only begun to check out. Any other is left alone."""
+    checkout = Repo(path, repo.env)
+    if _is_being_filled(checkout):
+        (checkout.git_dir / "index.lock").unlink(missing_ok=True)  # A killed checkout leaves it.
+        _fill(repo, checkout)
+        (checkout.git_dir / "locked").unlink()
+
+
+def start_again(repo: Repo, path: Path, branch: str, base: str) -> None:
+    """Move a clean worktree whose branch has no commit to the tip of `base`, as if it had been made there."""
+    ref = branch_ref(branch)
+    repo.run("worktree", "lock", "--reason", _BEING_FILLED, "--", path)
+    repo.run(*NO_HOOKS, "update-ref", "-m", f"branch: Created from {branch_ref(base)}", ref, branch_ref(base))
+    # A branch that its log shows to have moved, and that the base has, counts as merged.
+    repo.run(*NO_HOOKS, "reflog", "delete", f"{ref}@{{1}}")
+    finish_filling(repo, path)
 
 
 def set_aside(repo: Repo, branch: str, suffix: str) -> str:
@@ -108,7 +139,7 @@ def remove(repo: Repo, path: Path, force: bool = False) -> None:
             )
         if not known.missing:
             path.rename(aside)
-        repo.run("worktree", "remove", "--force", "--", known.path)
+        _forget(repo, known)
         _remove_tree(aside)
 
 
@@ -116,8 +147,10 @@ def add_detached(repo: Repo, path: Path, commit: str) -> Repo:
     """A throwaway checkout of all of a commit, whatever the user's sparse patterns and hooks."""
     private_dir(path.parent)
     whole = ("-c", "core.sparseCheckout=false")
-    repo.run(*NO_HOOKS, *whole, "worktree", "add", "-q", "--detach", "--", path, commit)
-    return Repo(path, repo.env)
+    repo.run(*NO_HOOKS, *whole, "worktree", "add", "-q", "--no-checkout", "--detach", "--", path, commit)
+    checkout = Repo(path, repo.env)
+    _fill(repo, checkout, *whole)
+    return checkout
 
 
 def discard_detached(repo: Repo, path: Path) -> None:
@@ -131,9 +164,14 @@ def discard_detached(repo: Repo, path: Path) -> None:
 def uncommitted(worktree: Path) -> list[Uncommitted]:
     """What differs from HEAD, ignored files aside."""
     checkout = Repo(worktree)
+    if _is_being_filled(checkout):
+        return []
     entries = checkout.fields(
         "status", "--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames"
     )
+    if any(entry.startswith(" M") for entry in entries):
+        unedited = blobs.modified_in_name_only(checkout)
+        entries = [entry for entry in entries if entry[:2] != " M" or entry[3:] not in unedited]
     kinds: dict[str, str] = {}
     for entry in entries:  # A file that is untracked, and staged for deletion, is listed twice.
         kinds[entry[3:]] = "modified" if entry[3:] in kinds else _kind(entry[:2])
@@ -158,7 +196,11 @@ def ignored(repo: Repo) -> list[str]:
 
 def operation_under_way(checkout: Repo) -> str | None:
     """The git operation that has stopped halfway in this checkout."""
-    return next((name for mark, name in _OPERATIONS.items() if (checkout.git_dir / mark).exists()), None)
+    in_reftable = _KEPT_AS_REFS if (checkout.git_dir / "reftable").is_dir() else ()
+    for mark, name in _OPERATIONS.items():
+        if (checkout.git_dir / mark).exists() or (mark in in_reftable and _has_own_ref(checkout, mark)):
+            return name
+    return None
 
 
 def branch_left_for_operation(checkout: Repo) -> str | None:
@@ -175,6 +217,33 @@ def commit_everything(checkout: Repo, message: str) -> str:
     checkout.run("add", "--all")
     checkout.run("commit", "-q", "--cleanup=whitespace", "--file=-", stdin=message.encode())
     return checkout.run("rev-parse", "HEAD")
+
+
+def _fill(repo: Repo, checkout: Repo, *settings: str) -> None:
+    filters.lend_keys(repo, checkout)
+    try:
+        checkout.run(*NO_HOOKS, *settings, "reset", "-q", "--hard", "--no-recurse-submodules")
+    except OfficeError as error:
+        if missing := filters.missing_programs(repo):
+            raise OfficeError("git", *missing[0]) from error
+        raise
+
+
+def _is_being_filled(checkout: Repo) -> bool:
+    try:
+        return (checkout.git_dir / "locked").read_bytes().strip() == _BEING_FILLED.encode()
+    except FileNotFoundError:
+        return False
+
+
+def _forget(repo: Repo, known: Worktree) -> None:
+    """Drop git's entry for a folder that is gone. A second --force passes office's own lock."""
+    repo.run("worktree", "remove", *["--force"] * (1 if known.locked else 2), "--", known.path)
+
+
+def _has_own_ref(checkout: Repo, name: str) -> bool:
+    """A branch or a tag of that name does not count."""
+    return checkout.call("show-ref", "--verify", "--quiet", name, ok=None).status == 0
 
 
 def _only_index_is_behind(checkout: Repo) -> bool:

@@ -19,7 +19,8 @@ from office.harnesses import user_files
 TOOL_VARIABLES = (
     *("PATH", "SHELL", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMUX_TMPDIR"),
     *("SSH_AUTH_SOCK", "GNUPGHOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "LD_LIBRARY_PATH"),
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "EMAIL"),
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "EMAIL"),
+    *("GIT_SSH", "GIT_SSH_COMMAND", "GIT_EXEC_PATH", "GIT_LFS_SKIP_SMUDGE"),
     *(f"GIT_{who}_{what}" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")),
     *("CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOROOT", "JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "PNPM_HOME"),
 )
@@ -54,6 +55,12 @@ def user_environment() -> dict[str, str]:
 def remembered_path() -> str:
     """The PATH of the user's shell, for a process that tmux started with another."""
     return _remembered().get("PATH", "")
+
+
+def users_path() -> str:
+    """This PATH, and after it what the user's shell has gained since this process got it."""
+    folders = os.pathsep.join((shell_environment().get("PATH", os.defpath), remembered_path()))
+    return os.pathsep.join(dict.fromkeys(filter(None, folders.split(os.pathsep))))
 
 
 def remember_environment(forget: bool = False) -> None:

@@ -30,12 +30,14 @@ from office.launcher.journal import SERVER_GONE, Journal
 from office.launcher.left_open import follow_up, is_needless, last_word
 from office.launcher.parking import wait_for_a_person
 from office.launcher.prompt import task_prompt, task_sha256
+from office.launcher.temporary_folder import short_tmpdir
 from office.launcher.wake import Wake
 from office.paperclip.issues import get_issue, list_work_products
 from office.paperclip.models import Issue
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
 from office.tasks.sharing import take_in
 from office.tools.entry import TOOL_PREFIX, mcp_servers
+from office.workspace.checkouts import ready_for_agent
 from office.workspace.provision import provision
 
 _HANDOVER_SECONDS = 60  # For the run before this one to end.
@@ -50,6 +52,7 @@ def launch(office: Office, wake: Wake) -> int:
     try:
         lock = conversation_lock(office.store, wake.task_id)
         with (
+            short_tmpdir(),
             dying_with_us(journal.record.tree),
             locked(lock, "in this task's conversation", _HANDOVER_SECONDS),
         ):
@@ -96,6 +99,7 @@ class _Run:
             self.gives_back = True
             return unasked
         require_own_worktree(office, issue, self.worktree)
+        ready_for_agent(office, self.worktree)
         if early := hold_if_early(office, issue, self.worktree, wake.blockers_are_done):
             self.gives_back = True
             return early

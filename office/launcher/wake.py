@@ -6,7 +6,7 @@ from functools import cached_property
 
 from office.base.environment import picked, without_paperclip
 from office.base.paths import LOCATION_VARIABLES
-from office.harnesses.environment import TOOL_VARIABLES
+from office.harnesses.environment import TOOL_VARIABLES, users_path
 from office.paperclip.client import Paperclip
 from office.paperclip.models import Agent
 
@@ -47,4 +47,5 @@ def take_over_environment() -> Wake:
     inherited = dict(os.environ)
     os.environ.clear()
     os.environ.update(picked((*LOCATION_VARIABLES, *TOOL_VARIABLES, "PYTHONPATH", "TMPDIR"), inherited))
+    os.environ["PATH"] = users_path()
     return Wake(inherited)

@@ -41,6 +41,8 @@ CHECKS = (
     Check("git", git_checks.check_git, ("folder",)),
     Check("git locks", git_checks.check_locks, ("git",)),
     Check("git identity", git_checks.check_identity, ("git",)),
+    Check("checkouts", git_checks.check_fitness, ("git",)),
+    Check("git hooks", git_checks.check_hooks, ("git",)),
     Check("harness.toml", project_checks.check_config, ("folder",)),
     Check("check.sh", project_checks.check_script, ("folder",)),
     Check("NOTES.md", project_checks.check_notes, ("folder",)),

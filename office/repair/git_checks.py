@@ -1,4 +1,4 @@
-"""Checks of the repository: git itself, the base branch, the identity, and locks that a killed git left."""
+"""Checks of the repository: git itself, the base, the identity, filters, hooks, and locks left by a kill."""
 
 import time
 from collections.abc import Iterator
@@ -8,10 +8,12 @@ from pathlib import Path
 import psutil
 
 from office.base.text import did_you_mean
-from office.context import BRANCH_PREFIX, Office
+from office.context import BRANCH_PREFIXES, Office
 from office.git import worktrees
 from office.repair.rows import Row, listed
 from office.repair.site import Site
+from office.workspace import shared_git
+from office.workspace.obstacles import obstacles
 
 # Editors and shell prompts take git's locks for moments, some of them without any git process.
 _SETTLE_SECONDS = 2.0
@@ -35,7 +37,7 @@ def check_base(site: Site) -> Iterator[Row]:
     if tip := office.repo.tip(office.base):
         yield Row("base branch", "ok", f"{office.base} at {tip[:12]}")
         return
-    others = [name for name in office.repo.branch_tips() if not name.startswith(BRANCH_PREFIX)]
+    others = [name for name in office.repo.branch_tips() if not name.startswith(BRANCH_PREFIXES)]
     hint = did_you_mean(office.base, others, f"There is {listed(others, 3)}." if others else "")
     fix = f"Name another with `office config set base BRANCH`. {hint}".strip()
     yield Row("base branch", "fail", f"The base branch {office.base} does not exist.", fix)
@@ -47,6 +49,28 @@ def check_identity(site: Site) -> Iterator[Row]:
         yield Row("git identity", "warn", f"Git cannot commit here, so a rebase would fail. {problem}", fix)
     else:
         yield Row("git identity", "ok", "git can commit here")
+
+
+def check_fitness(site: Site) -> Iterator[Row]:
+    """Whether a worktree can be what the user's own git would make."""
+    if found := obstacles(site.office):
+        yield Row(
+            "checkouts", "warn", " ".join(each.cause for each in found), " ".join(each.fix for each in found)
+        )
+    else:
+        yield Row("checkouts", "ok", "worktrees get your filters, hooks and settings")
+
+
+def check_hooks(site: Site) -> Iterator[Row]:
+    office = site.office
+    if names := shared_git.left_by_killed_commands(office):
+        detail = f"A command in a worktree changed {listed(names)}, and was killed before that was put back."
+        yield Row("git hooks", "warn", detail, "Put yours back.", lambda: shared_git.put_back(office))
+    elif names := shared_git.naming_a_worktree(office):
+        detail = f"These name a worktree of office's, and fail once it is gone: {listed(names)}."
+        yield Row("git hooks", "warn", detail, f"Install your hooks again in {office.folder}.")
+    else:
+        yield Row("git hooks", "ok", "none leads into a worktree")
 
 
 def check_locks(site: Site) -> Iterator[Row]:
@@ -66,6 +90,8 @@ def stale_locks(office: Office) -> list[Path]:
     shared = office.repo.common_dir
     patterns = (
         "refs/**/*.lock",
+        "reftable/*.lock",
+        "worktrees/*/reftable/*.lock",
         *(f"{at}{name}.lock" for at in ("", "worktrees/*/") for name in _LOCKED_FILES),
     )
     # One that is a link is a merge's own, and says how that merge is to be finished.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from office.base.errors import OfficeError
 from office.base.text import byte_size, counted
-from office.context import BRANCH_PREFIX, Office
+from office.context import Office
 from office.git import submodules, worktrees
 from office.git.repo import Repo
 from office.repair.rows import Row, listed
@@ -51,7 +51,7 @@ def check_worktrees(site: Site) -> Iterator[Row]:
 def find_orphans(office: Office, tasks: list[Task]) -> list[Orphan]:
     needed = {task.worktree or office.worktree_path(task.key) for task in tasks if _is_open(task)}
     known = {each.path: each for each in worktrees.list_worktrees(office.repo)}
-    on_disk = (path for path in office.worktrees_dir.glob(f"{BRANCH_PREFIX}*") if path.is_dir())
+    on_disk = (path for path in office.worktrees_dir.glob(f"{office.branch_prefix}*") if path.is_dir())
     ours = {path for path in (*known, *on_disk) if path.is_relative_to(office.worktrees_dir)}
     return [
         Orphan(path, _size(path), only_here(office, known.get(path), path))

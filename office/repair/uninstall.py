@@ -13,7 +13,7 @@ from office.base import paths
 from office.base.errors import OfficeError
 from office.base.processes import ProcessId, end_tree
 from office.base.progress import Progress, quiet
-from office.context import BRANCH_PREFIX, Office
+from office.context import BRANCH_PREFIXES, Office
 from office.git import worktrees
 from office.keeper import life
 from office.records.offices import all_bindings
@@ -43,9 +43,10 @@ def plan() -> Plan:
             inspected.update(worktree.path for worktree in _own_worktrees(office))
             unmerged = [] if goes_too else sorted(office.repo.unmerged_branches(office.base))
             found.kept.extend(
-                f"{name} in {office.folder}" for name in unmerged if name.startswith(BRANCH_PREFIX)
+                f"{name} in {office.folder}" for name in unmerged if name.startswith(BRANCH_PREFIXES)
             )
-    others = set((paths.data_dir().resolve() / "worktrees").glob(f"*/{BRANCH_PREFIX}*")) - inspected
+    root = paths.data_dir().resolve() / "worktrees"
+    others = {path for prefix in BRANCH_PREFIXES for path in root.glob(f"*/{prefix}*")} - inspected
     found.lost.extend(
         f"whatever is uncommitted in {path}, whose repository is gone" for path in sorted(others)
     )

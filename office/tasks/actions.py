@@ -20,8 +20,11 @@ from office.tasks import texts
 from office.tasks.assigning import (
     Assignee,
     drop_hold,
+    drop_unused_worktree,
     find_assignee,
     hand_over,
+    is_begun,
+    open_for_agent,
     part_from_parent,
     require_can_start,
 )
@@ -51,6 +54,7 @@ def post(office: Office, task: Task, text: str, request_id: str, interrupt: bool
     require_agent_can_run(office, task)
     texts.remember_exact(office, task.id, text)
     part_from_parent(office, task)
+    open_for_agent(office, task)
     issue = issues.get_issue(office.api, task.id)
     if not task.live_run and (issue.execution_blocker or {}).get("recoveryActionId"):
         issues.lift_execution_hold(office.api, issue)
@@ -85,7 +89,8 @@ def cancel(office: Office, task: Task) -> Task:
     if task.status != "cancelled":
         issues.update_issue(office.api, task.id, {"status": "cancelled"})
     drop_hold(office, task.id)
-    return _stop_runs(office, get_task(office, task.id))
+    drop_unused_worktree(office, _stop_runs(office, get_task(office, task.id)))
+    return get_task(office, task.id)
 
 
 def stop_run(office: Office, task: Task) -> Task:
@@ -99,10 +104,10 @@ def stop_run(office: Office, task: Task) -> Task:
 def take(office: Office, task: Task, progress: Progress = quiet) -> Task:
     """Do it by hand, in the task's own worktree. A live run is stopped; its work stays."""
     task = _unmerged(office, task)
-    if task.state is State.BLOCKER_GONE and not task.worktree:
+    if task.state is State.BLOCKER_GONE and not is_begun(office, task):
         fix = f"Drop that blocker first, with `office task retry {task.key}` or `office task edit`."
         raise OfficeError("waiting", f"{task.key} waits in vain: {task.reason}.", fix)
-    if task.waits_for and not task.worktree:
+    if task.waits_for and not is_begun(office, task):
         fix = f"Have it once that is merged with `office task assign {task.key} me`, or remove the blocker."
         raise OfficeError("waiting", f"{task.key} waits for {', '.join(task.waits_for)} to be merged.", fix)
     return _reassign(office, task, "me", progress)

@@ -8,7 +8,7 @@ from pathlib import Path
 from office.agents.failures import explain
 from office.base.clock import now
 from office.base.errors import OfficeError
-from office.context import BRANCH_PREFIX, Office
+from office.context import BRANCH_PREFIXES, Office
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.costs import TaskBudget
 from office.records.exact import restore
@@ -275,7 +275,7 @@ class Assembler:
         """Paperclip links a subtask to its parent's worktree. The commits there are not the subtask's."""
         workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
         branch = (workspace.branch_name if workspace and issue.parent_id else None) or ""
-        return branch.startswith(BRANCH_PREFIX) and branch != self._office.branch_name(issue.key)
+        return branch.startswith(BRANCH_PREFIXES) and branch != self._office.branch_name(issue.key)
 
     def _has_commits(self, branch: str | None) -> bool | None:
         if branch is None:

@@ -10,14 +10,14 @@ from office.base.locks import locked
 from office.base.progress import Progress, quiet
 from office.context import Office
 from office.costs.budget import exceeded
-from office.git import worktrees
 from office.paperclip import issues
 from office.paperclip.models import Agent
 from office.paperclip.unassigned import unassign
 from office.records.tasks import Hold
-from office.tasks.isolation import require_base, require_isolation
+from office.tasks.isolation import require_base, require_isolation, settle_branch_prefix
 from office.tasks.mirror import publish, withdraw
 from office.tasks.model import Task
+from office.workspace import checkouts
 from office.workspace.provision import provision
 
 HOLDS_LOCK = "holds"
@@ -53,16 +53,18 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
     part_from_parent(office, task)
     if assignee == "no":
         unassign(office.api, task.id)
-    elif task.waits_for and not (assignee == "me" and task.worktree):
+    elif task.waits_for and not (assignee == "me" and is_begun(office, task)):
         # Paperclip would start it once the blocker is done, from a base without the blocker's code.
         with locked(office.store.lock_path(HOLDS_LOCK), "releasing held tasks"):
             hold(office, task.id, assignee.id if isinstance(assignee, Agent) else None)
             unassign(office.api, task.id)
+        drop_unused_worktree(office, task)
         return
     elif isinstance(assignee, Agent):
+        open_for_agent(office, task, progress)
         issues.update_issue(office.api, task.id, {**nobody, "assigneeAgentId": assignee.id, "status": "todo"})
     else:
-        path = open_worktree(office, task)
+        path = open_worktree(office, task, progress)
         status = "todo" if task.waits_for else "in_progress"  # Paperclip refuses the second with a blocker.
         issues.update_issue(
             office.api, task.id, {**nobody, "assigneeUserId": office.user_id, "status": status}
@@ -90,11 +92,35 @@ def drop_hold(office: Office, task_id: str) -> None:
         office.store.delete(Hold, task_id)
 
 
-def open_worktree(office: Office, task: Task) -> Path:
+def open_worktree(office: Office, task: Task, progress: Progress = quiet) -> Path:
     """The task's worktree, made from its branch or from the base when there is none."""
+    if not task.branch:
+        settle_branch_prefix(office, progress)
     path = task.worktree or office.worktree_path(task.key)
-    worktrees.add(office.repo, path, task.branch or office.branch_name(task.key), office.base)
+    checkouts.open_worktree(office, path, task.branch or office.branch_name(task.key))
     return path
+
+
+def open_for_agent(office: Office, task: Task, progress: Progress = quiet) -> None:
+    """Before a run. Paperclip would make a missing worktree with the server's environment, not the user's."""
+    if task.worktree or office.binding.elsewhere or task.branch not in (None, office.branch_name(task.key)):
+        return
+    try:
+        open_worktree(office, task, progress)
+    except OfficeError:
+        if not task.held:  # Nobody is there to be told, so its run is left to fail with the cause.
+            raise
+
+
+def is_begun(office: Office, task: Task) -> bool:
+    """Whether it has a worktree that somebody has had. A task that only waited for its agent has not."""
+    return task.worktree is not None and not checkouts.is_unused(office, task.worktree)
+
+
+def drop_unused_worktree(office: Office, task: Task) -> None:
+    """For a task that will not start now."""
+    if task.worktree:
+        checkouts.discard_if_unused(office, task.worktree)
 
 
 def _set_up(office: Office, path: Path, progress: Progress) -> None:

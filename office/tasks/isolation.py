@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from office.base.errors import OfficeError
-from office.context import BRANCH_PREFIX, Office
+from office.base.progress import Progress, quiet
+from office.context import BRANCH_PREFIXES, Office
 from office.git.repo import branch_ref
 from office.paperclip import access, projects
 from office.paperclip.models import Project
+from office.records.branch_prefix import BranchPrefix
 
 SWITCH_OFF = "Isolated workspaces are off on this Paperclip, so an agent would work in your own checkout."
 
@@ -24,7 +26,40 @@ def policy_problem(office: Office, project: Project) -> str | None:
     parent = Path(strategy.get("worktreeParentDir") or "")
     if not parent.is_absolute() or parent.is_relative_to(project.folder or office.folder):
         return "Worktrees would be made inside your checkout."
+    template = str(strategy.get("branchTemplate") or "")
+    if template.startswith(BRANCH_PREFIXES) and not template.startswith(office.branch_prefix):
+        return (
+            f"Paperclip would name the branches {template}, and office looks for {office.branch_name('KEY')}."
+        )
     return None
+
+
+def free_branch_prefix(office: Office) -> str:
+    """The prefix under which git can make task branches. It stays as it is while any such branch exists."""
+    own = office.repo.branch_tips()
+    if any(name.startswith(office.branch_prefix) for name in own):
+        return office.branch_prefix
+    # One on a remote would refuse the push of a pull request. Some file systems ignore case.
+    taken = {name.casefold() for name in (*own, *office.repo.remote_branches())}
+    for prefix in (office.branch_prefix, *BRANCH_PREFIXES):
+        if prefix.removesuffix("/") not in taken:
+            return prefix
+    names = " and ".join(prefix.removesuffix("/") for prefix in BRANCH_PREFIXES)
+    raise OfficeError(
+        "git",
+        f"There are branches called {names}, so git has no room for the branches of tasks.",
+        "Rename one of them with `git branch --move`.",
+    )
+
+
+def settle_branch_prefix(office: Office, progress: Progress = quiet) -> None:
+    """Before a task's branch is made: get out of the way of a branch of the user's."""
+    before, prefix = office.branch_prefix, free_branch_prefix(office)
+    if prefix != before:
+        office.store.put(BranchPrefix.KEY, BranchPrefix(prefix=prefix))
+        progress(f"There is a branch called {before[:-1]}, so the branches of tasks are named {prefix}KEY.")
+        if not office.binding.elsewhere:
+            restore_policy(office, projects.get_project(office.api, office.project_id))
 
 
 def restore_policy(office: Office, project: Project) -> None:
@@ -40,7 +75,7 @@ def restore_policy(office: Office, project: Project) -> None:
         "baseRef": branch_ref(office.base),
         # The same place and name as a task taken by hand, so that it can go to an agent later.
         "worktreeParentDir": str(office.worktrees_dir),
-        "branchTemplate": BRANCH_PREFIX + "{{issue.identifier}}",
+        "branchTemplate": office.branch_prefix + "{{issue.identifier}}",
     }
     wanted = {**policy, "enabled": True, "defaultMode": "isolated_workspace", "workspaceStrategy": strategy}
     if wanted != policy:

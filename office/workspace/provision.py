@@ -14,6 +14,8 @@ from office.workspace.copying import copy_ignored
 from office.workspace.environment import stand_in_for_virtualenvs, variables, worktree_environment
 from office.workspace.ports import STATE_FILE, Provisioned, state_of
 from office.workspace.set_up import hide_what_was_installed, run_setup, setup_stamp
+from office.workspace.shared_git import shared_git_kept
+from office.workspace.user_hooks import lend_generated_hooks, run_post_checkout
 
 
 def provision(
@@ -36,13 +38,17 @@ def provision(
         submodules.populate(checkout, [*also_from, office.folder])
         for pattern in office.config.gate.copy:
             copy_ignored(office.folder, checkout, pattern, progress)
+        run_post_checkout(office, checkout, progress, cancel)
         command = office.config.gate.setup.strip()
         if command and (stamp := setup_stamp(command, checkout)) != state.setup_stamp:
             progress(f"setting up: {command}")
             env = worktree_environment(office.folder, worktree) | checkout.env
-            run_setup(command, worktree, env, office.config.gate.timeout_seconds, on_output, cancel)
+            with shared_git_kept(office, worktree, "set-up step", progress) as watched:
+                limit = office.config.gate.timeout_seconds
+                run_setup(command, worktree, env | watched, limit, on_output, cancel)
             hide_what_was_installed(checkout)
             formats.save(checkout.git_dir / STATE_FILE, Provisioned(port=state.port, setup_stamp=stamp))
         if not command:
             stand_in_for_virtualenvs(office.folder, checkout)
+        lend_generated_hooks(office, checkout, progress)
     return variables(office.folder, worktree)

@@ -204,6 +204,6 @@ def _session_name(office: "Office") -> str:
 
 
 def _branches(office: "Office") -> list[str]:
-    from office.context import BRANCH_PREFIX
+    from office.context import BRANCH_PREFIXES
 
-    return sorted(name for name in office.repo.branch_tips() if not name.startswith(BRANCH_PREFIX))
+    return sorted(name for name in office.repo.branch_tips() if not name.startswith(BRANCH_PREFIXES))

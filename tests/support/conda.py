@@ -1,4 +1,4 @@
-"""Other people's shells and another tmux, installed from conda-forge into the project's cache."""
+"""Shells, tmux, git and its companions, installed from conda-forge into the project's cache."""
 
 import shutil
 import subprocess
@@ -10,6 +10,7 @@ from tests.support.server import STARTING_ENVIRONMENT
 
 CACHE = ROOT / ".cache" / "conda"
 SPECS = {"fish": "fish 4.*", "zsh": "zsh 5.*", "tmux": "tmux >=3.3", "sshd": "openssh", "lazygit": "lazygit"}
+SPECS |= {"git": "git >=2.45", "git-lfs": "git-lfs", "lefthook": "lefthook"}
 
 
 def conda_program(name):

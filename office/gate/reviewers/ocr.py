@@ -17,7 +17,7 @@ from office.gate.reviewers.choice import OcrModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
 from office.gate.reviewers.ocr_output import History, Preview, Result
 from office.gate.reviewers.reading import LOCK_FILES, Reading, Skipped, concluded
-from office.gate.reviewers.scratch import NO_GIT_SETTINGS, check_out
+from office.gate.reviewers.scratch import NO_GIT_SETTINGS, RULES_FOLDER, check_out
 from office.git import changes
 from office.git.repo import Repo
 from office.harnesses.environment import secrets_in
@@ -47,7 +47,7 @@ class Ocr:
             "HOME": str(self._home),
             "OCR_NO_UPDATE": "1",
         }
-        check_out(repo, base, ".opencodereview")
+        check_out(repo, base, RULES_FOLDER)
         # Left alone, ocr passes over Markdown, tests and any file that says it is generated.
         excluded = [*self._excluded_by_project(), *(f"**/{name}" for name in LOCK_FILES)]
         write_atomic(self._home / "rule.json", json.dumps({"include": ["**/*"], "exclude": excluded}))

@@ -28,7 +28,7 @@ def read_change(
 ) -> Reading:
     """`base_sha` is the commit of the base at which the change forks."""
     try:
-        with scratch_repo(office.repo) as repo:
+        with scratch_repo(office.repo, base_sha, tip_sha) as repo:
             return _read(office, task_id, repo, base_sha, tip_sha, progress, cancel)
     except OfficeError as error:
         return Reading("unavailable", reason=_said(error))

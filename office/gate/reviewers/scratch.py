@@ -11,14 +11,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from office.git import partial_clones
 from office.git.repo import Repo
 
+RULES_FOLDER = ".opencodereview"
 NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 
 
 @contextmanager
-def scratch_repo(source: Repo) -> Iterator[Repo]:
-    """The folder above it is private too, and goes with it."""
+def scratch_repo(source: Repo, base: str, tip: str) -> Iterator[Repo]:
+    """For the change from `base` to `tip`. The folder above it is private too, and goes with it."""
+    partial_clones.fetch_change(source, base, tip, also=RULES_FOLDER)
     with tempfile.TemporaryDirectory(prefix="office-review-") as parent:
         repo = Repo(Path(parent, "change"), NO_GIT_SETTINGS)
         repo.path.mkdir()
@@ -35,9 +38,11 @@ def scratch_repo(source: Repo) -> Iterator[Repo]:
 
 
 def check_out(repo: Repo, commit: str, *pathspecs: str) -> None:
-    """Write those of the commit's files that match. None may."""
+    """Write those of the commit's files that match. None may. What a partial clone lacks is left out."""
     repo.run("read-tree", commit)
-    paths = repo.call("ls-files", "-z", "--", *pathspecs).out
-    repo.run("checkout-index", "-z", "--stdin", stdin=paths)
+    absent = partial_clones.absent_blobs(repo, commit)
+    lines = (line.partition("\t") for line in repo.fields("ls-files", "-z", "--stage", "--", *pathspecs))
+    paths = "".join(f"{path}\0" for facts, _, path in lines if facts.split()[1] not in absent)
+    repo.run("checkout-index", "-z", "--stdin", stdin=os.fsencode(paths))
     # Git falls back on the index for attributes.
     repo.run("read-tree", "--empty")
