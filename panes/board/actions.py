@@ -93,7 +93,7 @@ def _push(pane: PaneApp) -> None:
             lambda: pane.perform("Pushing", work, lambda pushed: pane.say(pushed.text)),
         )
 
-    pane.perform("Fetching", partial(outgoing, pane.office, pane.progress), ask)
+    pane.perform("Looking at the upstream", partial(outgoing, pane.office, pane.progress), ask)
 
 
 def _standing(pane: PaneApp) -> tuple[int, int]:
@@ -150,6 +150,7 @@ KEYS = [
         "Open the task: its whole description, thread and runs.",
         lambda pane: pane.open_task(),
         why_not=_why_no_task,
+        footer=lambda pane: pane.tasks.has_focus,
     ),
     action(
         "board.mark",
@@ -158,6 +159,7 @@ KEYS = [
         "Mark the task, or unmark it. Keys then act on all that are marked.",
         lambda pane: pane.mark(whole_section=False),
         why_not=_why_no_task,
+        footer=lambda pane: pane.tasks.has_focus,
     ),
     action(
         "board.mark_group",

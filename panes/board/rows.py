@@ -78,14 +78,14 @@ class Rows:
             words = f"waits for {', '.join(task.waits_for)}"
         else:
             words = "" if task.group is Group.DONE else task.reason
-        flags = [
-            (f"≠ {task.base} ", BAD) if task.conflicts and task.state is not State.CONFLICTS else "",
-            (f"≠ {' '.join(task.overlaps)} ", WARN) if task.overlaps else "",
-            ("auto ", ACCENT)
-            if task.land == "auto" and task.group is not Group.DONE and not task.place
-            else "",
+        by_itself = task.land == "auto" and task.group is not Group.DONE and not task.place
+        parts = [
+            (f"≠ {task.base}" if task.conflicts and task.state is not State.CONFLICTS else "", BAD),
+            (f"≠ {' '.join(task.overlaps)}" if task.overlaps else "", WARN),
+            (words, MUTED),
         ]
-        return line(*flags, (words, MUTED))
+        parts.insert(len(parts) - (not work), ("auto" if by_itself else "", ACCENT))
+        return line((" · ", MUTED)).join(line(part) for part in parts if part[0])
 
     def _figures(self, task: Task) -> Content:
         work = self.at_work.get(task.id) if task.live_run else None

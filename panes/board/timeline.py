@@ -24,7 +24,7 @@ _STYLES = {
 class TimelineDialog(Dialog[str]):
     """Answers with the id of a task to go to."""
 
-    DEFAULT_CSS = """
+    CSS = """
     TimelineDialog.-tall .dialog { width: 140; }
     TimelineDialog.-tall .dialog > Table { height: 1fr; margin: 0; }
     TimelineDialog.-tall .dialog > Page.entry { height: 3; margin-top: 1; }

@@ -1,6 +1,7 @@
 """Costs: what was spent, by task, agent, model and day, and what may be."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
@@ -37,13 +38,19 @@ def _tokens(cached_from: int) -> list[Column]:
     ]
 
 
-def _columns(by: "By") -> list[Column]:
+def _columns(by: "By", key: int = 9, cost: int = 15) -> list[Column]:
     room = 110 if by == "task" else 70
     counts = [Column(title, len(title), right=True, hide_below=room) for title in ("RUNS", "REVIEWS")]
     if by != "task":
         return [Column(by.upper()), *counts, *_tokens(room), _COST]
-    about = [Column("TASK", 9), Column("TITLE"), Column("", 11, hide_below=70)]
-    return [*about, *counts, *_tokens(room), Column("BUDGET", 9, right=True, hide_below=room), _COST]
+    about = [Column("TASK", key), Column("TITLE"), Column("", 11, hide_below=70)]
+    return [
+        *about,
+        *counts,
+        *_tokens(room),
+        Column("BUDGET", 9, right=True, hide_below=room),
+        replace(_COST, width=cost),
+    ]
 
 
 class CostsPane(PaneApp):
@@ -149,6 +156,9 @@ class CostsPane(PaneApp):
         # One bar says nothing that the summary does not.
         self.below.set_class(sum(bool(day.runs or day.reviews) for day in view.days.values()) < 2, "flat")
         self.tabs.set_note(line((view.note, MUTED)))
+        cells = [view.row_cells("task", row) for row in view.rows["task"]]
+        key, cost = (max([4, *(line(each[at]).cell_length for each in cells)]) for at in (0, -1))
+        self.tables["task"].columns = _columns("task", key, cost)
         for by, table in self.tables.items():
             table.show(view.rows[by])
         if first:

@@ -30,6 +30,7 @@ def _answer(app: PaneApp, task: Task, asked: tuple[Question, ...], replies: list
     answered = f"Answered {task.key}."
 
     def send(reply: str) -> Task:
+        app.jobs.on_screen(app.acted_on, [task])
         return answers.answer(app.office, task, [*replies, reply])
 
     def take(reply: str) -> None:
@@ -60,6 +61,7 @@ def _answer(app: PaneApp, task: Task, asked: tuple[Question, ...], replies: list
 
 def _approve(app: PaneApp, task: Task) -> None:
     def approve() -> None:
+        app.acted_on([task])
         app.perform("Approving", partial(answers.approve, app.office, task, True), f"Approved {task.key}.")
 
     def reject() -> None:

@@ -48,7 +48,7 @@ class Offer:
 class ApprovalDialog(Dialog[list[Offer]]):
     """They land from the top. One that is known to fail is not marked at first, unless it is the only one."""
 
-    DEFAULT_CSS = "ApprovalDialog .dialog > Page { margin-top: 1; max-height: 35vh; }"
+    CSS = "ApprovalDialog .dialog > Page { margin-top: 1; max-height: 35vh; }"
     BINDINGS = [
         key("queue.yes", "y", "Merge", "Put the marked changes into the queue."),
         key("queue.mark", "space", "Mark", "Take this change into the queue, or out of it."),

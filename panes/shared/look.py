@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
+from rich.console import Console
+from textual.constants import COLOR_SYSTEM
 from textual.content import Content
 from textual.strip import Strip
 from textual.theme import BUILTIN_THEMES, Theme
@@ -127,6 +129,7 @@ THEMES = (
 
 
 def default_theme() -> str:
-    """Light where the terminal says that its background is, else dark."""
+    """Light where the terminal says that its background is. With 16 colours, ours would turn grey."""
     background = os.environ.get("COLORFGBG", "").rpartition(";")[2]
-    return "office-light" if background in ("7", "15") else "office-dark"
+    depth = COLOR_SYSTEM if COLOR_SYSTEM != "auto" else Console(force_terminal=True).color_system
+    return f"{'ansi' if depth == 'standard' else 'office'}-{'light' if background in ('7', '15') else 'dark'}"
