@@ -8,7 +8,7 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress
 from office.git.repo import Repo
 from office.workspace.redirect import Redirect, with_moved_path
-from office.workspace.virtualenvs import read_script, repoint_copy
+from office.workspace.virtualenvs import repoint_copy, rewrite_script
 
 
 def named_for_copying(folder: Path, pattern: str) -> list[Path]:
@@ -66,13 +66,22 @@ def _repoint(copy: Path, source: Path, target: Path, redirect: Redirect) -> None
         for name in (*folders, *files):
             if os.path.islink(path := f"{place}/{name}"):  # noqa: PTH114  There can be very many.
                 _repoint_link(Path(path), source / inner / name, source, redirect)
-            elif inner.name == ".bin" and (script := read_script(Path(path))):
-                Path(path).write_bytes(with_moved_path(script, redirect.folder, redirect.worktree))
+            elif inner.name == ".bin":
+                rewrite_script(
+                    Path(path), lambda script: with_moved_path(script, redirect.folder, redirect.worktree)
+                )
 
 
 def _repoint_link(link: Path, original: Path, source: Path, redirect: Redirect) -> None:
     named = Path(os.path.normpath(original.parent / link.readlink()))
     if link.readlink().is_absolute() or not named.is_relative_to(source):
-        # One that leaves the project, as to a library beside it, keeps the target that it had.
+        # One to a library beside the project, or to ignored data in it, keeps the target that it had.
+        name = redirect.inner(original)
+        if (
+            name
+            and "node_modules" not in original.parts
+            and is_ignored(redirect.checkout, name, original.is_dir())
+        ):
+            name = None
         link.unlink()
-        link.symlink_to(redirect.counterpart(original) or named)
+        link.symlink_to(redirect.worktree / name if name else named)

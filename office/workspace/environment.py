@@ -80,13 +80,15 @@ def _redirected(name: str, value: str, redirect: Redirect) -> str:
     def moved(entry: str) -> str:
         if (inner := redirect.inner(entry)) is None:
             return entry
-        if (place := redirect.worktree / inner).exists():
-            return str(place)
+        # The slashes of a URL such as sqlite:////path stay as many.
+        place = "/" * (len(entry) - len(entry.lstrip("/")) - 1) + str(redirect.worktree / inner)
+        if os.path.lexists(place):
+            return place
         if _is_installed(Path(entry)):
             return entry
         # Code that the worktree lacks must not be found. A file of settings or a database may.
         kept = not _SEARCH_PATH.fullmatch(name) and is_ignored(redirect.checkout, inner, Path(entry).is_dir())
-        return entry if kept else str(place)
+        return entry if kept else place
 
     return ":".join(map(moved, value.split(":")))
 

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -24,14 +24,13 @@ _STARTUP_FILES = ("*.pth", "*.egg-link", "_*editable*.py")
 
 
 def is_virtualenv(path: Path) -> bool:
-    return (path / "pyvenv.cfg").is_file()
+    return os.path.isfile(path / "pyvenv.cfg")  # noqa: PTH113  pathlib raises where it may not look.
 
 
 def repoint_copy(copy: Path, source: Path, target: Path, redirect: Redirect) -> None:
     """`copy` was made from `source`, and is about to become `target`."""
     for file in copy.glob("bin/*"):
-        if not file.is_symlink() and (script := read_script(file)):
-            file.write_bytes(moved_script(script, source, target))
+        rewrite_script(file, lambda script: moved_script(script, source, target))
     for packages in copy.glob("lib/*/site-packages"):
         for name, text in startup_files(packages, redirect).items():
             (packages / name).unlink(missing_ok=True)  # It may be a link into a cache.
@@ -43,6 +42,14 @@ def read_script(file: Path) -> bytes | None:
         if file.is_file() and file.stat().st_size < _LARGEST_SCRIPT:
             return None if b"\0" in (content := file.read_bytes()) else content
     return None
+
+
+def rewrite_script(file: Path, change: Callable[[bytes], bytes]) -> None:
+    if not file.is_symlink() and (script := read_script(file)) and (changed := change(script)) != script:
+        mode = file.stat().st_mode
+        file.unlink()  # It may be read-only.
+        file.write_bytes(changed)
+        file.chmod(mode)
 
 
 def interpreter_of(script: bytes) -> Path | None:

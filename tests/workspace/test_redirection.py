@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from office.keeper.asking import ask_check
 from office.landing.views import visitor_environment
+from office.records.gate import SendBacks
 from office.workspace.provision import provision
 from tests.support.offline import OfflineDesk
 
@@ -125,11 +127,13 @@ def test_agent_and_person_get_the_worktree_and_so_does_a_merge_from_there(shop, 
     activate(virtualenv(sandbox.home / "env", shop.folder))
     (shop.folder / ".venv").mkdir()
     os.environ.update(MYPYPATH=f"{shop.folder}/src:{shop.folder}-common", DATA=f"{shop.folder}/.venv/data")
+    os.environ["DATABASE"] = f"sqlite:///{shop.folder}/text"
     worktree = shop.task({"other": ""}).worktree
 
     for env in (os.environ | provision(shop.office, worktree), visitor_environment(shop.office, worktree)):
         assert subprocess.check_output("try-shop", env=env, text=True) == f"{worktree}/src/shop/__init__.py\n"
         assert (env["MYPYPATH"], env["DATA"]) == (f"{worktree}/src:{shop.folder}-common", os.environ["DATA"])
+        assert env["DATABASE"] == f"sqlite:///{worktree}/text"
         assert not env["VIRTUAL_ENV"].startswith(
             str(sandbox.home)
         )  # What they install stays out of the user's.
@@ -192,6 +196,32 @@ def test_what_cannot_be_redirected_is_refused(shop, sandbox, check, cause):
 
     assert cause in shop.refused(task, "check-blind").message
     assert shop.fresh(task).state == "refused"
+
+
+def test_a_blind_check_is_not_the_agents_to_mend(shop):
+    shop.set("gate.fix_rounds", "2")
+    shop.check(f"cd {shop.folder} && true")
+    task = shop.task(GOOD, by_agent=True)
+    with shop.keeper() as keeper:
+        keeper.until_idle()
+        assert (shop.fresh(task).state, shop.office.store.all(SendBacks)) == ("refused", {})
+
+        shop.check("true")
+        ask_check(shop.office, shop.read(task))
+        keeper.until_idle()
+    assert shop.fresh(task).state == "ready to merge"
+
+
+def test_a_copied_link_to_ignored_data_keeps_its_target(shop):
+    shop.commit({".gitignore": "data\nlinks\n"})
+    for name in ("data", "links"):
+        (shop.folder / name).mkdir()
+    (shop.folder / "links/data").symlink_to(shop.folder / "data")
+    shop.set("gate.copy", "links")
+
+    provision(shop.office, worktree := shop.task(GOOD).worktree)
+
+    assert (worktree / "links/data").resolve() == shop.folder / "data"
 
 
 def test_the_projects_own_sitecustomize_still_runs(shop, sandbox):
