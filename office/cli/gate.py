@@ -15,7 +15,7 @@ from office.cli.report import Args, Report, Subcommands, command, office_of, pro
 if TYPE_CHECKING:
     from office.context import Office
     from office.gate.log import Line
-    from office.keeper.asking import Following
+    from office.keeper.following import Following
 
 
 def add_check(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def add_queue(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def following(office: "Office") -> Iterator["Following"]:
     """Ctrl-C, a closed terminal or a polite kill withdraw what was asked. A second Ctrl-C is at once."""
-    from office.keeper.asking import Following
+    from office.keeper.following import Following
 
     cancel = threading.Event()
 

@@ -1,6 +1,6 @@
 """A task's change as git has it now."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from office.base.errors import OfficeError
@@ -112,6 +112,12 @@ def start_of(repo: Repo, base: str, fork: str, tip: str, landed_tip: str | None 
         if later and repo.is_ancestor(fork, later) and repo.is_ancestor(later, tip):
             fork = later
     return fork
+
+
+def with_files_anew(office: Office, task: Task, change: Change) -> Change:
+    """The same commits, with the worktree as it is now."""
+    worktree = worktree_of(office, task)
+    return replace(change, worktree=worktree, uncommitted=worktrees.uncommitted(worktree) if worktree else [])
 
 
 def load_diff(office: Office, change: Change, since: str | None = None) -> list[FileDiff]:

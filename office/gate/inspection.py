@@ -67,6 +67,8 @@ class _Inspector:
             tip=task.tip or "",
             base_tip=self._base_tip,
             since=earlier.since if earlier else now(),
+            key=task.key,
+            branch=task.branch or "",
             last_run=_last_run(task),
             review_of=self._review_of(task),
         )

@@ -17,7 +17,8 @@ from office.gate import log as gate_log
 from office.gate.candidate import Candidate
 from office.gate.log import Line, OnLine, Watch
 from office.keeper import work
-from office.keeper.policy import Agenda, Scene, next_steps
+from office.keeper.policy import next_steps
+from office.keeper.scene import Agenda, Scene
 from office.keeper.steps import Answer, Approve, Check, Land, Prepare, Resume, Review, SendBack, Step
 from office.landing import land, queue
 from office.records import landing
@@ -54,6 +55,7 @@ class Crew:
         self._office, self._reread, self._log, self._wake, self._on_line = office, reread, log, wake, on_line
         self._jobs: dict[str, _Job] = {}
         self._prepared: dict[str, dict[str, Candidate | OfficeError]] = {}  # By request, then by step.
+        self._passed: work.Passed = {}
         self._attempts: Counter[str] = Counter()
         self._paused: dict[str, float] = {}
         self._logged: dict[str, str] = {}  # The tip or the request that each task's gate log is about.
@@ -82,6 +84,8 @@ class Crew:
     def act(self, judged: Judged, requests: Sequence[Request]) -> Agenda:
         scene = self._scene(judged, requests)
         agenda = next_steps(scene)
+        for task_id in set(self._passed) - scene.facts.keys():
+            self._passed.pop(task_id, None)
         wanted = {step.id for step in agenda.steps}
         for job in self._jobs.values():
             if job.step.id not in wanted and not job.cancel.is_set():
@@ -167,10 +171,10 @@ class Crew:
         office = self._office.for_live_work(self._log)
         match step := job.step:
             case Prepare():
-                job.result = candidate = work.prepare(office, step, watch)
+                job.result = candidate = work.prepare(office, step, watch, self._passed)
                 return f"{candidate.commit[:12]} on {candidate.onto[:12]}"
             case Check():
-                return work.check(office, step, watch, lambda: job.crowded)
+                return work.check(office, step, watch, lambda: job.crowded, self._passed)
             case Review():
                 return work.read(office, step, watch)
             case Land():

@@ -5,53 +5,26 @@ passed over, so those behind it are checked without it. It leaves the queue only
 landed, for until then the fault may be theirs.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from office.base.errors import OfficeError
-from office.config.harness import GateConfig
 from office.gate import refusals, review
 from office.gate.candidate import Candidate
 from office.gate.change import run_is_live
 from office.gate.standing import latest_run
+from office.keeper.scene import Agenda, Scene
 from office.keeper.slots import admit
 from office.keeper.steps import Answer, Approve, Check, Land, Prepare, Resume, Review, SendBack, Step
 from office.landing.queue import in_order
-from office.records import keeper, landing
+from office.records import keeper
 from office.records.gate import BASE, GateRun
 from office.records.keeper import Activity
 from office.records.requests import Request
-from office.status.changes import Due, Facts, why_not_by_itself
+from office.status.changes import Facts, why_not_by_itself
 from office.tasks.model import Task
 
 MOST_ATTEMPTS = 5
 REVIEWS_AT_ONCE = 4
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scene:
-    """Each mapping is by task id, unless it says otherwise."""
-
-    base: str
-    base_tip: str
-    gate: GateConfig
-    tasks: Mapping[str, Task]
-    facts: Mapping[str, Facts]
-    due: Mapping[str, Due]
-    requests: Sequence[Request]
-    runs: Mapping[str, list[GateRun]] = field(default_factory=dict)
-    reviews: Mapping[str, landing.Review] = field(default_factory=dict)
-    running: Sequence[Step] = ()
-    stopping: frozenset[str] = frozenset()  # The ids of those among `running` that were told to stop.
-    prepared: Mapping[str, Candidate | OfficeError] = field(default_factory=dict)  # By the id of its step.
-    attempts: Mapping[str, int] = field(default_factory=dict)  # On the base itself, by request id.
-
-
-@dataclass
-class Agenda:
-    steps: list[Step] = field(default_factory=list)  # What is running and not among these is to be stopped.
-    activities: dict[str, Activity] = field(default_factory=dict)
 
 
 def next_steps(scene: Scene) -> Agenda:

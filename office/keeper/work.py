@@ -28,16 +28,18 @@ from office.tasks.model import Task
 
 # Reads a task anew, for the last look before something is done that cannot be taken back.
 Reread = Callable[[Task], Task]
+# By task id, the last candidate that has passed. It saves making the same commit again.
+Passed = dict[str, Candidate]
 
 
-def prepare(office: Office, step: Prepare, watch: Watch) -> Candidate:
+def prepare(office: Office, step: Prepare, watch: Watch, passed: Passed) -> Candidate:
     if step.task is None:
         return candidates.of_base(office, project_recipe(office, "exact"))
     recipe = task_recipe(office, step.task_id, "exact")
-    return land.prepare(office, step.task, step.request, step.onto, recipe, watch)
+    return land.prepare(office, step.task, step.request, step.onto, recipe, watch, passed.get(step.task_id))
 
 
-def check(office: Office, step: Check, watch: Watch, crowded: Callable[[], bool]) -> str:
+def check(office: Office, step: Check, watch: Watch, crowded: Callable[[], bool], passed: Passed) -> str:
     if (candidate := step.candidate) is None:
         assert step.task
         change, recipe = load_change(office, step.task), task_recipe(office, step.task_id, "exact")
@@ -48,6 +50,8 @@ def check(office: Office, step: Check, watch: Watch, crowded: Callable[[], bool]
         # Not signed: a key may want a touch or a passphrase, and nobody is there.
         candidate = candidates.build(office, step.task, change, step.onto, recipe, squash=step.squash)
     run = run_gate(office, candidate, watch, step.request.id if step.request else "", crowded)
+    if run.passed:
+        passed[step.task_id] = candidate
     crowd = ", beside other checks" * run.unconfirmed
     return f"{run.commit[:12]} on {run.onto[:12]} {run.check.result} in {run.check.seconds:g} s{crowd}"
 

@@ -1,5 +1,7 @@
 """The two ends of a landing: making the commit to check, and moving the base to that very commit."""
 
+from dataclasses import replace as replace_fields
+
 from msgspec.structs import replace
 
 from office.base.clock import now
@@ -10,7 +12,7 @@ from office.context import Office
 from office.gate import candidate as candidates
 from office.gate import manifest, review
 from office.gate.candidate import Candidate, runs_of, wants_signature
-from office.gate.change import load_change, require_idle
+from office.gate.change import load_change, require_idle, with_files_anew
 from office.gate.log import Watch, cancelled
 from office.gate.recipe import Recipe
 from office.gate.refusals import moved_on, require_gateable, require_landable, waits_for_blockers
@@ -26,11 +28,27 @@ from office.tasks.model import Task
 
 
 def prepare(
-    office: Office, task: Task, request: Request, onto: str | None, recipe: Recipe, watch: Watch
+    office: Office,
+    task: Task,
+    request: Request,
+    onto: str | None,
+    recipe: Recipe,
+    watch: Watch,
+    passed: Candidate | None = None,
 ) -> Candidate:
-    """Refuse what is known to be in vain, before minutes are spent on a check. `onto` None: the base."""
+    """Refuse what is known to be in vain, before minutes are spent on a check. `onto` None: the base.
+
+    `passed` is the task's last candidate that did. Where it is what is asked for, it is not made again.
+    """
     landing = request.kind == "land"
-    change = pull_requests.target(office, task, watch) if request.pull_request else load_change(office, task)
+    sign = landing and wants_signature(office)
+    if passed and not sign and _is_asked_for(passed, task, request, onto, recipe):
+        change = with_files_anew(office, task, passed.change)
+    else:
+        passed = None
+        change = (
+            pull_requests.target(office, task, watch) if request.pull_request else load_change(office, task)
+        )
     require_gateable(office, task, change)
     if change.tip != request.tip:
         raise moved_on(task.key)
@@ -45,7 +63,9 @@ def prepare(
         raise review.blocked(task, status.current)
     if request.pull_request:
         pull_requests.look_before_push(office, task, change)
-    onto, sign = onto or change.base_tip, landing and wants_signature(office)
+    if passed:
+        return replace_fields(passed, change=change)
+    onto = onto or change.base_tip
     made = candidates.build(
         office, task, change, onto, recipe, squash=request.squash, message=request.message, sign=sign
     )
@@ -95,6 +115,16 @@ def landed(office: Office, task_id: str, commit: str) -> Receipt | None:
     if entry and not entry.undone and entry.commit == commit == office.repo.tip(entry.base):
         return entry.outcome
     return None
+
+
+def _is_asked_for(made: Candidate, task: Task, request: Request, onto: str | None, recipe: Recipe) -> bool:
+    plain = not (request.pull_request or request.squash or made.squashed or made.stacked)
+    return plain and (made.change.branch, made.change.tip, made.onto, made.recipe) == (
+        task.branch,
+        request.tip,
+        onto,
+        recipe,
+    )
 
 
 def _require_unchanged(office: Office, task: Task, request: Request) -> None:

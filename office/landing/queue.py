@@ -4,7 +4,6 @@ import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -20,7 +19,7 @@ from office.gate.log import cancelled
 from office.landing.outcomes import record_batch, record_refusal
 from office.records.gate import Refusal
 from office.records.keeper import KeeperFiles
-from office.records.requests import Outcome, Request, Requests, Setback
+from office.records.requests import Kind, Outcome, Request, Requests, Setback
 from office.tasks.model import Task
 
 
@@ -54,17 +53,22 @@ def in_order(requests: Iterable[Request]) -> list[Request]:
     return ordered
 
 
-def request_for(office: Office, kind: Literal["land", "check", "review"], task: Task, batch: str) -> Request:
-    """About the task's present commit, with the options of harness.toml."""
+def request_for(office: Office, kind: Kind, task: Task, batch: str) -> Request:
+    """About the task's present commit."""
+    blockers = tuple(blocker.id for blocker in task.pending_blockers)
+    return replace(new_request(office, kind, task.id, task.key, task.tip or "", batch), blockers=blockers)
+
+
+def new_request(office: Office, kind: Kind, task_id: str, key: str, tip: str, batch: str) -> Request:
+    """With the options of harness.toml."""
     return Request(
         id=str(uuid.uuid4()),
         kind=kind,
-        task_id=task.id,
-        key=task.key,
-        tip=task.tip or "",
+        task_id=task_id,
+        key=key,
+        tip=tip,
         at=now(),
         batch=batch,
-        blockers=tuple(blocker.id for blocker in task.pending_blockers),
         squash=office.config.gate.squash,
         pull_request=kind == "land" and office.config.landing == "pr",
     )

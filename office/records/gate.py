@@ -94,6 +94,8 @@ class Inspection(Record, kw_only=True):
     tip: str
     base_tip: str
     since: datetime  # When this tip was first seen.
+    key: str = ""
+    branch: str = ""
     last_run: str = ""
     fork: str = ""
     tree: str = ""

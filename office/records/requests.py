@@ -10,10 +10,12 @@ from office.records.landing import Receipt
 from office.records.remotes import PullRequest
 from office.records.store import Record
 
+Kind = Literal["land", "check", "review"]
+
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
     id: str
-    kind: Literal["land", "check", "review"]
+    kind: Kind
     task_id: str
     key: str
     tip: str  # The commit that was asked about. Nothing else lands by this request.

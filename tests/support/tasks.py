@@ -2,7 +2,7 @@
 
 import subprocess
 
-from office.keeper.asking import Following, Options, merge_and_wait
+from office.keeper.following import Following, Options, merge_and_wait
 from office.status.judge import judged
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
