@@ -27,6 +27,7 @@ from office.records.requests import Request, Setback
 from office.status.judge import Judged
 
 _PAUSE_SECONDS = 3.0
+_STOPPED = "stopped: it was withdrawn or outdated, or gave way to another check"
 # The next look at the change shows these by itself.
 _SEEN_ANYWAY = ("dirty", "conflict", "run-live", "unconfirmed", "unreachable", "busy")
 
@@ -88,10 +89,8 @@ class Crew:
             self._passed.pop(task_id, None)
         wanted = {step.id for step in agenda.steps}
         for job in self._jobs.values():
-            if job.step.id not in wanted and not job.cancel.is_set():
+            if job.step.id not in wanted:
                 job.cancel.set()
-                if isinstance(job.step, Check | Review):
-                    self._log(f"{_named(job.step)}: stopping it, for it is no longer wanted or must give way")
         for step in agenda.steps:
             if step.id not in self._jobs and step.id not in self._paused:
                 self._start(step, scene)
@@ -157,7 +156,7 @@ class Crew:
                 words = self._carry_out(job, watch)
         except Exception as error:
             failure = explained(error).bare()
-            words = "stopped" if job.cancel.is_set() else f"failed ({failure.code}): {failure.message}"
+            words = _STOPPED if job.cancel.is_set() else f"failed ({failure.code}): {failure.message}"
             try:
                 if not job.cancel.is_set():
                     self._failed(job, failure, base_tip, watch)

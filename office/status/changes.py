@@ -132,7 +132,8 @@ def failure(facts: Facts) -> Failure | None:
 
 
 def check_word(facts: Facts) -> Literal["passed", "failed", "none", "running"] | None:
-    if facts.activity and facts.activity.step in ("checking", "confirming"):
+    running = facts.activity and facts.activity.step in ("checking", "confirming")
+    if running and (facts.requests or facts.run is None):  # The keeper's report may be a moment behind.
         return "running"
     if not facts.task.has_commits:
         return None
