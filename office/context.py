@@ -3,6 +3,7 @@
 import copy
 import re
 import threading
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from office.base import paths
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.progress import Progress, quiet
-from office.config import credentials, harness, settings
+from office.config import credentials, harness, kept_copy, settings
 from office.config.last_good import LastGood
 from office.git.repo import Repo, branch_ref
 from office.records.branch_prefix import BranchPrefix
@@ -45,13 +46,17 @@ class Office:
         self._connecting = threading.Lock()
         self._config: tuple[object, harness.HarnessConfig] | None = None
         self._borrowed_at: object = None
+        self._kept_at: object = None
         self._last_good: LastGood | None = None
         self._follow_checkout()
 
     def for_live_work(self, warn: Progress = quiet) -> "Office":
         """This office for a run or a review, which a typo saved in the options meanwhile must not end."""
         steady = copy.copy(self)
-        steady._last_good = LastGood(self._read_config, warn)
+        kept = None
+        with suppress(OfficeError):
+            kept = harness.load_kept(self.folder)
+        steady._last_good = LastGood(self._read_config, kept, warn)
         return steady
 
     @property
@@ -72,6 +77,13 @@ class Office:
         return self._config[1]
 
     def _follow_checkout(self) -> None:
+        own = self.folder / harness.FOLDER
+        files = [change_stamp(f"{own}/{name}") for name in (harness.FILE, harness.CHECK_FILE, "")]
+        if files != self._kept_at and (self.folder / ".git").exists():
+            harness.keep_copy(self.folder)
+            if None in files[:2]:
+                _keep_stashed_edits(self.folder, self.binding.adopted_at.timestamp())
+            self._kept_at = files
         if not (self.folder / harness.FOLDER / harness.FILE).exists() and (self.folder / ".git").exists():
             stamp = (self.repo.refs_stamp(), change_stamp(self.repo.git_dir / "HEAD"))
             if stamp != self._borrowed_at:
@@ -135,6 +147,25 @@ def borrow_harness_of_base(folder: Path) -> None:
             draft.replace(link)
 
 
+def _keep_stashed_edits(folder: Path, adopted_at: float) -> None:
+    """A stash may have taken files that were edited after office last looked."""
+    import tempfile
+
+    from office.git import export, stash
+
+    repo = Repo(folder)
+    for name in (harness.FILE, harness.CHECK_FILE):
+        kept = change_stamp(kept_copy.place(folder) / name)
+        with suppress(OfficeError, OSError):
+            if (folder / harness.FOLDER / name).exists():
+                continue
+            found = stash.holding(repo, f"{harness.FOLDER}/{name}")
+            if found and found[1] >= int(kept[1] / 1e9 if kept else adopted_at):
+                with tempfile.TemporaryDirectory() as scratch:
+                    export.export(repo, f"{found[2]}:{harness.FOLDER}", Path(scratch))
+                    kept_copy.update(folder, Path(scratch), whole=False)
+
+
 def worktrees_dir(project_id: str) -> Path:
     return paths.data_dir().resolve() / "worktrees" / re.sub(r"\W", "", project_id)[:12]
 
@@ -158,6 +189,9 @@ def connect(url: str | None, start_server: bool = True, progress: Progress = qui
 def open_office(start: Path, start_server: bool = True, progress: Progress = quiet) -> Office:
     """The office whose folder, or one of whose worktrees, holds `start`."""
     binding = binding_around(start)
+    if binding is None and (moved := moved_around(start)):
+        cause = f"The folder has moved to {moved[0]} from {moved[1].folder}."
+        raise OfficeError("not-adopted", cause, "Run `office` there, which follows it.")
     if binding is None:
         raise OfficeError(
             "not-adopted",
@@ -179,6 +213,24 @@ def binding_around(start: Path) -> Binding | None:
                 return binding
         elif (folder / ".git").is_dir():
             return None
+    return None
+
+
+def moved_around(start: Path) -> tuple[Path, Binding] | None:
+    """The repository that holds `start`, and the binding that it had before it was moved there."""
+    here = start.resolve()
+    folder = next((each for each in (here, *here.parents) if (each / ".git").exists()), None)
+    gone = [binding for binding in all_bindings() if not Path(binding.folder, ".git").exists()]
+    if folder is None or not gone or find_binding(folder):
+        return None
+    named = None
+    with suppress(OfficeError):
+        named = harness.load(folder).project_id
+    # Git's own list of worktrees tells too, when harness.toml is lost or names the project of another clone.
+    links = "".join(path.read_text(errors="replace") for path in folder.glob(".git/worktrees/*/gitdir"))
+    for binding in gone:
+        if binding.project_id == named or f"{worktrees_dir(binding.project_id)}/" in links:
+            return folder, binding
     return None
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from office.adoption import lost_files
 from office.adoption.binding import bind
 from office.adoption.choices import Choices, choices_of
 from office.adoption.conversion import Foreign, foreign_config
@@ -18,9 +19,9 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir
 from office.base.progress import Progress, quiet
-from office.config import harness
+from office.config import harness, kept_copy
 from office.config.harness import GateConfig, HarnessConfig
-from office.context import Office, borrow_harness_of_base
+from office.context import Office, borrow_harness_of_base, moved_around
 from office.git.repo import Repo
 from office.paperclip import access
 from office.paperclip.client import Paperclip
@@ -45,9 +46,15 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
     """Set up all but the tmux session."""
     prompts, folder = prompts or Prompts(), adoptable(request.folder)
     request, before = replace(request, folder=folder), find_binding(folder)
+    if came := moved_around(folder):
+        kept_copy.follow(Path(came[1].folder), folder)
+        before = came[1]
+    elif before is None:
+        kept_copy.discard(folder)  # It is of a folder that was here earlier.
     first_time = before is None
     if not (folder / harness.FOLDER / harness.FILE).exists():
         borrow_harness_of_base(folder)
+    restored = lost_files.restore(folder)
     foreign = foreign_config(folder) if first_time else None
     config = harness.load(folder) if harness.config_path(folder).exists() and not foreign else None
     if foreign:
@@ -75,6 +82,9 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
+        if restored:
+            notes.append(f"Missing, and written again as last known: {', '.join(map(str, restored))}")
+        harness.keep_copy(folder)
         _save_choices(office, base, request.layout)
         if created and config:
             command = f"office config set project_id {project.id}"
@@ -136,7 +146,11 @@ def _existing_project(
     api: Paperclip, request: Request, config: HarnessConfig | None, url: str | None, prompts: Prompts
 ) -> Project | None:
     """The project to adopt, or None when one is to be created."""
-    folder, binding = request.folder, find_binding(request.folder)
+    folder, came = request.folder, moved_around(request.folder)
+    binding = find_binding(folder)
+    # With --new and another name, a folder that has moved gets a project of its own.
+    if came and came[1].project_name.startswith((request.new or "").strip()) and request.project is None:
+        binding = came[1]
     bound = project_by_id(api, binding.project_id) if binding else None
     if request.project is not None:
         named = named_project(api, request, prompts)

@@ -9,6 +9,7 @@ import msgspec
 
 import office
 from office.adoption.detect import detect_check
+from office.adoption.lost_files import stash_with
 from office.base.files import write_atomic
 from office.config.check import check_path
 from office.config.harness import HarnessConfig, config_path
@@ -29,7 +30,8 @@ def write_missing(folder: Path, config: Callable[[], HarnessConfig]) -> Written:
     }
     written: Written = {}
     for path, (make, mode) in makers.items():
-        written[path] = "kept" if os.path.lexists(path) else "wrote"
+        stashed = path == notes_path(folder) and not path.exists() and stash_with(folder, path.name)
+        written[path] = "kept" if os.path.lexists(path) or stashed else "wrote"
         if written[path] == "wrote":
             text = make(_template(path.name))
             path.parent.mkdir(exist_ok=True)

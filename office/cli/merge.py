@@ -70,6 +70,9 @@ def add_review(parser: argparse.ArgumentParser) -> None:
 def add_undo(parser: argparse.ArgumentParser) -> None:
     command(parser, _undo, "office undo APP-3")
     parser.add_argument("key", metavar="KEY")
+    parser.add_argument(
+        "--keep", action="store_true", help="for a task that bypassed the gate: leave the base as it is"
+    )
 
 
 def _merge(args: Args) -> Report:
@@ -210,8 +213,13 @@ def _review(args: Args) -> Report:
 
 
 def _undo(args: Args) -> Report:
-    from office.landing.undo import undo, undone_words
+    from office.landing.undo import keep_bypass, undo, undone_words
+    from office.tasks.lookup import get_task
 
+    if args.keep:
+        told = keep_bypass(office := office_of(args), task := get_task(office, args.key))
+        wake_keeper(office)
+        return Report({"key": task.key, "base": office.base, "how": "kept"}, told)
     undone = undo(office := office_of(args), args.key, progress)
     wake_keeper(office)
     receipt = undone.receipt

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 def add_repair(parser: argparse.ArgumentParser) -> None:
     command(parser, _repair, "office repair", "office repair --fix", "office repair --try-model")
     parser.add_argument("--fix", action="store_true", help="apply every fix that loses nothing")
+    parts, choice = ("config", "hooks", "stash"), parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--put-back", choices=parts, help="undo what changed in that part of git during a run"
+    )
+    choice.add_argument("--keep", choices=parts, help="let that change stand")
     parser.add_argument(
         "--try-model",
         action="store_true",
@@ -25,7 +30,9 @@ def _repair(args: Args) -> Report:
     from office.repair import checks
 
     folder = folder_of(args)
-    rows = checks.fix_all(folder, progress) if args.fix else checks.run_checks(folder)
+    part = args.put_back or args.keep
+    rows = checks.decide(folder, f"changed {part}", bool(args.put_back), progress) if part else []
+    rows = checks.fix_all(folder, progress) if args.fix else rows or checks.run_checks(folder)
     if args.try_model:
         keep_keys()
         rows += checks.try_models(folder, progress)

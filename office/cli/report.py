@@ -81,9 +81,17 @@ def folder_of(args: Args) -> Path:
 
 
 def office_of(args: Args) -> "Office":
-    from office.context import open_office
+    from office.context import moved_around, open_office
 
-    return open_office(folder_of(args), progress=progress)
+    try:
+        return open_office(folder_of(args), progress=progress)
+    except OfficeError as error:
+        if error.code != "not-adopted" or not (moved := moved_around(folder_of(args))):
+            raise
+    from office.adoption.moving import follow_move
+
+    follow_move(moved[0], progress)
+    return open_office(moved[0], progress=progress)
 
 
 def keep_keys() -> None:

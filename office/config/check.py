@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from office.base.files import read_typed_text, write_atomic
-from office.config.harness import harness_dir, require_own_dir
+from office.config.harness import CHECK_FILE, FOLDER, file_path, keep_copy, require_own_dir
 
 NO_CHECK = "no check configured"
 _LOOSENS = re.compile(r"\s*set\s[^#]*\+")
@@ -14,7 +14,7 @@ _SHELL_OPTIONS = re.compile(r"set(\s+([-+][a-z]+|pipefail|errexit|nounset|xtrace
 
 
 def check_path(folder: Path) -> Path:
-    return harness_dir(folder) / "check.sh"
+    return file_path(folder, CHECK_FILE)
 
 
 def read_check(folder: Path) -> str | None:
@@ -35,7 +35,7 @@ def place_check(folder: Path, script: str, place: Path) -> list[str]:
     So `cd "$(dirname "$0")/.."` reaches the checkout, and `$(dirname "$0")/lint.sh` is the user's own.
     """
     place.mkdir()
-    for sibling in harness_dir(folder).glob("*"):
+    for sibling in check_path(folder).parent.glob("*"):
         if sibling.is_file():
             shutil.copy(sibling, place)
     for name, text in ((".gitignore", "*\n"), ("check.sh", script)):
@@ -54,7 +54,9 @@ def set_check(folder: Path, command: str) -> None:
     # Without `set -e` in force, only the last command could fail the check.
     lines = [line for line in script.split("\n") if not _is_command(line) and not _LOOSENS.match(line)]
     kept = "\n".join(lines).rstrip("\n") + ("" if any(map(_STOPS_AT_FAILURE.match, lines)) else "\nset -e")
-    write_atomic(path.resolve(), f"{kept}\n{command.strip()}".strip("\n") + "\n", 0o755)
+    own = (folder / FOLDER / CHECK_FILE).resolve()
+    write_atomic(own, f"{kept}\n{command.strip()}".strip("\n") + "\n", 0o755)
+    keep_copy(folder)
 
 
 def _is_command(line: str) -> bool:

@@ -11,10 +11,11 @@ from msgspec import inspect
 from office.base.errors import OfficeError
 from office.base.paths import office_state_dir
 from office.base.text import did_you_mean
-from office.config import toml_file
+from office.config import kept_copy, toml_file
 
 FOLDER = ".harness"
 FILE = "harness.toml"
+CHECK_FILE = "check.sh"
 FIX_ROUNDS = 2  # What a new adoption writes. It spends money, so a file without it has none.
 _FIXED_KEYS = ("version", "project", "project_id")
 
@@ -58,9 +59,31 @@ class HarnessConfig(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def harness_dir(folder: Path) -> Path:
-    """The folder's own, or a copy of the base's while a branch without one is checked out."""
-    own = folder / FOLDER
-    return own if (own / FILE).exists() or not borrowed_dir(folder).is_dir() else borrowed_dir(folder)
+    """The folder's own. Else the base's, while a branch without one is checked out. Else office's copy."""
+    places = (folder / FOLDER, borrowed_dir(folder), kept_copy.place(folder))
+    return next((place for place in places if os.path.lexists(place / FILE)), places[0])
+
+
+def file_path(folder: Path, name: str) -> Path:
+    """The file that applies. Each can be lost alone, as when only some are committed."""
+    place, own, kept = harness_dir(folder), folder / FOLDER, kept_copy.place(folder)
+    places = (own, kept) if place in (own, kept) else (place, own, kept)
+    return next((each / name for each in places if os.path.lexists(each / name)), own / name)
+
+
+def keep_copy(folder: Path) -> None:
+    """A faulty harness.toml does not replace a good one."""
+    own, leave = folder / FOLDER, []
+    try:
+        toml_file.read(own / FILE, HarnessConfig)
+    except OfficeError:
+        leave = [FILE]
+    kept_copy.update(folder, own, not leave and (own / CHECK_FILE).exists(), leave)
+
+
+def load_kept(folder: Path) -> HarnessConfig:
+    """The last options that were good."""
+    return toml_file.read(kept_copy.place(folder) / FILE, HarnessConfig)
 
 
 def borrowed_dir(folder: Path) -> Path:
@@ -72,6 +95,9 @@ def is_borrowed(folder: Path) -> bool:
 
 
 def require_own_dir(folder: Path) -> None:
+    if harness_dir(folder) == kept_copy.place(folder):
+        cause = f"{folder / FOLDER / FILE} is missing. The last known options apply meanwhile."
+        raise OfficeError("bad-config", cause, "To change them, bring it back first: see `office repair`.")
     if is_borrowed(folder):
         cause = f"{FOLDER}/ is committed on the base, and the branch that is checked out lacks it."
         raise OfficeError("bad-config", cause, "Switch to the base to change it.")
@@ -130,6 +156,7 @@ def set_value(folder: Path, typed_key: str, text: str) -> None:
     except toml_file.BadValue as error:
         raise OfficeError("bad-config", error.cause, error.fix) from None
     toml_file.write_value(config_path(folder), keys, value)
+    keep_copy(folder)
 
 
 def name_project(folder: Path, name: str, project_id: str) -> None:
@@ -137,6 +164,7 @@ def name_project(folder: Path, name: str, project_id: str) -> None:
     load(folder)
     for key, value in (("project", name), ("project_id", project_id)):
         toml_file.write_value(config_path(folder), (key,), value)
+    keep_copy(folder)
 
 
 def _options() -> dict[str, inspect.Type]:

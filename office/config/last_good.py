@@ -10,11 +10,13 @@ from office.config.harness import HarnessConfig
 
 
 class LastGood:
-    """A file that is faulty from the start raises as ever: there is nothing to keep."""
+    """`kept` is for a file that is faulty from the start. Without one, that raises as ever."""
 
-    def __init__(self, read_config: Callable[[], HarnessConfig], warn: Progress) -> None:
+    def __init__(
+        self, read_config: Callable[[], HarnessConfig], kept: HarnessConfig | None, warn: Progress
+    ) -> None:
         self._read_config, self._warn = read_config, warn
-        self._config: HarnessConfig | None = None
+        self._config = kept
         self._prices: dict[str, settings.Price] | None = None
         self._warned: set[str] = set()
         for read in (self.config, self.prices):

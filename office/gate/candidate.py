@@ -51,7 +51,7 @@ def build(
     message: str | None = None,
     sign: bool = False,
 ) -> Candidate:
-    repo, notes = office.repo, []
+    repo, notes = office.repo, [change.left_out_words] if change.left_out else []
     tree, conflicts = replay.combined(repo, onto, change.fork, change.tip)
     if conflicts:
         raise conflict(office, task, replace(change, conflicts=conflicts))

@@ -6,12 +6,14 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.config.harness import FOLDER
 from office.context import Office
-from office.git import changes, history, replay, worktrees
-from office.git.changes import Commit, FileChange, FileDiff
+from office.git import changes, reflog, replay, worktrees
+from office.git.changes import Commit, FileChange, FileDiff, listed
 from office.git.remotes import Upstream
-from office.git.repo import Repo
+from office.git.repo import Repo, branch_ref
 from office.git.worktrees import Uncommitted
+from office.records.branches import Bypass
 from office.records.landing import Receipt
+from office.tasks.lineage import own_start
 from office.tasks.model import Task
 from office.tasks.sharing import require_here
 
@@ -31,6 +33,12 @@ class Change:
     uncommitted: list[Uncommitted] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
     receipt: Receipt | None = None
+    left_out: list[str] = field(default_factory=list)  # On its branch, from a base that has dropped them.
+
+    @property
+    def left_out_words(self) -> str:
+        ids = listed([commit[:12] for commit in self.left_out], 3)
+        return f"Only its own commits count. It started from some that {self.base} no longer has: {ids}."
 
     @property
     def harness_paths(self) -> list[str]:
@@ -73,15 +81,18 @@ def load_change(office: Office, task: Task, onto: Upstream | None = None) -> Cha
     elif tip and tip != receipt.tip and not repo.is_ancestor(tip, local):
         receipt = None  # Work went on after the landing, and that is the change now.
     target = (repo.resolve(onto.tracking) if onto else None) or local
+    left_out: list[str] = []
     if receipt:
         fork, tip, commits = (
             receipt.before,
             receipt.commit,
             changes.commits(repo, receipt.before, receipt.commit),
         )
+    elif tip and (found := office.store.get(Bypass, task.id)) and repo.resolve(found.before):
+        fork = repo.fork_point(found.before, tip)
+        commits = changes.commits(repo, fork, tip)
     elif tip:
-        fork = repo.fork_point(local, tip, target)
-        fork = fork if fork in (local, tip) else start_of(repo, office.base, fork, tip, landed_tip)
+        fork, left_out = own_start(office, task.id, branch, tip, local, target, landed_tip=landed_tip)
         commits = changes.commits(repo, local, tip, target, fork)
     else:
         fork, tip, commits = local, local, []
@@ -100,18 +111,8 @@ def load_change(office: Office, task: Task, onto: Upstream | None = None) -> Cha
         if receipt or fork in (target, tip)
         else replay.combined(repo, target, fork, tip).conflicts,
         receipt=receipt,
+        left_out=left_out,
     )
-
-
-def start_of(repo: Repo, base: str, fork: str, tip: str, landed_tip: str | None = None) -> str:
-    """Where a branch's own work begins: after `fork`, if the base has its first commits under other ids.
-
-    That is so once the base was rebased, and when work went on after a squashed or rebased landing.
-    """
-    for later in (history.rewritten_start(repo, base, fork, tip), landed_tip and repo.resolve(landed_tip)):
-        if later and repo.is_ancestor(fork, later) and repo.is_ancestor(later, tip):
-            fork = later
-    return fork
 
 
 def with_files_anew(office: Office, task: Task, change: Change) -> Change:
@@ -143,9 +144,13 @@ def commit_leftovers(office: Office, task: Task, message: str = "") -> str:
         raise OfficeError("nothing-to-commit", f"{task.key} has no uncommitted files.", "Merge it as it is.")
     require_settled(task, change)
     checkout = Repo(change.worktree)
-    if checkout.current_branch() != change.branch:
+    on = checkout.current_branch()
+    if on != change.branch and (on == office.base or checkout.resolve("HEAD") != change.tip):
         raise _off_branch(task, change)
-    return worktrees.commit_everything(checkout, message.strip() or f"Commit what was left of {task.key}")
+    commit = worktrees.commit_everything(checkout, message.strip() or f"Commit what was left of {task.key}")
+    if on != change.branch:
+        office.repo.run("update-ref", "-m", reflog.FOLLOWED, branch_ref(change.branch), commit, change.tip)
+    return commit
 
 
 def require_idle(task: Task) -> None:

@@ -11,8 +11,8 @@ from typing import Literal
 
 from office.base.clock import now
 from office.base.paths import folder_key
-from office.config.check import read_check
-from office.config.harness import FILE, harness_dir
+from office.config.check import check_path, read_check
+from office.config.harness import FILE
 from office.context import Office
 from office.records.gate import CopiedFiles
 from office.records.tasks import Verify
@@ -52,7 +52,7 @@ class Recipe:
 def project_recipe(office: Office, look: Look = "stored") -> Recipe:
     gate, script = office.config.gate, read_check(office.folder)
     beside = sorted(
-        path for path in harness_dir(office.folder).glob("*") if path.name not in _NOT_FOR_THE_CHECK
+        path for path in check_path(office.folder).parent.glob("*") if path.name not in _NOT_FOR_THE_CHECK
     )
     helpers = [(path.name, _content(path)) for path in beside if path.is_file()]
     return Recipe(

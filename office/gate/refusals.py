@@ -5,15 +5,19 @@ from office.context import Office
 from office.gate.change import Change, require_idle, require_settled
 from office.git import branch_move, replay
 from office.git.changes import listed
+from office.records.branches import Bypass
 from office.records.landing import Receipt
 from office.tasks.model import Task
 from office.tasks.sharing import require_confirmed
+from office.tasks.state import State
 
 
 def require_open(task: Task) -> None:
     """Refuse what needs no look at git."""
     require_idle(task)
     require_confirmed(task)
+    if task.state is State.BYPASSED:
+        raise OfficeError("bypassed", f"{task.key} bypassed the gate: {task.reason}.", _ways_on(task.key))
     if task.status == "cancelled":
         fix = f"Bring it back with `office task take {task.key}` first."
         raise OfficeError("nothing-to-merge", f"{task.key} is cancelled.", fix)
@@ -82,3 +86,12 @@ def waits_for_blockers(task: Task) -> OfficeError:
         f"{task.key} lands only after {keys.replace(' ', ', ')}, which it is blocked by.",
         f"Merge them together with `office merge {keys} {task.key}`, or let it wait with --queue.",
     )
+
+
+def on_top_of_bypass(key: str, found: Bypass) -> OfficeError:
+    cause = f"{key} did not land, for {found.key} has bypassed the gate since: {found.words}."
+    return OfficeError("changed", cause, f"{_ways_on(found.key)} Then merge again.")
+
+
+def _ways_on(key: str) -> str:
+    return f"Put the base back with `office undo {key}`, or let it stand with `office undo {key} --keep`."

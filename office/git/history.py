@@ -1,13 +1,17 @@
 """Questions about how a change reached a branch, and the notes that say so."""
 
-from datetime import UTC, datetime
+import hashlib
+from collections.abc import Iterable
 
 from office.git import changes, replay
-from office.git.repo import OWN_IDENTITY, Repo, branch_ref
+from office.git.repo import OWN_IDENTITY, Repo
 
 NOTES_REF = "refs/notes/office"
 _MOST_PATHS = 200
 _MOST_CANDIDATES = 50
+_MOST_SEARCHED = 20_000
+
+Graph = dict[str, list[str]]  # Commits and their parents, oldest first.
 
 
 def first_parent(repo: Repo, commit: str) -> str:
@@ -16,6 +20,73 @@ def first_parent(repo: Repo, commit: str) -> str:
 
 def commits_between(repo: Repo, old: str, new: str) -> list[str]:
     return repo.run("rev-list", new, f"^{old}", "--").split()
+
+
+def graph(repo: Repo, tip: str, *bases: str) -> Graph:
+    """The commits of `tip` that the `bases` lack."""
+    asked = _lines([tip, *(f"^{base}" for base in bases)])
+    shown = repo.run("rev-list", "--parents", "--topo-order", "--reverse", "--stdin", "--", stdin=asked)
+    return {commit: parents for commit, *parents in map(str.split, shown.splitlines())}
+
+
+def heads(commits: Graph) -> list[str]:
+    parents = {parent for each in commits.values() for parent in each}
+    return [commit for commit in commits if commit not in parents]
+
+
+def shared(repo: Repo, tip: str, *bases: str) -> str | None:
+    """The newest commit of `tip` that a base has too, if any."""
+    return repo.run("merge-base", "--end-of-options", tip, *bases, ok=(0, 1)) or None
+
+
+def existing(repo: Repo, commits: Iterable[str]) -> list[str]:
+    """Those that git has not pruned."""
+    asked = _lines(commits)
+    shown = repo.run("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=asked) if asked else ""
+    return [line.split()[0] for line in shown.splitlines() if line.endswith(" commit")]
+
+
+def lacked_by(repo: Repo, bases: Iterable[str], commits: list[str]) -> list[str]:
+    """The `commits` and their ancestors that no base has, newest first."""
+    asked = _lines([*commits, *(f"^{base}" for base in bases)])
+    return repo.run("rev-list", "--stdin", "--", stdin=asked).split() if commits else []
+
+
+def not_in(repo: Repo, base: str, commits: set[str]) -> set[str]:
+    """Those that `base` lacks, pruned ones too."""
+    found = existing(repo, commits)
+    return commits.difference(found) | commits.intersection(lacked_by(repo, [base], found))
+
+
+def fingerprints(repo: Repo, commits: list[str]) -> dict[str, str]:
+    """By commit, a digest of what a rebase keeps: author, date, message and the paths that it touches."""
+    if not commits:
+        return {}
+    shown = repo.call(
+        *("diff-tree", "--stdin", "-r", "--root", "--always", "--name-only", "--no-renames"),
+        "--format=%x00%H %ae %at %B",
+        stdin=_lines(commits),
+    )
+    parts = (each.partition(b" ") for each in shown.out.split(b"\0")[1:])
+    return {commit.decode(): hashlib.sha256(rest.strip()).hexdigest()[:24] for commit, _, rest in parts}
+
+
+def latest_like(repo: Repo, base: str, original: str | None, last_line: str) -> str | None:
+    """The newest commit of `base` with the date and message of `original`, or whose message ends so."""
+    form = ("--no-commit-header", "--format=%H %at %B%x00")
+    wanted = repo.run("rev-list", "-n1", *form, original, "--").partition(" ")[2] if original else ""
+    for each in repo.run("rev-list", f"-n{_MOST_SEARCHED}", *form, base, "--").split("\0"):
+        commit, _, rest = each.strip().partition(" ")
+        if rest and (rest == wanted.rstrip("\0").strip() or rest.endswith(f"\n{last_line}")):
+            return commit
+    return None
+
+
+def span_with_patch(repo: Repo, commit: str, patch_id: str) -> tuple[str, str]:
+    """The commits up to `commit` that make this patch together. Failing that, `commit` alone."""
+    older = repo.run("rev-list", "--first-parent", "--skip=1", f"-n{_MOST_CANDIDATES}", commit, "--").split()
+    found = next((each for each in older if changes.patch_id(repo, each, commit) == patch_id), None)
+    return found or first_parent(repo, commit), commit
 
 
 def branches_with(repo: Repo, commit: str) -> list[str]:
@@ -58,52 +129,6 @@ def twins(repo: Repo, old: str, new: str, base: str) -> list[str]:
     return [each.sha for each in found] if {(each.date, each.message) for each in found} == wanted else []
 
 
-def rewritten_start(repo: Repo, base: str, fork: str, tip: str) -> str | None:
-    """The commit of the branch `base` that `tip` started from, if that branch has since rewritten it."""
-    start = repo.run("merge-base", "--fork-point", branch_ref(base), tip, ok=(0, 1))
-    if start in ("", fork):
-        return None
-    # After a reset the base lacks that work, which then belongs to the change.
-    ref = branch_ref(base)
-    return start if twins(repo, fork, start, ref) or absorbed_at(repo, start, ref, fork, start) else None
-
-
-def last_made_on(repo: Repo, branch: str) -> str | None:
-    """The newest commit that the branch's log shows as made on it, with no reset to somewhere else since."""
-    for commit, action in reflog(repo, branch):
-        rebased = "(finish)" in action and not action.endswith(commit)
-        if (
-            rebased
-            or action.startswith(("commit", "cherry-pick", "revert", "am"))
-            or ": Merge made" in action
-        ):
-            return commit
-        if action.startswith(("reset", "branch")):
-            break
-    return None
-
-
-def only_started_from(repo: Repo, branch: str, base: str) -> bool:
-    """Whether the branch was made at a commit of the branch `base`, and has not moved since."""
-    moves = reflog(repo, branch)
-    if len(moves) != 1:
-        return False
-    commit, source = moves[0][0], moves[0][1].removeprefix("branch: Created from ")
-    return source in (base, branch_ref(base), commit)
-
-
-def made_at(repo: Repo, branch: str) -> datetime:
-    """When the branch was made, or long ago if git has no log of it."""
-    shown = repo.run("log", "-g", "--no-notes", "--date=unix", "--format=%gd", branch_ref(branch), "--")
-    return datetime.fromtimestamp(int(shown.rpartition("{")[2].rstrip("}") or 0), UTC)
-
-
-def reflog(repo: Repo, branch: str) -> list[tuple[str, str]]:
-    """Where the branch has been and what took it there, newest first."""
-    shown = repo.run("log", "-g", "-n200", "--no-notes", "--format=%H %gs", branch_ref(branch), "--")
-    return [(commit, action) for commit, _, action in (line.partition(" ") for line in shown.splitlines())]
-
-
 def is_pushed(repo: Repo, old: str, new: str) -> bool:
     """Whether a remote is known to have any commit of `old`..`new`."""
     unpushed = repo.run("rev-list", new, f"^{old}", "--not", "--remotes", "--").split()
@@ -112,3 +137,7 @@ def is_pushed(repo: Repo, old: str, new: str) -> bool:
 
 def write_note(repo: Repo, commit: str, text: bytes) -> None:
     repo.with_env(OWN_IDENTITY).run("notes", f"--ref={NOTES_REF}", "add", "-f", "-F", "-", commit, stdin=text)
+
+
+def _lines(words: Iterable[str]) -> bytes:
+    return "".join(f"{word}\n" for word in words).encode()

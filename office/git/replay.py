@@ -71,6 +71,17 @@ def combined(repo: Repo, onto: str, fork: str, tip: str) -> Merged:
     return changes.merged(repo, onto, tip) if repo.is_ancestor(fork, onto) else apply(repo, onto, fork, tip)
 
 
+def joined(repo: Repo, commits: list[str]) -> str:
+    """One commit that has all of these: the newest, or else a stand-in that merges them."""
+    head, *others = sorted(repo.run("merge-base", "--independent", *commits).split())
+    for other in others:
+        tree = changes.merged(repo, head, other).tree
+        head = repo.with_env(OWN_IDENTITY | _FIXED_DATES).run(
+            "commit-tree", "--no-gpg-sign", "-p", head, "-p", other, "-m", "both", tree
+        )
+    return head
+
+
 def alike(repo: Repo, onto: str, one: str, other: str) -> bool:
     """Whether two lines of commits on `onto` have the same authors and messages, and are signed alike."""
     if one == other or not repo.resolve(one):

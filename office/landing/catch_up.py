@@ -9,8 +9,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from office.base.errors import OfficeError
+from office.base.files import change_stamp
 from office.base.locks import locked
 from office.context import Office
+from office.records.branches import Bypass, RunWatch
 from office.records.landing import BASE_LOCK, Journal, Receipt, Reconciled
 from office.records.remotes import PullRequest
 from office.tasks.model import Task
@@ -22,7 +24,14 @@ def catch_up(office: Office, tasks: Iterable[Task]) -> list[str]:
     """For all of a project's tasks. Returns what it did. While nothing has changed it starts no git."""
     tasks = list(tasks)
     idle = sorted(task.id for task in tasks if not task.live_run)
-    facts = (office.repo.refs_stamp(), office.store.stamp(Receipt, PullRequest), idle)
+    # A commit on a detached HEAD moves no branch.
+    heads = [change_stamp(path) for path in sorted(office.repo.common_dir.glob("worktrees/*/HEAD"))]
+    facts = (
+        office.repo.refs_stamp(),
+        heads,
+        office.store.stamp(Receipt, PullRequest, RunWatch, Bypass),
+        idle,
+    )
     state = Reconciled(digest=hashlib.sha256(ascii(facts).encode()).hexdigest())
     if office.store.get(Reconciled, office.base) == state and not office.store.all(Journal):
         return []
@@ -33,13 +42,15 @@ def catch_up(office: Office, tasks: Iterable[Task]) -> list[str]:
 
 
 def catch_up_on(office: Office, tasks: Iterable[Task]) -> list[str]:
-    from office.landing import external_merges, journal
+    from office.landing import external_merges, journal, rewrites, run_watch, stray_work
 
     told: list[str] = []
+    tasks = list(tasks)
     with journal.base_lock(office, _PATIENCE_SECONDS):
         with suppress(OfficeError):  # It must not stop a list of tasks. `interrupted` says what is wrong.
             told += journal.recover(office)
-        return told + external_merges.notice_rewrite(office) + external_merges.recognise(office, tasks)
+        told += run_watch.look_at_all(office) + stray_work.gather_all(office, tasks)
+        return told + rewrites.notice_rewrite(office) + external_merges.recognise(office, tasks)
 
 
 def interrupted(office: Office) -> dict[str, Journal]:

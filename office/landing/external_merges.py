@@ -1,4 +1,4 @@
-"""What happened outside office: a task merged with plain git or on GitHub, or dropped from the base."""
+"""What happened outside office: a task merged with plain git or on GitHub."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,13 +9,15 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
-from office.gate.change import branch_of, start_of, worktree_of
-from office.git import changes, history, remotes
+from office.gate.change import branch_of, worktree_of
+from office.git import changes, history, reflog, remotes
 from office.git.repo import Repo, branch_ref
 from office.landing import journal
 from office.landing.receipt import merged_words
-from office.records.landing import BaseSeen, Journal, Receipt, Seen, Undone
+from office.records.branches import Bypass, RunWatch
+from office.records.landing import Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
+from office.tasks.lineage import own_start, remember
 from office.tasks.model import Task
 
 _MOST_MOVES = 50
@@ -28,12 +30,13 @@ def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
         return []
     receipts, moving, told = store.all(Receipt), store.all(Journal), []
     seen, pulls = store.all(Seen), store.all(PullRequest)
+    undecided = {*store.all(Bypass), *(watch.task_id for watch in store.all(RunWatch).values())}
     for task in tasks:
         branch, earlier, pull = branch_of(office, task), seen.get(task.id), pulls.get(task.id)
         tip = tips.get(branch) or (earlier.tip if earlier else None)
         landed_tip = receipts[task.id].tip if task.id in receipts else None
         settled = landed_tip and not pull and tip in (None, landed_tip)
-        if settled or task.id in moving or task.live_run or branch == office.base:
+        if settled or task.id in moving or task.id in undecided or task.live_run or branch == office.base:
             continue
         # One branch that git cannot read must not stop the rest. Loading its change shows the error.
         with suppress(OfficeError):
@@ -48,44 +51,10 @@ def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
     return told
 
 
-def notice_rewrite(office: Office) -> list[str]:
-    """After a reset or rebase of the base: follow each landing to its new commit, or open its task again."""
-    repo, store, told = office.repo, office.store, []
-    earlier, tip = store.get(BaseSeen, office.base), repo.tip(office.base)
-    if tip is None or (earlier and earlier.tip == tip):
-        return []
-    dropped = (
-        set(history.commits_between(repo, tip, earlier.tip)) if earlier and repo.resolve(earlier.tip) else ()
-    )
-    for task_id, receipt in store.all(Receipt).items() if dropped else ():
-        if receipt.commit not in dropped or store.get(Journal, task_id):
-            continue
-        with suppress(OfficeError):  # One landing that git cannot trace must not stop every merge.
-            told += _follow(office, task_id, receipt, tip)
-    store.put(office.base, BaseSeen(tip=tip))
-    return told
-
-
 def _was_reverted(office: Office, task_id: str, receipt: Receipt) -> bool:
     """A teammate's revert leaves the branch here in the base's history."""
     undone = office.store.get(Undone, task_id)
     return bool(undone and undone.how == "reverted" and undone.receipt.commit == receipt.commit)
-
-
-def _follow(office: Office, task_id: str, receipt: Receipt, base: str) -> list[str]:
-    repo = office.repo
-    if span := _rewritten(repo, receipt, base):
-        note = f"The base was rewritten afterwards; it had landed at {receipt.commit[:12]}."
-        moved = replace(receipt, before=span[0], commit=span[1], how="by-hand", notes=[*receipt.notes, note])
-        if repo.tree(moved.commit) != repo.tree(receipt.commit):  # This is not what was checked.
-            moved = replace(moved, check=None, manifest=[])
-        journal.correct_receipt(office, task_id, moved)
-        return []
-    undone = Undone(
-        receipt=receipt, how="moved", before=receipt.commit, commit=base, tip=receipt.tip, undone_at=now()
-    )
-    told = [f"{receipt.key} is no longer in {receipt.base}, so it is open again"]
-    return told + journal.record_outside(office, task_id, receipt, undone)
 
 
 def _through_github(repo: Repo, pull: PullRequest, base: str) -> Receipt | None:
@@ -117,18 +86,17 @@ def _look(
     office: Office, task: Task, base: str, tip: str, earlier: Seen | None, landed_tip: str | None
 ) -> Receipt | None:
     repo, branch, span, own = office.repo, branch_of(office, task), None, tip
-    shared = repo.fork_point(base, tip)
-    fork = shared if shared in (base, tip) else start_of(repo, office.base, shared, tip, landed_tip)
+    fork = own_start(office, task.id, branch, tip, base, landed_tip=landed_tip).fork
     known = earlier if earlier and earlier.tip == tip and earlier.fork != tip else None
-    if fork == tip != shared and not landed_tip and _has_own_work(repo, branch, known):
-        # It was merged, and the base was rebased, before office looked.
-        fork = known.fork if known else _fork_before_merge(repo, office.base, tip)
     if fork != tip:
         since = known.base_tip if known and repo.resolve(known.base_tip) else fork
         span = history.absorbed_at(repo, since, base, fork, tip) if fork != base else None
-    elif shared == tip and (merged := _merged_work(repo, branch, office.base, known, landed_tip)):
+    elif repo.is_ancestor(tip, base) and (
+        merged := _merged_work(repo, branch, office.base, known, landed_tip)
+    ):
         own = merged
         span, fork = _merged_span(repo, office.base, base, own, known)
+        remember(office, task.id, own=history.graph(repo, own, fork))
     if span is None:
         office.store.put(task.id, Seen(tip=tip, fork=fork, base_tip=base))
         return None
@@ -148,10 +116,6 @@ def _look(
     )
 
 
-def _has_own_work(repo: Repo, branch: str, known: Seen | None) -> bool:
-    return bool(history.last_made_on(repo, branch) if repo.tip(branch) else known)
-
-
 def _merged_work(
     repo: Repo, branch: str, name: str, known: Seen | None, landed_tip: str | None
 ) -> str | None:
@@ -159,8 +123,8 @@ def _merged_work(
     if not repo.tip(branch):
         return known.tip if known else None
     if known:
-        return None if history.only_started_from(repo, branch, name) else known.tip
-    own = history.last_made_on(repo, branch)
+        return None if reflog.only_started_from(repo, branch, name) else known.tip
+    own = reflog.last_made_on(repo, branch)
     is_new = own and not (landed_tip and repo.resolve(landed_tip) and repo.is_ancestor(own, landed_tip))
     return own if own and is_new and repo.is_ancestor(own, branch_ref(name)) else None
 
@@ -181,13 +145,8 @@ def _merged_span(
 
 def _fork_before_merge(repo: Repo, base: str, tip: str) -> str:
     """Where `tip` left the base, as the base was just before it took `tip` in."""
-    lacks = [(was, not repo.is_ancestor(tip, was)) for was, _ in history.reflog(repo, base)[:_MOST_MOVES]]
+    moves = reflog.moves(repo, branch_ref(base))[:_MOST_MOVES]
+    lacks = [(move.commit, not repo.is_ancestor(tip, move.commit)) for move in moves]
     older = dropwhile(lambda each: each[1], lacks)  # A rebase since then has given `tip` another id.
     was = next((was for was, lacking in older if lacking), None)
     return repo.fork_point(was or history.first_parent(repo, tip), tip)
-
-
-def _rewritten(repo: Repo, receipt: Receipt, base: str) -> tuple[str, str] | None:
-    if twins := history.twins(repo, receipt.before, receipt.commit, base):
-        return history.first_parent(repo, twins[0]), twins[-1]
-    return history.absorbed_at(repo, receipt.commit, base, receipt.before, receipt.commit)

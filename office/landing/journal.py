@@ -21,7 +21,7 @@ from office.git.repo import Repo, branch_ref
 from office.landing import clean_up
 from office.landing.receipt import for_others, merged_words
 from office.records import timeline
-from office.records.landing import BASE_LOCK, BaseSeen, Comments, Journal, Receipt, Seen, Undone
+from office.records.landing import BASE_LOCK, Comments, Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
 from office.tasks import actions
 from office.tasks.mirror import publish, withdraw
@@ -163,8 +163,6 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
     timeline.record(office.store, receipt.landed_at, "landed", words, task, "quiet" if alert else None)
     for kind in (Seen, Undone, Comments, PullRequest):
         office.store.delete(kind, task_id)
-    if receipt.how == "gate":
-        office.store.put(receipt.base, BaseSeen(tip=receipt.commit))
     repo.run("update-ref", landed_ref(receipt.key), receipt.tip)
     if receipt.how == "by-hand":  # The user is at work there, and cleans up as they like.
         return receipt

@@ -15,10 +15,17 @@ from office.gate.candidate import Candidate, runs_of, wants_signature
 from office.gate.change import load_change, require_idle, with_files_anew
 from office.gate.log import Watch, cancelled
 from office.gate.recipe import Recipe
-from office.gate.refusals import moved_on, require_gateable, require_landable, waits_for_blockers
+from office.gate.refusals import (
+    moved_on,
+    on_top_of_bypass,
+    require_gateable,
+    require_landable,
+    waits_for_blockers,
+)
 from office.git import changes, hooks
-from office.landing import external_merges, journal, pull_requests, queue
+from office.landing import journal, pull_requests, queue, rewrites, run_watch
 from office.landing.plan import harness_warning
+from office.records.branches import Bypass
 from office.records.gate import GateRun
 from office.records.landing import CheckResult, Journal, Receipt, Review
 from office.records.remotes import PullRequest
@@ -95,7 +102,11 @@ def land(
     )
     with journal.base_lock(office):
         journal.recover(office)
-        external_merges.notice_rewrite(office)
+        run_watch.look_at_all(office)
+        rewrites.notice_rewrite(office)
+        for found in office.store.all(Bypass).values():
+            if request.by_itself or request.at < found.at:
+                raise on_top_of_bypass(task.key, found)
         notes = journal.move_base(office, task.id, entry) if gated.base == office.base else None
     if notes is None:
         queue.claim(office, request, "")

@@ -57,7 +57,8 @@ class Plan:
 
     @property
     def warnings(self) -> list[str]:
-        return [f"This change {why}: {listed(paths)}" for why, paths in grouped(self.sensitive).items()]
+        found = [f"This change {why}: {listed(paths)}" for why, paths in grouped(self.sensitive).items()]
+        return found + [self.change.left_out_words] * bool(self.change.left_out)
 
     def to_json(self) -> dict[str, Any]:
         change = self.target

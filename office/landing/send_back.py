@@ -86,6 +86,11 @@ def _compose(
             f"The change conflicts with {change.base} in: {listed(change.conflicts)}. "
             f"Rebase onto the local branch {change.base} and resolve them, keeping what both sides meant."
         )
+        if change.left_out:
+            parts.append(
+                f"{change.base} has dropped commits that your branch started from. "
+                f"Leave them behind with: git rebase --onto {change.base} {change.fork}"
+            )
     if paths := [file.path for file in change.uncommitted]:
         parts.append(f"These files are not committed: {listed(paths, 50)}. Commit them or remove them.")
     run = run_that_counts(office, task, change, task_recipe(office, task.id))

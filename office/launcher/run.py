@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import threading
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event, Transcript
 from office.keeper.life import start_quietly
+from office.landing import run_watch
 from office.launcher.guards import give_back, hold_if_early, refuse_if_unasked, require_own_worktree
 from office.launcher.journal import SERVER_GONE, Journal
 from office.launcher.left_open import follow_up, is_needless, last_word
@@ -65,6 +67,9 @@ def launch(office: Office, wake: Wake) -> int:
         failure = Failure.of(crash_report(error))
     finally:
         shutil.rmtree(run.scratch, ignore_errors=True)
+    with suppress(OfficeError, OSError):  # The keeper then does it.
+        for words in run_watch.end(office, wake.run_id) if journal.record.manifest else ():
+            journal.say("notice", words)
     failure = failure and (journal.stopped_for or failure)
     try:
         if failure and failure.kind != "stopped":
@@ -127,6 +132,7 @@ class _Run:
         if word.is_reminder and earlier and earlier[-1].started_at < word.at:
             self.journal.say("notice", "office started this run, because the last one left the task open.")
         self.journal.say("prompt", prompt)
+        run_watch.begin(office, wake.run_id, issue.id, issue.key, self.worktree)
         failure = run_harness(
             harness,
             replace(launch, mcp_servers={**launch.mcp_servers, **tools}),

@@ -18,15 +18,17 @@ class Rule(NamedTuple):
 
 
 _SPARE = (
-    *("alerts", "auto-land", "base-seen", "comments", "copied-files", "exact-text", "failed-checks"),
+    *("alerts", "auto-land", "comments", "copied-files", "exact-text", "failed-checks"),
     *("fetched", "from-elsewhere", "gate-runs", "inspections", "looked", "needs", "outcomes"),
     *("outside-runs", "overlaps", "pushed", "reconciled", "seen", "timeline"),
+    *("lineage", "run-watches", "shared-changes"),
 )
 _RULES = {
     **dict.fromkeys(_SPARE, Rule("nothing")),
     "runs": Rule("budgets", "the run's tokens are taken from Paperclip"),
     "review-usage": Rule("budgets", "that review's tokens are not counted"),
     "accepted": Rule("task", "the task has to be closed again"),
+    "bypasses": Rule("task", "the commits that its run put on the base count as merged"),
     "hold": Rule("task", "the task has to be assigned again"),
     "journal": Rule("task", "an interrupted landing is not finished, so check `git status`"),
     "pull-requests": Rule("task", "the task's pull request is not followed"),

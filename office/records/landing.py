@@ -176,14 +176,6 @@ class Seen(Record, kw_only=True):
     base_tip: str  # The base did not hold the change at this commit.
 
 
-class BaseSeen(Record, kw_only=True):
-    """Key: a base branch. Where it last was, by which a rewrite of it is noticed."""
-
-    KIND: ClassVar[str] = "base-seen"
-
-    tip: str
-
-
 class Reconciled(Record, kw_only=True):
     """Key: a base branch. A digest of what was last looked at, so that a command need not look again."""
 

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean
+from office.landing.shared_changes import PARTS
 from office.repair import agent_checks, git_checks, keeper_checks, project_checks, server_checks, task_checks
 from office.repair.base_checks import check_base_try
 from office.repair.orphaned_worktrees import check_worktrees
 from office.repair.record_checks import check_records
 from office.repair.rows import Row, from_error, not_checked
+from office.repair.shared_git_checks import check_bypasses, check_part
 from office.repair.site import Site
 
 
@@ -47,6 +49,7 @@ CHECKS = (
     Check("check.sh", project_checks.check_script, ("folder",)),
     Check("NOTES.md", project_checks.check_notes, ("folder",)),
     Check("base branch", git_checks.check_base, ("git", "harness.toml")),
+    *(Check(f"changed {part}", check_part(part), ("git", "harness.toml")) for part in PARTS),
     Check("base check", check_base_try, ("base branch", "check.sh")),
     Check("project", project_checks.check_project, _ONLINE),
     Check("workspace", project_checks.check_workspace, ("project", "folder")),
@@ -58,6 +61,7 @@ CHECKS = (
     Check("reviewer", agent_checks.check_reviewer, _TASKS),
     Check("runs", task_checks.check_runs, _TASKS),
     Check("merges", keeper_checks.check_merges, _TASKS),
+    Check("bypass", check_bypasses, _TASKS),
     Check("keeper", keeper_checks.check_keeper, _TASKS),
     Check("send-backs", keeper_checks.check_gate, _TASKS),
     Check("held tasks", task_checks.check_holds, _TASKS),
@@ -105,6 +109,16 @@ def accept_offer(folder: Path, check: str, progress: Progress = quiet) -> list[R
     rows = run_checks(folder, progress)
     if offer := next((row.offer for row in rows if row.check == check), None):
         offer()
+        return _marked(run_checks(folder, progress), {check: None})
+    return rows
+
+
+def decide(folder: Path, check: str, put_back: bool, progress: Progress = quiet) -> list[Row]:
+    """For what changed during a run, and may have been the person's own doing."""
+    rows = run_checks(folder, progress)
+    row = next((row for row in rows if row.check == check and row.keep), None)
+    if row and (action := (row.offer or row.remedy) if put_back else row.keep):
+        action()
         return _marked(run_checks(folder, progress), {check: None})
     return rows
 

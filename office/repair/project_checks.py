@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from office.adoption import lost_files
 from office.adoption.adopt import adopt
 from office.adoption.files import write_missing
+from office.adoption.moving import follow_move
 from office.adoption.request import Request
 from office.adoption.workspace import works_in
 from office.base.environment import machine_name
 from office.base.text import RETYPE, counted, unseen_in_command
-from office.config import check, harness, notes
+from office.config import check, harness, kept_copy, notes
 from office.paperclip import access, projects
 from office.repair.rows import Health, Row
 from office.repair.site import Site
-from office.session import build
-from office.session.listing import find_session
 from office.tasks import isolation
 from office.tasks.sharing import FROM_HERE
 
@@ -25,7 +25,7 @@ def check_folder(site: Site) -> Iterator[Row]:
     if site.moved_from:
         detail = f"The folder has moved here from {site.moved_from}."
         fix = "Point the project, its worktrees and its agents at the new place."
-        yield Row("folder", "fail", detail, fix, partial(_follow_move, site))
+        yield Row("folder", "fail", detail, fix, partial(follow_move, site.folder, site.progress))
     elif not site.folder.is_dir():
         fix = "If it was moved or renamed, run `office` in its new place."
         yield Row("folder", "fail", f"The folder {site.folder} is gone.", fix)
@@ -36,7 +36,9 @@ def check_folder(site: Site) -> Iterator[Row]:
 
 
 def check_config(site: Site) -> Iterator[Row]:
-    if not os.path.lexists(path := harness.config_path(site.folder)):
+    if lost := _lost(site, path := harness.config_path(site.folder)):
+        yield lost
+    elif not os.path.lexists(path):
         fix = "Write it again, with the default options."
         yield Row(
             "harness.toml", "fail", f"{path} is missing.", fix, partial(adopt, Request(folder=site.folder))
@@ -48,7 +50,9 @@ def check_config(site: Site) -> Iterator[Row]:
 
 
 def check_script(site: Site) -> Iterator[Row]:
-    if not os.path.lexists(path := check.check_path(site.folder)):
+    if lost := _lost(site, path := check.check_path(site.folder)):
+        yield lost
+    elif not os.path.lexists(path):
         yield _missing(site, path, "fail")
     elif (script := check.read_check(site.folder)) and (unseen := unseen_in_command(script)):
         yield Row("check.sh", "warn", f"The check holds {unseen}.", RETYPE)
@@ -61,7 +65,9 @@ def check_script(site: Site) -> Iterator[Row]:
 
 
 def check_notes(site: Site) -> Iterator[Row]:
-    if not os.path.lexists(path := notes.notes_path(site.folder)):
+    if lost := _lost(site, path := notes.notes_path(site.folder)):
+        yield lost
+    elif not os.path.lexists(path):
         yield _missing(site, path, "warn")
     elif notes.leads_outside(site.folder):
         yield Row("NOTES.md", "warn", f"{path} {notes.LEADS_OUTSIDE}", "Replace it by a file.")
@@ -123,7 +129,17 @@ def _missing(site: Site, path: Path, state: Health) -> Row:
     return Row(path.name, state, f"{path} is missing.", "Write it again, as adoption would.", write)
 
 
-def _follow_move(site: Site) -> None:
-    adopt(Request(folder=site.folder), progress=site.progress)
-    if find_session(site.folder):
-        build.rebuild(site.folder)
+def _lost(site: Site, path: Path) -> Row | None:
+    """For a file that is gone from the folder, while office's copy of it applies or a stash has it."""
+    own = site.folder / harness.FOLDER / path.name
+    is_kept = path.parent == kept_copy.place(site.folder)
+    if os.path.lexists(own) or (os.path.lexists(path) and not is_kept):
+        return None
+    detail = f"{own} is missing." + " The last known one applies meanwhile." * is_kept
+    if stashed := lost_files.stash_with(site.folder, path.name):
+        fix = (
+            f"`git stash pop {stashed}` brings it back. Commit {harness.FOLDER}/, and stashes leave it alone."
+        )
+        return Row(path.name, "warn", detail, fix)
+    restore = partial(lost_files.restore, site.folder)
+    return Row(path.name, "warn", detail, "Write it again, as it last was.", restore) if is_kept else None

@@ -8,10 +8,9 @@ import msgspec
 from office.adoption.project import project_by_id
 from office.base.errors import OfficeError
 from office.base.progress import Progress
-from office.config import harness
-from office.context import Office, open_office
+from office.context import Office, moved_around, open_office
 from office.paperclip.models import Project
-from office.records.offices import Binding, all_bindings, find_binding
+from office.records.offices import Binding, find_binding
 from office.status.feed import StatusFeed
 from office.tasks.model import Snapshot
 
@@ -44,11 +43,7 @@ class Site:
         """The binding of a folder that has gone from `start`, or that has come there from elsewhere."""
         if binding := find_binding(start):
             return binding
-        for folder in (start, *start.parents):
-            if harness.config_path(folder).exists():
-                project_id = harness.load(folder).project_id
-                for binding in all_bindings():
-                    if binding.project_id == project_id and not Path(binding.folder, ".git").exists():
-                        self.moved_from = Path(binding.folder)
-                        return msgspec.structs.replace(binding, folder=str(folder))
+        if moved := moved_around(start):
+            self.moved_from = Path(moved[1].folder)
+            return msgspec.structs.replace(moved[1], folder=str(moved[0]))
         return open_office(start, start_server=False).binding  # Raises `not-adopted` in its usual words.

@@ -12,9 +12,10 @@ from urllib.parse import unquote
 from office.base import formats, paths
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
+from office.records.branches import Lineage, RunWatch
 from office.records.costs import OutsideRun, TaskBudget
 from office.records.damage import rule_for
-from office.records.landing import BaseSeen, Comments, Journal, Receipt, Undone
+from office.records.landing import Comments, Journal, Receipt, Undone
 from office.records.offices import Binding, all_bindings, save_binding
 from office.records.requests import Requests
 from office.records.store import Record, Store, every_kind
@@ -25,8 +26,8 @@ FOLDER = "office-records"
 
 _WITH_THE_TASK = (Verify, Hold, ExactText, TaskBudget)
 # Put back, these would move the base, or land a change that nobody wants landed any more.
-_NEVER = (Requests, Journal)
-_NOT_MADE_AGAIN = (BaseSeen, Comments, Entry, ExactText, OutsideRun)
+_NEVER = (Requests, Journal, RunWatch)
+_NOT_MADE_AGAIN = (Comments, Entry, ExactText, Lineage, OutsideRun)
 
 
 def files_to_save() -> Iterator[Path]:
@@ -43,10 +44,6 @@ def put_back(saved: Path) -> None:
     """Can be repeated. Deletes nothing. A backup from before there were records in it has no such folder."""
     for project in saved.glob("projects/*"):
         theirs, ours = Store(project), Store(paths.data_dir() / "projects" / project.name)
-        receipts = [key for key in _keys(theirs, Receipt) if _is_wanted(theirs, ours, Receipt, key)]
-        if receipts:  # From where the base then was, the next look finds any that it has dropped since.
-            for base in _keys(theirs, BaseSeen):
-                _copy(theirs, ours, BaseSeen, base)
         for kind in _saved_kinds():
             for key in _keys(theirs, kind):
                 if _is_wanted(theirs, ours, kind, key):

@@ -29,7 +29,7 @@ _REFUSED = (State.CONFLICTS, State.UNCOMMITTED, State.NOTHING_COMMITTED, State.U
 
 def why_not(task: Task, action: Action) -> str | None:
     if action == "undo":
-        return None if task.merged else f"{task.key} is not merged."
+        return None if task.merged or task.state is State.BYPASSED else f"{task.key} is not merged."
     return f"{task.key} is merged already." if task.merged else _RULES[action](task)
 
 
@@ -85,6 +85,8 @@ def _review(task: Task) -> str | None:
 def _check(task: Task) -> str | None:
     if task.live_run:
         return f"{task.key} has a run that is live or queued."
+    if task.state is State.BYPASSED:
+        return f"{task.key} bypassed the gate. Undo that first."
     if task.status == "cancelled":
         return f"{task.key} is cancelled."
     if not task.has_commits:

@@ -63,6 +63,7 @@ class Facts:
     activity: Activity | None = None
     auto_since: datetime | None = None  # When it was set to land by itself.
     undone: Undone | None = None
+    bypassed_by: tuple[str, ...] = ()  # The tasks whose runs have moved the base.
     setback: Setback | None = None  # Of this tip.
     keeper_problem: str | None = None
 
@@ -147,6 +148,8 @@ def why_not_by_itself(facts: Facts) -> str | None:
     task, review, setback = facts.task, facts.review.current, facts.setback
     if facts.auto_since is None:
         return "it is not set to"
+    if facts.bypassed_by:
+        return f"{', '.join(facts.bypassed_by)} bypassed the gate"
     if facts.undone and facts.undone.undone_at > facts.auto_since:
         return "an earlier landing was taken back"
     if facts.recipe.checks_nothing:

@@ -4,6 +4,7 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 from office.context import Office
 from office.landing.catch_up import catch_up, catch_up_on
+from office.records.branches import Bypass
 from office.records.landing import Journal, Receipt, Seen
 from office.status.judge import judge
 from office.tasks.feed import TaskFeed, Wanted
@@ -49,7 +50,7 @@ def current(office: Office, progress: Progress = quiet) -> Snapshot:
 def fresh_task(office: Office, key: str) -> Task:
     """One task to act on. It or a blocker may have been merged with plain git a moment ago."""
     task, before = get_task(office, key), _stamp(office)
-    if task.branch or task.waits_for:
+    if task.branch or task.waits_for or office.worktree_path(task.key).exists():
         blockers = [
             get_task(office, each.id)
             for each in task.blockers
@@ -64,4 +65,4 @@ def _is_ours(office: Office, key: str) -> bool:
 
 
 def _stamp(office: Office) -> object:
-    return office.store.stamp(Receipt, Seen, Journal)
+    return office.store.stamp(Receipt, Seen, Journal, Bypass)

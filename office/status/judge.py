@@ -14,6 +14,7 @@ from office.gate.recipe import Recipe, project_recipe
 from office.gate.review import ReviewStatus
 from office.gate.standing import base_problem
 from office.landing.queue import in_order, open_requests
+from office.records.branches import Bypass
 from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspection, SendBacks
 from office.records.keeper import Health, KeeperFiles
 from office.records.landing import Receipt, Review, Undone
@@ -121,7 +122,7 @@ def _gather(
     for request in requests:
         asked[request.task_id, request.tip].append(request)
     places = {(request.task_id, request.tip): at for at, request in enumerate(queue, 1)}
-    found = {}
+    bypassed_by, found = tuple(sorted(each.key for each in store.all(Bypass).values())), {}
     for task in tasks:
         seen, review, setback = inspections[task.id], reviews.get(task.id), setbacks.get(task.id)
         holds = setback and setback.tip == seen.tip and setback.base_tip in ("", base_tip)
@@ -140,6 +141,7 @@ def _gather(
             activity=health.report.activities.get(task.id) if health.report else None,
             auto_since=auto[task.id].at if task.id in auto else None,
             undone=undone.get(task.id),
+            bypassed_by=bypassed_by,
             setback=setback if holds else None,
             keeper_problem=keeper_problem(health),
         )

@@ -9,7 +9,9 @@ from office.agents.failures import explain
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import BRANCH_PREFIXES, Office
+from office.git import history
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
+from office.records.branches import Bypass
 from office.records.costs import TaskBudget
 from office.records.exact import restore
 from office.records.landing import Journal, Receipt, Review, Seen
@@ -33,6 +35,7 @@ RECORD_KINDS = (
     AutoLand,
     Accepted,
     TaskBudget,
+    Bypass,
 )
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
@@ -55,15 +58,19 @@ class Branches:
     tips: dict[str, str]
     unmerged: set[str] | None  # None: git could not say.
     problem: str = ""
+    lost: frozenset[str] = frozenset()  # Commits that a receipt names, and that the base lacks.
 
 
 def read_branches(office: Office) -> Branches:
     tips: dict[str, str] = {}
     try:
+        # First, so that a landing in between is not taken for a lost one.
+        landed = {each.commit for each in office.store.all(Receipt).values() if each.base == office.base}
         tips = office.repo.branch_tips()
         if office.base not in tips:
             return Branches(tips, None, f"the base branch {office.base} does not exist")
-        return Branches(tips, office.repo.unmerged_branches(office.base))
+        lost = frozenset(history.not_in(office.repo, tips[office.base], landed))
+        return Branches(tips, office.repo.unmerged_branches(office.base), lost=lost)
     except OfficeError as error:
         return Branches(tips, None, error.message)
 
@@ -106,7 +113,10 @@ class Assembler:
     def __init__(self, office: Office, server: ServerView, branches: Branches) -> None:
         self._office, self._server, self._branches = office, server, _without_idle(office, branches)
         self._base, self._now = office.base, now()
-        self._receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
+        receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
+        self._lost = {task_id for task_id, each in receipts.items() if each.commit in branches.lost}
+        self._receipts = {task_id: each for task_id, each in receipts.items() if task_id not in self._lost}
+        self._bypasses = office.store.all(Bypass)
         self._auto_land = office.store.all(AutoLand)
         self._holds = office.store.all(Hold)
         self._accepted = office.store.all(Accepted)
@@ -226,6 +236,10 @@ class Assembler:
             has_commits=self._has_commits(branch),
             unknown_because=self._branches.problem,
             landed=f"merged into {receipt.base} at {receipt.commit[:7]}" if receipt else None,
+            bypass=self._bypasses[issue.id].words if issue.id in self._bypasses else None,
+            lost=f"{self._base} no longer has the commit that it landed as"
+            if issue.id in self._lost
+            else None,
             landed_elsewhere=self._landed_elsewhere(issue, branch),
             elsewhere=self._elsewhere(issue, branch),
             pull_request=self._pull_request(issue, branch),
@@ -241,7 +255,7 @@ class Assembler:
         """None too when work went on after the landing, since that work is not merged."""
         receipt = self._receipts.get(issue.id)
         went_on = receipt and self._has_commits(branch) and self._branches.tips[branch or ""] != receipt.tip
-        return None if went_on else receipt
+        return None if went_on or issue.id in self._bypasses else receipt
 
     def _pull_request(self, issue: Issue, branch: str | None) -> PullRequest | None:
         found = self._pull_requests.get(issue.id)
@@ -309,6 +323,8 @@ class Assembler:
         )
         return (
             not away
+            and issue.id not in self._lost
+            and issue.id not in self._bypasses
             and not live_run(self._server.runs.get(issue.id, ()))
             and self._has_commits(branch) is False
         )

@@ -15,6 +15,7 @@ from office.paperclip.models import Agent
 from office.paperclip.unassigned import unassign
 from office.records.tasks import Hold
 from office.tasks.isolation import require_base, require_isolation, settle_branch_prefix
+from office.tasks.lineage import note_start
 from office.tasks.mirror import publish, withdraw
 from office.tasks.model import Task
 from office.workspace import checkouts
@@ -97,7 +98,8 @@ def open_worktree(office: Office, task: Task, progress: Progress = quiet) -> Pat
     if not task.branch:
         settle_branch_prefix(office, progress)
     path = task.worktree or office.worktree_path(task.key)
-    checkouts.open_worktree(office, path, task.branch or office.branch_name(task.key))
+    checkouts.open_worktree(office, path, branch := task.branch or office.branch_name(task.key))
+    note_start(office, task.id, branch)
     return path
 
 

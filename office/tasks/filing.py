@@ -10,7 +10,7 @@ from office.base.clock import now
 from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress, quiet
 from office.context import Office
-from office.git import history, worktrees
+from office.git import reflog, worktrees
 from office.git.repo import Repo
 from office.paperclip import issues
 from office.paperclip.models import PRIORITIES, Issue
@@ -123,7 +123,7 @@ def _free_branch_name(office: Office, issue: Issue, progress: Progress) -> None:
 
 def _is_older(repo: Repo, branch: str, issue: Issue) -> bool:
     """False for the branch that an earlier try at filing this very task has made."""
-    return history.made_at(repo, branch) < issue.created_at.replace(microsecond=0)
+    return reflog.made_at(repo, branch) < issue.created_at.replace(microsecond=0)
 
 
 @contextmanager

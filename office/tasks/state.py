@@ -29,6 +29,7 @@ class Group(StrEnum):
 class State(StrEnum):
     """In the order in which Board shows them. The value is the word on screen and in JSON."""
 
+    BYPASSED = "bypassed the gate"
     QUESTION = "question"
     APPROVAL = "approval"
     FAILED = "failed"
@@ -98,6 +99,8 @@ class Facts:
     has_commits: bool | None = False  # Over the base. None: git could not say.
     unknown_because: str = ""
     landed: str | None = None  # "merged into BASE at SHA"
+    bypass: str | None = None  # How its run moved the base.
+    lost: str | None = None  # The base was rewritten, and its landing has yet to be traced.
     landed_elsewhere: str | None = None  # As a teammate's receipt has it. The base here lacks it.
     elsewhere: str | None = None  # Where its branch is, when that is not this repository.
     pull_request: PullRequest | None = None  # One that is merged, or open with the change as it is now.
@@ -118,8 +121,12 @@ class Verdict(NamedTuple):
 def work_out(facts: Facts) -> Verdict:
     if facts.live_run:
         return _while_running(facts, facts.live_run)
+    if facts.bypass:
+        return Verdict(State.BYPASSED, facts.bypass)
     if facts.landed:
         return Verdict(State.MERGED, facts.landed)
+    if facts.lost:
+        return Verdict(State.UNKNOWN, facts.lost)
     if facts.landed_elsewhere:
         return Verdict(State.MERGED_ELSEWHERE, facts.landed_elsewhere)
     if facts.status == "cancelled":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from office.base.locks import locked
 from office.context import Office
-from office.git import filters, history, worktrees
+from office.git import filters, reflog, worktrees
 from office.git.repo import Repo, branch_ref
 from office.harnesses.environment import users_path
 from office.workspace.ports import STATE_FILE
@@ -53,7 +53,7 @@ def _unused_branch(office: Office, path: Path) -> str | None:
     if not (path / ".git").is_file() or _was_prepared(checkout) or (checkout.git_dir / "locked").exists():
         return None
     branch = checkout.current_branch()
-    if not branch or not history.only_started_from(office.repo, branch, office.base):
+    if not branch or not reflog.only_started_from(office.repo, branch, office.base):
         return None
     return None if worktrees.uncommitted(path) or worktrees.ignored(checkout) else branch
 

@@ -44,6 +44,7 @@ _LABEL_WIDTH = 10
 _AUTHOR_STYLES = {"person": ACCENT, "agent": SPECIAL, "office": INFO, "note": WARN, "system": MUTED}
 _RETRY = [("retry", "retry"), ("tell", "tell it more"), ("retry_all", "retry all that failed")]
 _NEXT_STEPS = {
+    State.BYPASSED: [("work", "read it, then put the base back or keep it")],
     State.QUESTION: [("answer", "answer")],
     State.APPROVAL: [("answer", "approve or reject")],
     State.FAILED: _RETRY,

@@ -12,6 +12,7 @@ from office.base.errors import OfficeError
 from panes.repair import rows
 from panes.shared.app import PaneApp
 from panes.shared.containers import Page, Split
+from panes.shared.dialogs import Choice
 from panes.shared.keys import key
 from panes.shared.look import BAD, GOOD, MUTED, WARN, line, lines, text
 from panes.shared.table import Table
@@ -133,9 +134,18 @@ class RepairPane(PaneApp):
         return None if any(row.fixable for row in self._rows) else "There is nothing that office can fix."
 
     def action_fix(self) -> None:
-        from office.repair.checks import accept_offer, apply_fix
+        from office.repair.checks import accept_offer, apply_fix, decide
 
-        if (row := self.checks.current) and row.offer:
+        if (row := self.checks.current) and row.keep:
+            choices = [Choice(True, "Put it back"), Choice(False, "Keep it as it is")]
+            work_for = partial(decide, self.folder, row.check, progress=self.progress)
+            self.pick(
+                row.check,
+                choices,
+                lambda put_back: self._fix("Saving", partial(work_for, put_back)),
+                message=text(row.detail),
+            )
+        elif row and row.offer:
             work = partial(accept_offer, self.folder, row.check, self.progress)
             message = lines([text(row.detail), "", text(row.fix, MUTED)])
             self.confirm(f"Turn on {row.check}?", message, partial(self._fix, "Saving", work))

@@ -8,6 +8,7 @@ from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, WARN, lin
 
 QUEUE = "Queue"
 LOOKS = {
+    State.BYPASSED: ("↯", f"bold {BAD}"),
     State.QUESTION: ("?", f"bold {WARN}"),
     State.APPROVAL: ("!", f"bold {WARN}"),
     State.FAILED: ("✗", f"bold {BAD}"),

@@ -34,6 +34,7 @@ _NEXT_STEPS = {
     "review-blocked": "Press {send_back} to send it back, or {override} to override with a reason.",
 }
 _WAYS_ON = {
+    State.BYPASSED: {"undo": "puts the base back, or keeps it"},
     State.CHECK_FAILED: {"send_back": "sends back", "check": "checks again"},
     State.CONFLICTS: {"send_back": "sends back"},
     State.REVIEW_BLOCKS: {"send_back": "sends back", "override": "overrides"},

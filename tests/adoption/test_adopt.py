@@ -11,6 +11,7 @@ from office.adoption.adopt import adopt
 from office.adoption.options import set_option
 from office.adoption.request import Prompts, Request
 from office.base.errors import OfficeError
+from office.config import kept_copy
 from office.config.check import read_check
 from office.context import open_office
 from office.paperclip import agents, projects
@@ -195,6 +196,9 @@ def test_a_lost_harness_toml_keeps_the_base_and_says_what_is_lost(company, sandb
     sandbox.git(folder, "branch", "release")
     sandbox.adopt(folder, base="release")
     shutil.rmtree(folder / ".harness")
+    assert "as last known" in adopt(Request(folder=folder)).notes[0]
+    shutil.rmtree(folder / ".harness")
+    kept_copy.discard(folder)
 
     again = adopt(Request(folder=folder))
 

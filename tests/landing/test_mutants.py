@@ -280,11 +280,15 @@ MUTANTS = [
         "landing/external_merges",
         "landing/test_external_merges",
         (
-            "own = history.last_made_on(repo, branch)",
+            "own = reflog.last_made_on(repo, branch)",
             "own = repo.tip(branch)",
             "what_only_looks_merged_is_not",
         ),
         ("is_new and repo.is_ancestor(own, branch_ref(name))", "is_new", "what_only_looks_merged_is_not"),
+    ),
+    *guards(
+        "landing/rewrites",
+        "landing/test_external_merges",
         (
             "repo.tree(moved.commit) != repo.tree(receipt.commit)",
             "False",

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from office.base.errors import OfficeError
-from office.config import harness
+from office.config import harness, kept_copy
 from office.context import open_office
 from office.paperclip import projects
 from office.repair.checks import apply_fix
@@ -29,10 +29,11 @@ def test_outside_an_office_it_says_so(sandbox):
     assert sandbox.json("repair", "--fix", cwd=sandbox.repo(), status=1)["error"] == "not-adopted"
 
 
-def test_the_three_files_are_written_again_and_a_broken_one_is_only_named(office, sandbox):
+def test_with_no_copy_the_three_files_are_written_anew_and_a_broken_one_is_only_named(office, sandbox):
     folder, config = office.folder, harness.config_path(office.folder)
     sandbox.git(folder, "switch", "-qc", "side")
     shutil.rmtree(folder / ".harness")
+    kept_copy.discard(folder)
 
     rows = look(folder)
     named(rows, "harness.toml", "fail", "is missing")
@@ -44,6 +45,7 @@ def test_the_three_files_are_written_again_and_a_broken_one_is_only_named(office
 
     (folder / ".harness/NOTES.md").unlink()
     (folder / ".harness/check.sh").unlink()
+    kept_copy.discard(folder)
     assert fixed(folder, "NOTES.md")["check.sh"].detail.startswith("no check configured")
 
     good = config.read_text()

@@ -22,6 +22,7 @@ from office.records.requests import AutoLand
 from office.records.tasks import Verify
 from office.status import changes
 from office.tasks.assemble import Assembler, ServerView, read_branches
+from office.tasks.lineage import note_start
 from office.tasks.model import Snapshot
 from tests.support.landing import FILES, Desk
 
@@ -76,6 +77,7 @@ class OfflineDesk(Desk):
         worktrees.add(
             office.repo, office.worktree_path(issue.key), office.branch_name(issue.key), office.base
         )
+        note_start(office, issue.id, office.branch_name(issue.key))
         if verify:
             office.store.put(issue.id, Verify(command=verify))
         if land == "auto":

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError
 from office.tasks.state import State
-from panes.shared.look import MUTED
+from panes.shared.dialogs import Choice
+from panes.shared.look import MUTED, text
 from panes.work.actions import needs
 
 if TYPE_CHECKING:
@@ -196,12 +197,34 @@ def toggle_landing_by_itself(app: "WorkPane") -> None:
 def why_not_undo(app: "WorkPane") -> str | None:
     if reason := needs.allowed("undo")(app) or needs.change(app):
         return reason
-    return None if app.shown.change.receipt else f"{app.chosen.key} has new commits since it was merged."
+    if app.shown.change.receipt or app.chosen.state is State.BYPASSED:
+        return None
+    return f"{app.chosen.key} has new commits since it was merged."
+
+
+def _decide_on_bypass(app: "WorkPane", task: "Task") -> None:
+    from office.landing import undo
+
+    def act(put_back: bool) -> None:
+        if put_back:
+            work = partial(undo.undo, app.office, task.key, app.progress)
+            app.perform(f"Undoing {task.key}", work, lambda undone: app.say(undo.undone_words(undone)))
+        else:
+            app.perform("Saving", partial(undo.keep_bypass, app.office, task), lambda told: app.say(told[0]))
+
+    choices = [
+        Choice(True, "Put the base back", "the work stays on its branch"),
+        Choice(False, "Keep it as it is", "it counts as merged, unchecked"),
+    ]
+    app.pick(f"{task.key} bypassed the gate", choices, act, message=text(task.reason))
 
 
 def undo(app: "WorkPane") -> None:
     from office.landing import undo
 
+    if app.chosen.state is State.BYPASSED:
+        _decide_on_bypass(app, app.chosen)
+        return
     receipt = app.shown.change.receipt
     assert receipt
 
