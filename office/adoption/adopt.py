@@ -11,6 +11,7 @@ from office.adoption.files import Written, write_missing
 from office.adoption.folder import adoptable, pick_base
 from office.adoption.project import checked_name, named_project, new_project, project_by_id
 from office.adoption.request import Prompts, Request
+from office.adoption.run_command import detect_run
 from office.adoption.server import lacks_project, open_server
 from office.adoption.workspace import claim, works_in
 from office.agents.readiness import model_problem
@@ -229,5 +230,6 @@ def _first_config(
         base=base,
         landing="pr" if by_pull_request else "merge",
         layout="desk" if request.layout == "desk" else "windows",
+        run=detect_run(office.folder),
         gate=GateConfig(setup=detect_setup(office.folder), copy=ignored, fix_rounds=harness.FIX_ROUNDS),
     )

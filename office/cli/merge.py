@@ -63,7 +63,7 @@ def add_review(parser: argparse.ArgumentParser) -> None:
         "--comment",
         nargs=2,
         metavar=("PATH:LINE", "TEXT"),
-        help="keep a comment for --send-back; PATH:-LINE is a removed line, and empty text deletes it",
+        help="keep a comment for --send-back; LINE may be 3-7, or -3 if removed; empty text deletes it",
     )
 
 
@@ -188,13 +188,20 @@ def _review(args: Args) -> Report:
     from office.landing import send_back
     from office.tasks.lookup import get_task
 
-    place = re.fullmatch(r"(?s)(.+):(-?)([0-9]{1,9})", args.comment[0]) if args.comment else None
+    place = (
+        re.fullmatch(r"(?s)(.+):(-?)(?:([0-9]{1,9})-)?([0-9]{1,9})", args.comment[0])
+        if args.comment
+        else None
+    )
     if args.comment and not place:
-        raise usage_error(f"{args.comment[0]!r} is not PATH:LINE.", "Write it like src/app.py:12.")
+        raise usage_error(
+            f"{args.comment[0]!r} is not PATH:LINE.", "Write it like src/app.py:12, or src/app.py:12-15."
+        )
     office = office_of(args)
     task = get_task(office, args.key)
     if place:
-        send_back.set_comment(office, task, place[1], int(place[3]), args.comment[1], bool(place[2]))
+        last, first = int(place[4]), int(place[3] or 0)
+        send_back.set_comment(office, task, place[1], last, args.comment[1], bool(place[2]), first)
     elif args.override is not None:
         review.override(office, task, args.override)
         wake_keeper(office)
@@ -208,7 +215,7 @@ def _review(args: Args) -> Report:
     found = status.review
     value = msgspec.to_builtins(found) if found else {"verdict": None, "commit": None, "findings": []}
     lines = [f"{task.key}: {status.text}", *(review.details(found) if found else [])]
-    lines += (f"your comment on {each.path}:{each.line}: {each.text}" for each in comments)
+    lines += (f"your comment on {each.path}:{each.lines}: {each.text}" for each in comments)
     return Report({**value, "stale": status.stale, "blocks": status.blocks, "comments": comments}, lines)
 
 

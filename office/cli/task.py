@@ -19,6 +19,7 @@ from office.cli.report import (
 )
 from office.cli.task_actions import add_actions, judged_report, task_report, wake_keeper_for
 from office.cli.task_views import add_views
+from office.cli.task_worktree import add_by_hand
 
 if TYPE_CHECKING:
     from office.status.detail import Detail
@@ -57,6 +58,7 @@ def add_task(parser: argparse.ArgumentParser) -> None:
     wait.add_argument("--timeout", type=seconds, metavar="S")
     add_actions(verbs)
     add_views(verbs)
+    add_by_hand(verbs)
 
 
 def seconds(text: str) -> float:

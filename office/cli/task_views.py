@@ -25,8 +25,11 @@ def add_views(verbs: Subcommands) -> None:
     part = diff.add_mutually_exclusive_group()
     part.add_argument("--new", action="store_true", help="only what changed since you last looked")
     part.add_argument("--uncommitted", action="store_true", help="only what is in no commit")
+    part.add_argument("--conflicts", action="store_true", help="only where it conflicts with the base")
     part.add_argument("--commit", metavar="SHA", help="only this commit")
     diff.add_argument("--stat", action="store_true", help="list the files, without their lines")
+    diff.add_argument("--context", type=_count, default=3, metavar="N", help="lines around each change")
+    diff.add_argument("--viewed", metavar="PATH", help="first mark this file as viewed, or no longer")
     log = verbs.add("log", "show the log of a task's runs", _log, "office task log DEV-1 --follow")
     log.add_argument("--run", metavar="ID", help="only the run whose id starts so; `last` for the newest")
     log.add_argument("--raw", action="store_true", help="as the harness wrote it")
@@ -42,6 +45,12 @@ def add_views(verbs: Subcommands) -> None:
         parser.add_argument("key", metavar="KEY")
 
 
+def _count(text: str) -> int:
+    if not 0 <= (value := int(text)) <= 10**6:
+        raise ValueError(text)
+    return value
+
+
 def _find(args: Args) -> tuple["Office", "Task"]:
     from office.tasks.lookup import get_task
 
@@ -52,6 +61,7 @@ def _find(args: Args) -> tuple["Office", "Task"]:
 def _diff(args: Args) -> Report:
     from office.gate.change import load_change
     from office.git.changes import listed
+    from office.landing.viewed import mark_viewed, viewed_files
     from office.landing.views import Scope, describe, diff_of
     from office.records.looked import note_look
 
@@ -59,8 +69,11 @@ def _diff(args: Args) -> Report:
     change = load_change(office, task)
     scope = Scope("new" if args.new else "uncommitted" if args.uncommitted else "whole")
     scope = scope if args.commit is None else Scope("commit", args.commit)
-    diffs = diff_of(office, task, change, scope)
-    if change.commits and scope.kind in ("whole", "new") and not args.stat:
+    diffs = diff_of(office, task, change, Scope("conflicts") if args.conflicts else scope, args.context)
+    if args.viewed:
+        mark_viewed(office, task, change, args.viewed, args.viewed not in viewed_files(office, task, change))
+    viewed = viewed_files(office, task, change)
+    if change.commits and scope.kind in ("whole", "new") and not (args.stat or args.conflicts):
         note_look(office.store, task.id, change.tip)
     if change.uncommitted and not args.uncommitted:
         progress(f"not committed, so not shown: {listed([file.path for file in change.uncommitted])}")
@@ -78,11 +91,13 @@ def _diff(args: Args) -> Report:
         "hunks": None if args.stat else {each.file.path: each.hunks for each in diffs},
         "uncommitted": change.uncommitted,
         "conflicts": change.conflicts,
+        "viewed": sorted(viewed),
         "touches_harness": change.touches_harness,
     }
     lines = []
     for each in diffs:
         file, note = each.file, describe(each.file)
+        note = ", ".join(filter(None, [note, "viewed" * (file.path in viewed)]))
         lines.append(f"{file.path}  +{file.added} -{file.removed}{f'  ({note})' if note else ''}")
         lines += [] if args.stat else _hunk_lines(each)
     return Report(value, lines)

@@ -54,6 +54,7 @@ class HarnessConfig(msgspec.Struct, frozen=True, kw_only=True):
     layout: Literal["windows", "desk"] = "windows"
     landing: Literal["merge", "pr"] = "merge"
     default_agent: str = "Builder"
+    run: str = ""
     gate: GateConfig = GateConfig()
     budget: BudgetConfig = BudgetConfig()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from office.base.errors import OfficeError
+from office.base.text import one_line
 from office.config.harness import FOLDER
 from office.context import Office
 from office.git import changes, reflog, replay, worktrees
@@ -121,19 +122,19 @@ def with_files_anew(office: Office, task: Task, change: Change) -> Change:
     return replace(change, worktree=worktree, uncommitted=worktrees.uncommitted(worktree) if worktree else [])
 
 
-def load_diff(office: Office, change: Change, since: str | None = None) -> list[FileDiff]:
+def load_diff(office: Office, change: Change, since: str | None = None, context: int = 3) -> list[FileDiff]:
     """The change's lines, or only what differs from the tip `since` that the user saw earlier."""
     if since:
-        return changes.diff_since(office.repo, change.fork, since, change.tip)
-    return changes.diff(office.repo, change.fork, change.tip)
+        return changes.diff_since(office.repo, change.fork, since, change.tip, context)
+    return changes.diff(office.repo, change.fork, change.tip, context)
 
 
-def load_uncommitted_diff(change: Change) -> list[FileDiff]:
+def load_uncommitted_diff(change: Change, context: int = 3) -> list[FileDiff]:
     """The lines of what is in the worktree and in no commit."""
     if not change.worktree or not change.uncommitted:
         return []
     checkout = Repo(change.worktree)
-    return changes.diff(checkout, "HEAD", worktrees.tree_of_files(checkout))
+    return changes.diff(checkout, "HEAD", worktrees.tree_of_files(checkout), context)
 
 
 def commit_leftovers(office: Office, task: Task, message: str = "") -> str:
@@ -147,7 +148,7 @@ def commit_leftovers(office: Office, task: Task, message: str = "") -> str:
     on = checkout.current_branch()
     if on != change.branch and (on == office.base or checkout.resolve("HEAD") != change.tip):
         raise _off_branch(task, change)
-    commit = worktrees.commit_everything(checkout, message.strip() or f"Commit what was left of {task.key}")
+    commit = worktrees.commit_everything(checkout, message.strip() or one_line(task.title))
     if on != change.branch:
         office.repo.run("update-ref", "-m", reflog.FOLLOWED, branch_ref(change.branch), commit, change.tip)
     return commit

@@ -43,6 +43,10 @@ def read(repo: Repo, commit: str, path: str) -> bytes:
     return repo.call("cat-file", "blob", f"{commit}:{path}").out
 
 
+def exists(repo: Repo, commit: str, path: str) -> bool:
+    return repo.call("cat-file", "-t", f"{commit}:{path}", ok=None).text.strip() == "blob"
+
+
 def file_mode(root: Path, path: str) -> int:
     """The mode from lstat, or 0 when nothing is there. As in git, nothing is behind a symbolic link."""
     mode, place = stat.S_IFDIR, root

@@ -152,9 +152,9 @@ def diff(repo: Repo, old: str, new: str, context: int = 3) -> list[FileDiff]:
     ]
 
 
-def diff_since(repo: Repo, base: str, seen_tip: str, tip: str) -> list[FileDiff]:
+def diff_since(repo: Repo, base: str, seen_tip: str, tip: str, context: int = 3) -> list[FileDiff]:
     """How a change differs from an earlier state of it. What only the base brought in is left out."""
-    return diff(repo, merged(repo, repo.fork_point(base, tip), seen_tip).tree, tip)
+    return diff(repo, merged(repo, repo.fork_point(base, tip), seen_tip).tree, tip, context)
 
 
 def merged(repo: Repo, ours: str, theirs: str) -> Merged:

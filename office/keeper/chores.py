@@ -12,12 +12,16 @@ from office.context import Office
 from office.gate.log import log_of
 from office.keeper import alerts
 from office.keeper.pruning import prune
+from office.landing import resolving
 from office.landing.sync import keep_up
 from office.records.gate import BASE, GateRuns, Inspection, SendBacks
+from office.records.previews import Preview
 from office.records.requests import Outcome, Setback
 from office.records.timeline import Alert
 from office.tasks.holds import is_due, release_holds
 from office.tasks.model import Snapshot
+from office.tasks.state import Group
+from office.workspace import previews
 
 _RETRY_SECONDS = 10.0
 _UPSTREAM_SECONDS = 10.0  # How often it is asked whether a fetch is due.
@@ -47,6 +51,8 @@ class Chores:
             self._tried_holds = due
         if office.store.all(Alert):
             self._start("alerts", self._alert, 0)
+        if ended := _ended_with_leftovers(office, snapshot):
+            self._start("clearing up", partial(_clear_up, office, ended), 0)
         self._start("tidying", partial(_tidy, office, snapshot), _TIDY_SECONDS)
 
     def now_and_then(self) -> None:
@@ -80,6 +86,18 @@ class Chores:
         self._running.add(name)
         threading.Thread(target=run, name=name, daemon=True).start()
         return True
+
+
+def _ended_with_leftovers(office: Office, snapshot: Snapshot) -> list[str]:
+    """The tasks that are over, but still have a preview or a conflict that was being resolved."""
+    begun = office.store.all(Preview).keys() | resolving.tasks_begun(office)
+    return [task.id for task in snapshot.tasks if task.id in begun and task.group is Group.DONE]
+
+
+def _clear_up(office: Office, task_ids: list[str]) -> None:
+    for task_id in task_ids:
+        previews.stop(office, task_id)
+        resolving.give_up(office, task_id)
 
 
 def _tidy(office: Office, snapshot: Snapshot) -> None:

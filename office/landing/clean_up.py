@@ -11,6 +11,7 @@ from office.git.changes import listed
 from office.git.repo import Repo, branch_ref
 from office.records.landing import Receipt, Undone
 from office.tasks.model import Task
+from office.workspace import previews
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ def _losses(office: Office, worktree: Path | None, tip: str | None, safe: list[s
 
 def _remove(office: Office, repo: Repo, worktree: Path | None, branch: str, tip: str | None) -> None:
     if worktree:
+        previews.stop_in(office, worktree)
         worktrees.remove(repo, worktree, force=True)
     if not tip or branch == office.base:
         return

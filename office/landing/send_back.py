@@ -2,14 +2,17 @@
 
 import re
 
+from msgspec.structs import replace
+
 from office.base.errors import OfficeError, usage_error
 from office.base.locks import locked
 from office.base.text import start_of, storable
 from office.context import Office
-from office.gate.change import Change, load_change, load_diff, require_settled
+from office.gate.change import Change, load_change, require_settled
 from office.gate.check import explain
 from office.gate.recipe import task_recipe
 from office.gate.review import located, review_status
+from office.git import blobs
 from office.git.changes import listed
 from office.landing.plan import run_that_counts
 from office.records.gate import GateRun
@@ -17,7 +20,10 @@ from office.records.landing import Comments, LineComment
 from office.tasks.actions import tell
 from office.tasks.model import Task
 
+QUOTED_CHARACTERS = 500  # Of each line.
 _LOG_LINES = 60
+_QUOTED_LINES = 40
+_SENT_KEPT = 100
 
 
 def comments(office: Office, task: Task) -> list[LineComment]:
@@ -26,19 +32,27 @@ def comments(office: Office, task: Task) -> list[LineComment]:
     return stored.comments if stored else []
 
 
+def sent_comments(office: Office, task: Task) -> list[LineComment]:
+    stored = office.store.get(Comments, task.id)
+    return stored.sent if stored else []
+
+
 def set_comment(
-    office: Office, task: Task, path: str, line: int, text: str, old_side: bool = False
+    office: Office, task: Task, path: str, line: int, text: str, old_side: bool = False, first: int = 0
 ) -> list[LineComment]:
-    """Comment on a line of the diff, in place of an earlier comment there. Empty text removes it."""
-    place = (storable(path), line, old_side)
+    """Comment on a line, or on those from `first` to it, in place of an earlier comment that ends there.
+
+    Empty text removes it.
+    """
+    place, first = (storable(path), line, old_side), 0 if first == line else first
     made = []
     if text.strip():
-        quote = _line_text(office, task, path, line, old_side)
-        made = [LineComment(place[0], line, storable(text.strip()), old_side, quote)]
+        quote = _quoted_lines(office, task, path, first or line, line, old_side)
+        made = [LineComment(place[0], line, storable(text.strip()), old_side, quote, first)]
     with locked(office.store.lock_path("comments"), "saving a comment"):
         kept = [each for each in comments(office, task) if (each.path, each.line, each.old_side) != place]
         kept = sorted(kept + made, key=lambda each: (each.path, each.line))
-        office.store.put(task.id, Comments(comments=kept))
+        office.store.put(task.id, Comments(comments=kept, sent=sent_comments(office, task)))
     return kept
 
 
@@ -69,7 +83,9 @@ def send_back(office: Office, task: Task, words: str = "") -> str:
         )
     tell(office, task, text)
     with locked(office.store.lock_path("comments"), "saving a comment"):
-        office.store.put(task.id, Comments(comments=[it for it in comments(office, task) if it not in sent]))
+        unsent = [each for each in comments(office, task) if each not in sent]
+        past = [*sent_comments(office, task), *(replace(each, sent_at_commit=change.tip) for each in sent)]
+        office.store.put(task.id, Comments(comments=unsent, sent=past[-_SENT_KEPT:]))
     return text
 
 
@@ -101,8 +117,8 @@ def _compose(
     if review and review.findings:
         parts.append("The review found:\n" + "\n".join(f"- {located(each)}" for each in review.findings))
     for note in notes:
-        side = " (a removed line)" if note.old_side else ""
-        parts.append(f"On {note.path}:{note.line}{side}:\n{fenced(note.quote)}\n{note.text}")
+        side = (" (removed lines)" if note.first else " (a removed line)") if note.old_side else ""
+        parts.append(f"On {note.path}:{note.lines}{side}:\n{fenced(note.quote)}\n{note.text}")
     if not parts:
         return ""
     closing = (
@@ -121,13 +137,17 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
-def _line_text(office: Office, task: Task, path: str, number: int, old_side: bool) -> str:
-    files = load_diff(office, load_change(office, task))
-    for line in (
-        line for file in files if file.file.path == path for hunk in file.hunks for line in hunk.lines
-    ):
-        if (line.old if old_side else line.new) == number:
-            return start_of(line.text, 500)
-    raise usage_error(
-        f"The diff of {task.key} has no line {number} of {path}.", f"See it with: office task diff {task.key}"
-    )
+def _quoted_lines(office: Office, task: Task, path: str, first: int, last: int, old_side: bool) -> str:
+    change, lines = load_change(office, task), []
+    if file := next((file for file in change.files if file.path == path and not file.binary), None):
+        commit, name = (change.fork, file.old_path) if old_side else (change.tip, path)
+        content = blobs.read(office.repo, commit, name) if blobs.exists(office.repo, commit, name) else b""
+        lines = content.decode(errors="replace").removesuffix("\n").split("\n") if content else []
+    if not 1 <= first <= last <= len(lines):
+        asked = f"line {last}" if first == last else f"lines {first} to {last}"
+        raise usage_error(
+            f"The diff of {task.key} has no {asked} of {path}.", f"See it with: office task diff {task.key}"
+        )
+    quoted = [start_of(line, QUOTED_CHARACTERS) for line in lines[first - 1 : last]]
+    half = _QUOTED_LINES // 2
+    return "\n".join(quoted if len(quoted) <= _QUOTED_LINES else [*quoted[:half], "…", *quoted[-half:]])

@@ -11,31 +11,39 @@ from office.context import Office
 from office.gate.change import Change, load_diff, load_uncommitted_diff, worktree_of
 from office.git import changes
 from office.git.changes import ABSENT, SUBMODULE, SYMLINK, FileChange, FileDiff
+from office.landing.conflict_hunks import conflict_diff
 from office.records.looked import Looked
 from office.tasks.model import Task
 
+CONTEXT = 3
 MOST_LINES = 500_000
 _PERSONAL_VARIABLES = ("GIT_ASKPASS", "GIT_EDITOR", "GIT_PAGER", "GPG_TTY")
 _MODES = {SYMLINK: "symlink", SUBMODULE: "submodule", "100755": "executable", "100644": "plain file"}
 
 
 class Scope(NamedTuple):
-    kind: Literal["whole", "new", "uncommitted", "commit"] = "whole"
+    kind: Literal["whole", "new", "uncommitted", "conflicts", "commit"] = "whole"
     commit: str = ""  # For `commit`: its id, or the start of it.
 
 
-def diff_of(office: Office, task: Task, change: Change, scope: Scope) -> list[FileDiff]:
+def diff_of(
+    office: Office, task: Task, change: Change, scope: Scope, context: int = CONTEXT
+) -> list[FileDiff]:
+    repo = office.repo
+    if scope.kind == "conflicts":
+        return conflict_diff(repo, change, task.key, context) if change.conflicts else []
     if scope.kind == "uncommitted":
-        return load_uncommitted_diff(change)
+        return load_uncommitted_diff(change, context)
     if scope.kind == "commit":
         found = [commit for commit in change.commits if commit.sha.startswith(scope.commit.lower())]
         if len(found) != 1 or not found[0].parents:
             fix = f"See its commits with: git log {change.fork[:12]}..{change.tip[:12]}"
             raise OfficeError("no-such-commit", f"{scope.commit} is not one commit of {task.key}.", fix)
-        _require_showable(changes.diffstat(office.repo, found[0].parents[0], found[0].sha), change)
-        return changes.diff(office.repo, found[0].parents[0], found[0].sha)
+        _require_showable(changes.diffstat(repo, found[0].parents[0], found[0].sha), change)
+        return changes.diff(repo, found[0].parents[0], found[0].sha, context)
     _require_showable(change.files, change)
-    return load_diff(office, change, looked_before(office, task, change) if scope.kind == "new" else None)
+    since = looked_before(office, task, change) if scope.kind == "new" else None
+    return load_diff(office, change, since, context)
 
 
 def looked_before(office: Office, task: Task, change: Change) -> str | None:

@@ -60,14 +60,21 @@ class LineComment(msgspec.Struct, frozen=True):
     text: str
     old_side: bool = False  # The line is a removed one, and `line` is its number in the old file.
     quote: str = ""  # The line as it read when the comment was written.
+    first: int = 0  # Of a range that ends at `line`.
+    sent_at_commit: str = ""  # Once it is sent back: the commit whose lines it counts.
+
+    @property
+    def lines(self) -> str:
+        return f"{self.first}-{self.line}" if self.first else str(self.line)
 
 
 class Comments(Record, kw_only=True):
-    """The user's comments on diff lines, until they are sent back."""
+    """The user's comments on diff lines."""
 
     KIND: ClassVar[str] = "comments"
 
-    comments: list[LineComment]
+    comments: list[LineComment]  # Not sent back yet.
+    sent: list[LineComment] = []
 
 
 class ManifestEntry(msgspec.Struct, frozen=True):

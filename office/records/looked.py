@@ -16,6 +16,12 @@ class Looked(Record, kw_only=True):
         return self.before if self.tip == tip else self.tip
 
 
+class Viewed(Record, kw_only=True):
+    KIND: ClassVar[str] = "viewed"
+
+    files: dict[str, str]  # By path: the mode and the blob that were marked.
+
+
 def note_look(store: Store, task_id: str, tip: str) -> None:
     earlier = store.get(Looked, task_id)
     if earlier is None or earlier.tip != tip:

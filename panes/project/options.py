@@ -52,6 +52,7 @@ OPTIONS = (
         "Each time costs a run.",
     ),
     Option("gate.parallel", "checks at once", "How many checks may run together.", unset="from the cores"),
+    Option("run", "run command", "Starts the project, for trying a change. It finds its port in $PORT."),
     Option("gate.setup", "set-up step", "Prepares each new worktree, for example `npm ci`."),
     Option("gate.copy", "copied files", "Ignored files that each new worktree gets, parted by commas."),
     Option("gate.timeout_seconds", "time limit", "The seconds that the check may take."),
