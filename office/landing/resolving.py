@@ -1,7 +1,7 @@
 """Resolving a change's conflicts by hand.
 
-It happens in a checkout of its own, so the task's worktree is never left in the middle of a rebase. Its branch
-moves only once every conflict is resolved, and until then the work can be left and taken up again.
+It happens in a checkout of its own, so the task's worktree is never left in the middle of a rebase. Its
+branch moves only once every conflict is resolved, and until then the work can be left and taken up again.
 """
 
 from pathlib import Path

@@ -57,7 +57,7 @@ class ApprovalDialog(Dialog[list[Offer]]):
         key("queue.no", "n", "No", "Leave everything as it is.", action="back", footer=False),
     ]
 
-    def __init__(self, offers: Sequence[Offer]) -> None:
+    def __init__(self, offers: Sequence[Offer], marked: Sequence[Offer] | None = None) -> None:
         first = offers[0].plan
         what = first.key if len(offers) == 1 else counted(len(offers), "change")
         how = f"Push {what} for a pull request" if first.pull_request else f"Merge {what}"
@@ -65,7 +65,8 @@ class ApprovalDialog(Dialog[list[Offer]]):
         self.add_class("-large")
         self._offers = list(offers)
         sound = (each for each in offers if not each.plan.refusal and each.task.check != "failed")
-        self._marked = {each.task.id for each in (sound if len(offers) > 1 else offers)}
+        marked = list(sound if len(offers) > 1 else offers) if marked is None else marked
+        self._marked = {each.task.id for each in marked}
         self._detail = Page()
         keys = max(line(each.plan.key).cell_length for each in offers)
         self._list = Table[Offer](
@@ -111,7 +112,7 @@ class ApprovalDialog(Dialog[list[Offer]]):
             self._detail.show(lines([*_cautions(offer), *facts]), offer.task.id)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return len(self._offers) > 1 or action not in ("mark", "shift")
+        return len(self._offers) > 1 or action not in ("mark", "shift") or not self._marked
 
     def action_mark(self) -> None:
         if offer := self._list.current:
@@ -158,10 +159,10 @@ def approve(app: PaneApp, tasks: list[Task]) -> None:
             raise OfficeError(refusals[0].code, causes, refusals[0].fix)
         app.say(said or "Merged already.")
 
-    app.perform("Looking", lambda: [_offer(app.office, task) for task in tasks], ask)
+    app.perform("Looking", lambda: [offer_of(app.office, task) for task in tasks], ask)
 
 
-def _offer(office: Office, task: Task) -> Offer:
+def offer_of(office: Office, task: Task) -> Offer:
     plan, looked = plan_merge(office, task), office.store.get(Looked, task.id)
     return Offer(task, plan, (looked.tip == plan.change.tip or None) if looked else False)
 

@@ -3,8 +3,9 @@
 It scrolls by whole lines, and wraps a line only when it is drawn. So nothing is ever measured ahead.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from rich.cells import chop_cells
@@ -22,6 +23,7 @@ from panes.shared.look import INFO, MUTED, WARN, Cell, fitted, line
 
 LONGEST = 600  # Characters. A longer line is cut into several, so that each fits on a small screen.
 _CACHED_LINES = 1024
+_LAST_BREAK = re.compile(r"(?s).*\W")
 
 
 class HasText(Protocol):
@@ -93,6 +95,9 @@ class LineView(ScrollView, Generic[R], can_focus=True):
 
     def draw(self, index: int) -> Drawn:
         raise NotImplementedError
+
+    def searched(self, row: R) -> str:
+        return row.text
 
     def moved(self) -> None:
         """The cursor, the search or the lines have changed."""
@@ -216,7 +221,7 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         if words != self.filter_text:
             hopeless = self._unmatched and words.startswith(self.filter_text)
             self.filter_text, self._unmatched = words, hopeless
-            self._redraw()
+            self.redraw()
             self.refresh_bindings()
             if words and not hopeless:
                 self._find(self.cursor, 1)
@@ -235,7 +240,8 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         rows, wanted, count = self.rows, self.filter_text.lower(), len(self.rows)
         ahead = chain(range(start, count), range(min(start, count)))
         behind = chain(range(start, -1, -1), range(count - 1, start, -1))
-        found = next((at for at in (ahead if step > 0 else behind) if wanted in rows[at].text.lower()), None)
+        order = ahead if step > 0 else behind
+        found = next((at for at in order if wanted in self.searched(rows[at]).lower()), None)
         self._unmatched = found is None
         if found is None:
             self.moved()
@@ -246,14 +252,14 @@ class LineView(ScrollView, Generic[R], can_focus=True):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._redraw()
+        self.redraw()
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
         self._page = None
         self.refresh()
 
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
         self._cache.clear()
         self._page = None
         self.refresh()
@@ -300,16 +306,23 @@ class LineView(ScrollView, Generic[R], can_focus=True):
     def _strips(self, index: int, chosen: bool = False) -> list[Strip]:
         width = self._room.width
         if (strips := self._cache.get((index, chosen))) is None:
-            gutter, body, tint, prose, later = self.draw(index)
-            marker, later = line(("▌", INFO) if chosen else " "), later or Content(" " * gutter.cell_length)
-            parts = _wrapped(self._highlighted(body), max(8, width - 1 - gutter.cell_length), prose)
-            strips = self._cache[index, chosen] = [
-                self._strip(
-                    line(marker, later if place else gutter, part), width, "lines--cursor" if chosen else tint
-                )
-                for place, part in enumerate(parts)
-            ]
+            parts, tint = self.lay_out(index, width - 1)
+            marker, tint = (line(("▌", INFO)), "lines--cursor") if chosen else (line(" "), tint)
+            strips = self._cache[index, chosen] = [self._strip(marker + part, width, tint) for part in parts]
         return strips
+
+    def lay_out(self, index: int, width: int) -> tuple[list[Content], str]:
+        """The rows on the screen that a line takes, and their tint."""
+        gutter, body, tint, prose, later = self.draw(index)
+        later = later or Content(" " * gutter.cell_length)
+        parts = self.wrapped(body, max(8, width - gutter.cell_length), prose)
+        return [line(later if place else gutter, part) for place, part in enumerate(parts)], tint
+
+    def wrapped(self, body: Content, width: int, prose: bool = False) -> Sequence[Content]:
+        body = self._highlighted(body)
+        if body.cell_length <= width:
+            return [body]
+        return body.wrap(width) if prose else body.divide(list(_breaks(body.plain, width)))
 
     def _highlighted(self, body: Content) -> Content:
         wanted, plain = self.filter_text.lower(), body.plain.lower()
@@ -325,12 +338,13 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         return strips[0] if strips else Strip.blank(width, style.rich_style)
 
 
-def _wrapped(body: Content, width: int, prose: bool) -> Sequence[Content]:
-    if body.cell_length <= width:
-        return [body]
-    if prose:
-        return body.wrap(width)
-    return body.divide(list(accumulate(map(len, chop_cells(body.plain, width))))[:-1])
+def _breaks(text: str, width: int) -> Iterator[int]:
+    """Where code or a log wraps: between words unless that wastes half a row, and with every space kept."""
+    start = 0
+    while len(fitting := chop_cells(text[start : start + 4 * width], width)[0]) < len(text) - start:
+        inside_word = (text[start + len(fitting)] + fitting[-1]).replace("_", "a").isalnum()
+        found = _LAST_BREAK.match(fitting, len(fitting) // 2) if inside_word else None
+        yield (start := start + (found.end() if found else len(fitting)))
 
 
 class TextRow(NamedTuple):

@@ -43,7 +43,7 @@ def heading(words: str) -> Content:
 
 
 def line_counts(added: int, removed: int) -> Content:
-    return line((f"+{added}", GOOD), " ", (f"-{removed}", BAD if removed else MUTED))
+    return line((f"+{added:,}", GOOD if added else MUTED), " ", (f"-{removed:,}", BAD if removed else MUTED))
 
 
 def fitted(content: Content, width: int, right: bool = False) -> Content:

@@ -14,8 +14,9 @@ from panes.shared.containers import Tabs
 from panes.shared.hints import key_of
 from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.shared.table import Table
+from panes.work.actions.display import CONTEXTS
 from panes.work.asked import Asked
-from panes.work.keys import ACTIONS, BY_NAME
+from panes.work.keys import DECIDING, IN_THE_WORKTREE, READING
 from panes.work.tabs import ChangeTab, MergeTab, ReviewTab
 
 if TYPE_CHECKING:
@@ -23,21 +24,29 @@ if TYPE_CHECKING:
     from office.tasks.model import Snapshot, Task
     from panes.work.data import Data
     from panes.work.gate_log import GateLog
+    from panes.work.lead import Words
 
 _FILES_SECONDS = 5  # Files in a worktree change without any event.
 _LOG_SECONDS = 0.2
+_TWO_HALVES = 180  # Columns from which old and new stand side by side.
+_TALL = 36
 
 
 class WorkPane(PaneApp):
     HEADING = "Work"
     CSS_PATH = "work.tcss"
-    BINDINGS = [action.binding for action in ACTIONS]
+    BINDINGS = [*DECIDING, *READING, *IN_THE_WORKTREE]
 
     def __init__(self, folder: Path, alone: bool = False) -> None:
         super().__init__(folder, alone)
         self.data: Data | None = None  # Always that of the chosen task.
         self.unloadable: OfficeError | None = None
         self.key_of = partial(key_of, self)
+        self.context = CONTEXTS[0]
+        self.side_by_side: bool | None = None  # None: where there is room.
+        self.whole_lead = False
+        self._words: Words | None = None
+        self._words_of: object = None
         self._shown_id: str | None = None
         self._scope: Scope | None = None
         self._anew = False
@@ -68,10 +77,9 @@ class WorkPane(PaneApp):
             raise OfficeError("busy", "The change is still loading.", "Try again in a moment.")
         return self.data
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return (
-            BY_NAME[action].applies(self) if action in BY_NAME else super().check_action(action, parameters)
-        )
+    @property
+    def in_halves(self) -> bool:
+        return self.size.width >= _TWO_HALVES if self.side_by_side is None else self.side_by_side
 
     # What the person does
 
@@ -83,13 +91,16 @@ class WorkPane(PaneApp):
     def _note_look(self) -> None:
         # The pane also follows the chosen task while nobody sees it. A key shows that somebody does.
         data = self.data
-        if data and data.change.commits and self.tabs.active == "change":
+        if data and data.change.commits and self.tabs.active == "change" and data.scope.kind != "conflicts":
             look = (data.task.id, data.change.tip)
             if look != self._noted:
                 from office.records.looked import note_look
 
                 self._noted = look
                 self.fetch("looked", partial(note_look, self.office.store, *look), lambda _: None)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.load)
 
     def on_tabs_changed(self) -> None:
         first: dict[str, Widget] = {
@@ -112,7 +123,9 @@ class WorkPane(PaneApp):
         self.load()
 
     def go_back(self) -> None:
-        if self.data and self.data.scope.kind != "whole" and self.tabs.active == "change":
+        if self.change_tab.view.anchor_row is not None:
+            self.change_tab.view.select_from(None)
+        elif self.data and self.data.scope.kind != "whole" and self.tabs.active == "change":
             from office.landing.views import Scope
 
             self.set_scope(Scope())
@@ -138,9 +151,13 @@ class WorkPane(PaneApp):
             if task and self._shown_id:
                 self.tabs.show("change")
             self.data = self._scope = self.unloadable = self._gate_log = None
+            self._words = self._words_of = None
+            self.whole_lead = False
             self._shown_id = task.id if task else None
             self._show_nothing("loading…" if task else self._why_nothing())
         self.load()
+        if task:
+            self._load_words(task)
 
     def feed_failed(self, error: OfficeError) -> None:
         super().feed_failed(error)
@@ -165,23 +182,45 @@ class WorkPane(PaneApp):
         """Look at the chosen task again. Unless `anew`, that is cheap while nothing has changed."""
         self._anew |= anew
         if task := self.chosen_task:
-            self.fetch("change", partial(self._load, task), self._arrived, partial(self._failed, task))
+            lead_lines = None if self.whole_lead else 2 if self.size.height < _TALL else 8
+            work = partial(self._load, task, self.in_halves, lead_lines)
+            self.fetch("change", work, self._arrived, partial(self._failed, task))
 
-    def _load(self, task: "Task") -> tuple["Data", "Scope | None"]:
-        from office.landing.views import Scope
-        from panes.work.data import load
+    def _load(self, task: "Task", in_halves: bool, lead_lines: int | None) -> "Data":
+        from panes.work.data import View, load
 
-        anew, self._anew, scope = self._anew, False, self._scope
-        return load(self.office, task, scope or Scope(), self.data, anew), scope
+        anew, self._anew = self._anew, False
+        view = View(self._scope, self.context, in_halves, lead_lines, self._words)
+        return load(self.office, task, view, self.data, anew)
 
-    def _arrived(self, loaded: tuple["Data", "Scope | None"]) -> None:
+    def _load_words(self, task: "Task") -> None:
+        def read() -> "Words":
+            from panes.work.lead import Words, load_words
+
+            try:
+                return load_words(self.office, task)
+            except OfficeError as error:
+                self._words_of = None
+                return Words(task.description, problem=f"not known: {error.message}")
+
+        def arrived(words: "Words") -> None:
+            if task.id == self._shown_id:
+                self._words = words
+                self.load()
+
+        state = (task.id, task.updated_at, [(run.id, run.status) for run in task.runs[:1]])
+        if state != self._words_of and (task.runs or task.description_cut):
+            self._words_of = state
+            self.fetch("words", read, arrived)
+
+    def _arrived(self, data: "Data") -> None:
         from panes.work import render, render_gate
         from panes.work.data import share_what_was_seen
 
-        (data, asked), before = loaded, self.data
+        before = self.data
         if data.task.id != self._shown_id or data is before:
             return
-        if asked == self._scope:  # That part of the change may be gone.
+        if self._scope and self._scope == data.view.scope:  # That part of the change may be gone.
             self._scope = data.scope
         self.data, self.unloadable = data, None
         self.change_tab.show(data, render.change_summary(data, self.key_of), render.scope_title(data))
@@ -189,8 +228,8 @@ class WorkPane(PaneApp):
         self.merge_tab.facts.show(render_gate.merge_rows(data, self.key_of), self.merge_tab.facts.cursor)
         self._show_output()
         self.refresh_footer()
-        if data.unshared:
-            self.fetch("inspection", partial(share_what_was_seen, self.office, data), lambda _: None)
+        if data.facts.unshared and not (before and before.facts is data.facts):
+            self.fetch("inspection", partial(share_what_was_seen, self.office, data.task), lambda _: None)
 
     def _failed(self, task: "Task", error: OfficeError) -> None:
         from panes.work.render import foreign_review_rows
@@ -218,7 +257,7 @@ class WorkPane(PaneApp):
             self._read_gate_log()
         else:
             self._log_timer.pause()
-            self.merge_tab.show_output("The check's output", data.output if data else [])
+            self.merge_tab.show_stored(data.facts.output if data else None)
 
     def _read_gate_log(self) -> None:
         from office.gate.log import log_of
@@ -227,13 +266,8 @@ class WorkPane(PaneApp):
         def show(heard: Heard) -> None:
             log.take(heard)
             if log is self._gate_log and self.data and self.data.at_gate:
-                self.merge_tab.show_output("At the gate", log.rows, follow=True)
+                self.merge_tab.show_live(log.rows)
 
         if self.data:
             log = self._gate_log = self._gate_log or GateLog(log_of(self.office, self.data.task.id))
-            self.fetch("gate log", partial(log.read, self.data.since), show)
-
-
-for _name, _action in BY_NAME.items():
-    setattr(WorkPane, f"action_{_name}", lambda app, run=_action.run: run(app))
-    setattr(WorkPane, f"why_not_{_name}", lambda app, why_not=_action.why_not: why_not(app))
+            self.fetch("gate log", partial(log.read, self.data.facts.since), show)

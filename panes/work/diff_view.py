@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from textual.cache import LRUCache
@@ -10,24 +11,22 @@ from textual.message import Message
 
 from panes.shared import look
 from panes.shared.lines import Drawn, LineView
-from panes.shared.look import ACCENT, BAD, GOOD, MUTED, STRONG, Cell, line
+from panes.shared.look import ACCENT, GOOD, INFO, MUTED, STRONG, Cell, fitted, line, line_counts
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
-from panes.work.diff_rows import CODE, Diff, DiffRow
+from panes.work.diff_rows import CODE, NO_FILE, Diff, DiffRow
+from panes.work.tints import tint_of
 
 if TYPE_CHECKING:
     from office.git.changes import FileChange
 
-_SIGNS = {"added": ("+", GOOD), "removed": ("-", BAD), "context": (" ", MUTED)}
-_MARKED = {"added": "on $success 32%", "removed": "on $error 32%"}
+_SIGNS = {"added": "+ ", "removed": "- "}
 _CACHED_BLOCKS = 64
 
-
-def counts(added: int, removed: int) -> Content:
-    return line((f"+{added:,}", GOOD if added else MUTED), " ", (f"-{removed:,}", BAD if removed else MUTED))
+Colours = dict[tuple[int | None, int | None], list[Span]]  # By a line's old and new number.
 
 
 class DiffView(LineView[DiffRow]):
-    COMPONENT_CLASSES = {"diff--added", "diff--removed", "diff--file"}
+    COMPONENT_CLASSES = {"diff--file"}
 
     @dataclass
     class InFile(Message):
@@ -36,25 +35,48 @@ class DiffView(LineView[DiffRow]):
     def __init__(self) -> None:
         super().__init__(title="Diff")
         self.diff = Diff()
-        self._blocks: LRUCache[int, dict[int, list[Span]]] = LRUCache(_CACHED_BLOCKS)
+        self.anchor_row: int | None = None  # Where a selection of lines began.
+        self._blocks: LRUCache[int, Colours] = LRUCache(_CACHED_BLOCKS)
         self._path: str | None = None
 
     @property
     def file(self) -> "FileChange | None":
-        return self.diff.files[self.current.file] if self.current else None
+        row = self.current
+        return self.diff.files[row.file] if row and row.file != NO_FILE else None
+
+    @property
+    def selected(self) -> range:
+        first, last = sorted((self.cursor, self.cursor if self.anchor_row is None else self.anchor_row))
+        return range(first, last + 1)
+
+    def select_from(self, row: int | None) -> None:
+        self.anchor_row = row
+        self.redraw()
+        self.moved()
 
     def show_diff(self, diff: Diff, empty: Cell, keep_place: bool = False) -> None:
-        row, file = self.current, self.file
-        self.diff = diff
+        row, file, place = self.current, self.file, None
+        if keep_place and row and self.cursor:
+            place = diff.find(file.path, row) if file else self.cursor
+        self.diff, self.anchor_row = diff, None
         self._blocks.clear()
-        self.show(diff.rows, diff.find(file.path, row) if keep_place and row and file else None, empty)
+        self.show(diff.rows, place, empty)
 
     def moved(self) -> None:
         super().moved()
+        if self.anchor_row is not None:
+            self.redraw()
         path = self.file.path if self.file else None
         if path != self._path:
             self._path = path
             self.post_message(self.InFile())
+
+    def position(self) -> Content:
+        files, row = self.diff.files, self.current
+        if not (self.file and row and len(files) > 1):
+            return super().position()
+        name = self.file.path.rpartition("/")[2][-30:]
+        return line(f"{name}, file {row.file + 1:,} of {len(files):,}  ", super().position())
 
     def jump(self, stops: list[int], step: int, above: int = 0) -> bool:
         """Go to the next or the previous of these rows. False when there is none."""
@@ -63,55 +85,82 @@ class DiffView(LineView[DiffRow]):
             self.go_to(stops[at], above)
         return 0 <= at < len(stops)
 
+    def searched(self, row: DiffRow) -> str:
+        return f"{row.left.text}\n{row.text}" if row.left else row.text
+
+    def lay_out(self, index: int, width: int) -> tuple[list[Content], str]:
+        row = self.rows[index]
+        if row.kind not in CODE:
+            return super().lay_out(index, width)
+        chosen = self.anchor_row is not None and index in self.selected
+        if row.file not in self.diff.in_halves:
+            return self._code_lines(row, (row.old, row.new), width, chosen), ""
+        half = (width - 1) // 2
+        old, new = row.left or (row if row.old else None), row if row.new else None
+        lefts = self._code_lines(old, (old.old,), half, chosen) if old else []
+        rights = self._code_lines(new, (new.new,), width - half - 1, chosen) if new else []
+        halves = zip_longest(lefts, rights, fillvalue=Content(""))
+        return [line(fitted(left, half), ("│", MUTED), right) for left, right in halves], ""
+
     def draw(self, index: int) -> Drawn:
-        row, digits = self.rows[index], self.diff.digits
-        indent = " " * (2 * digits + 2)
-        if row.kind in CODE:
-            sign, style = _SIGNS[row.kind]
-            numbers = indent if row.continued else f"{row.old or '':>{digits}} {row.new or '':>{digits}} "
-            tint = "" if row.kind == "context" else f"diff--{row.kind}"
-            return Drawn(line((numbers, MUTED), (f"{sign} ", style)), self._code(index, row), tint)
+        row, diff = self.rows[index], self.diff
+        indent = " " * ((diff.digits + 1) * (1 if row.file in diff.in_halves else 2))
+        bar = line(indent, ("┃ ", row.remark.style)) if row.remark else line()
+        if prose := row.prose:
+            gutter = line(bar, (prose.mark, prose.mark_style))
+            later = line(bar, " " * len(prose.mark))
+            return Drawn(gutter, look.text(prose.text, prose.style), prose=prose.prose, later_gutter=later)
         if row.remark:
             words = look.text(row.text)
             if not row.continued:
                 words = words.stylize(f"bold {row.remark.style}", 0, len(row.remark.label))
-            bar = line(indent, ("┃ ", row.remark.style))
             return Drawn(bar, words, prose=True, later_gutter=bar)
         if row.kind == "file":
-            file, note = self.diff.files[row.file], self.diff.notes[row.file]
-            size = "" if file.binary else line("  ", counts(file.added, file.removed))
-            return Drawn(Content(""), line((row.text, STRONG), size, (f"  {note}", MUTED)), "diff--file")
+            file, note = diff.files[row.file], diff.notes[row.file]
+            size = "" if file.binary else line("  ", line_counts(file.added, file.removed))
+            viewed = line(("  ✓ viewed", GOOD)) if file.path in diff.viewed else ""
+            return Drawn(line(), line((row.text, STRONG), size, viewed, (f"  {note}", MUTED)), "diff--file")
         return Drawn(line(indent), line((row.text, f"{MUTED} {ACCENT}" if row.kind == "hunk" else MUTED)))
 
-    def _code(self, index: int, row: DiffRow) -> Content:
+    def _code_lines(
+        self, row: DiffRow, numbers: tuple[int | None, ...], width: int, chosen: bool
+    ) -> list[Content]:
+        """Each is `width` wide. The numbers keep the background of the cursor."""
+        shown = "".join(f"{'' if row.continued else each or '':>{self.diff.digits}} " for each in numbers)
+        number_style = f"reverse {INFO}" if chosen else MUTED
+        tint = tint_of(self.app, row.kind) if row.kind in _SIGNS else None
         plain = look.text(row.text).plain
-        spans = list(self._colours(row).get(index, ()))
-        if row.partner is not None:
-            # The terminal's own sixteen colours have no shades.
-            marked = "reverse" if self.app.current_theme.ansi else _MARKED[row.kind]
-            spans += (
-                Span(*stretch, marked) for stretch in changed_words(plain, look.text(row.partner).plain)
-            )
-        return Content(plain, spans)
+        spans = list(self._colours(row).get((row.old, row.new), ())) if not tint or tint.keeps_syntax else []
+        if tint and row.partner is not None:
+            stretches = changed_words(plain, look.text(row.partner).plain)
+            spans += (Span(*stretch, tint.words) for stretch in stretches)
+        room, lines = max(8, width - len(shown) - 2), []
+        for place, part in enumerate(self.wrapped(Content(plain, spans), room)):
+            sign = (_SIGNS[row.kind], tint.sign) if tint and not place else "  "
+            code = line(sign, fitted(part, room))
+            gutter = line((" " * len(shown) if place else shown, number_style))
+            lines.append(gutter + (code.stylize_before(tint.line) if tint else code))
+        return lines
 
-    def _colours(self, row: DiffRow) -> dict[int, list[Span]]:
+    def _colours(self, row: DiffRow) -> Colours:
         if (colours := self._blocks.get(row.block)) is not None:
             return colours
         colours = self._blocks[row.block] = {}
         if lexer := lexer_for(self.diff.files[row.file].path):
             block = self._block(row.block)
             for hidden in ("added", "removed"):  # Each side is a program of its own.
-                side = [index for index in block if self.rows[index].kind != hidden]
-                if hidden == "removed" or any(self.rows[index].kind == "removed" for index in side):
-                    texts = [look.text(self.rows[index].text).plain for index in side]
-                    colours.update(zip(side, syntax_spans(lexer, texts), strict=True))
+                side = [each for each in block if each.kind != hidden]
+                if hidden == "removed" or any(each.kind == "removed" for each in side):
+                    spans = syntax_spans(lexer, [look.text(each.text).plain for each in side])
+                    colours.update(zip(((each.old, each.new) for each in side), spans, strict=True))
         return colours
 
-    def _block(self, start: int) -> list[int]:
-        found = []
+    def _block(self, start: int) -> list[DiffRow]:
+        found: list[DiffRow] = []
         for index in range(start, len(self.rows)):
-            if self.rows[index].kind in CODE and self.rows[index].block == start:
-                found.append(index)
-            elif self.rows[index].kind not in ("remark", "note"):
+            row = self.rows[index]
+            if row.kind in CODE and row.block == start:
+                found += filter(None, (row.left, row))
+            elif row.kind not in ("remark", "note"):
                 break
         return found

@@ -16,10 +16,9 @@ from office.landing.receipt import merged_words
 from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, line, lines
+from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, line, line_counts, lines
 from panes.shared.states import LOOKS, state_line
 from panes.work.diff_rows import Remark
-from panes.work.diff_view import counts
 
 if TYPE_CHECKING:
     from panes.work.data import Data
@@ -28,18 +27,10 @@ KeyOf = Callable[[str], str]
 BLANK = TextRow("")
 _NEXT_STEPS = {
     "check-failed": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
-    "conflict": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
+    "conflict": "Press {send_back} to send it back, or {resolve} to resolve it in your editor.",
     "dirty": "Press {commit} to commit them, or {send_back} to send the task back.",
     "unconfirmed": "Press {accept} to accept it, or to leave it out.",
     "review-blocked": "Press {send_back} to send it back, or {override} to override with a reason.",
-}
-_WAYS_ON = {
-    State.BYPASSED: {"undo": "puts the base back, or keeps it"},
-    State.CHECK_FAILED: {"send_back": "sends back", "check": "checks again"},
-    State.CONFLICTS: {"send_back": "sends back"},
-    State.REVIEW_BLOCKS: {"send_back": "sends back", "override": "overrides"},
-    State.UNCOMMITTED: {"commit": "commits", "uncommitted": "shows"},
-    State.NOT_CHECKED: {"check": "checks"},
 }
 
 
@@ -51,7 +42,10 @@ def with_keys(error: OfficeError, key_of: KeyOf) -> OfficeError:
     )
     if not step or others_first:
         return error
-    keys = {name: key_of(f"work.{name}") for name in ("send_back", "shell", "commit", "override", "accept")}
+    keys = {
+        name: key_of(f"work.{name}")
+        for name in ("send_back", "shell", "commit", "override", "accept", "resolve")
+    }
     return OfficeError(error.code, error.message, step.format(**keys))
 
 
@@ -70,7 +64,7 @@ def tabs_note(task: Task | None, queue: Sequence[Task]) -> Content:
 
 
 def size_of(change: Change) -> Content:
-    return counts(sum(file.added for file in change.files), sum(file.removed for file in change.files))
+    return line_counts(sum(file.added for file in change.files), sum(file.removed for file in change.files))
 
 
 def change_summary(data: "Data", key_of: KeyOf) -> Content:
@@ -108,24 +102,37 @@ def _alerts(data: "Data", key_of: KeyOf) -> Iterator[Content]:
     if change.receipt:
         yield alert("✓", GOOD, merged_words(change.receipt))
     elif task.reason:
-        yield alert(*LOOKS[task.state], task.reason, **_WAYS_ON.get(task.state, {}))
-    if data.pull_request and task.state not in (State.PULL_REQUEST, State.PULL_REQUEST_DUE):
-        yield alert("↑", INFO, data.pull_request.text)
+        yield alert(*LOOKS[task.state], task.reason)
+    if data.facts.pull_request and task.state not in (State.PULL_REQUEST, State.PULL_REQUEST_DUE):
+        yield alert("↑", INFO, data.facts.pull_request.text)
     if task.live_run:
         yield alert("●", INFO, "a run is live or queued, so this may still change")
     if change.conflicts and task.state is not State.CONFLICTS:
         yield alert("✗", BAD, f"conflicts with {change.base}: {listed(change.conflicts, 2)}")
-    if change.uncommitted and task.state not in (State.UNCOMMITTED, State.NOTHING_COMMITTED):
-        paths = [file.path for file in change.uncommitted]
-        yield alert("!", WARN, f"uncommitted: {listed(paths, 2)}", uncommitted="shows")
+    if change.uncommitted and data.scope.kind != "uncommitted":
+        said = task.state in (State.UNCOMMITTED, State.NOTHING_COMMITTED)
+        which = "" if said else f": {listed([file.path for file in change.uncommitted], 2)}"
+        yield alert(
+            "!", WARN, f"{counted(len(change.uncommitted), 'file')} in no commit{which}", uncommitted="shows"
+        )
+    if data.facts.resolving:
+        yield alert("!", WARN, "you have begun to resolve it", resolve="carries on")
+    if task.overlaps:
+        yield alert(
+            "≠", WARN, f"conflicts with {listed(task.overlaps, 4)}: the later to land must be resolved"
+        )
     for why, paths in grouped(data.plan.sensitive).items():
         yield alert("!", WARN, f"{why}: {listed(paths, 2)}")
     if task.land == "auto" and not change.receipt and not task.needs_you:
-        yield alert("»", INFO, "it is set to land by itself", by_itself="stops that")
+        yield alert("»", INFO, "it is set to land by itself", land="stops that")
+    if preview := data.previews.get(task.id):
+        yield alert("▶", INFO if preview[2] else WARN, f"it {preview[1]}")
+    if others := [key for name, (key, _, running) in data.previews.items() if running and name != task.id]:
+        yield alert("▶", MUTED, f"also running: {listed(others, 4)}", stop_trying="lists")
     if data.task.unconfirmed_verify or data.task.unconfirmed_review:
         what = "verify command" if data.task.unconfirmed_verify else "review"
         yield alert("!", WARN, f"has a {what} from another machine", accept="shows it")
-    if data.unseen:
+    if data.facts.unseen:
         yield alert("+", SPECIAL, "changed since you last looked", since="shows how")
 
 
@@ -134,7 +141,11 @@ def scope_title(data: "Data") -> str:
     if scope.kind == "commit":
         subjects = (commit.subject for commit in data.change.commits if commit.sha == scope.commit)
         return f"Commit {scope.commit[:7]}: {next(subjects)}"
-    return {"whole": "Diff", "new": "Since you last looked", "uncommitted": "Uncommitted"}[scope.kind]
+    if scope.kind == "whole":
+        viewed = len(data.facts.viewed)
+        return f"Diff, {viewed:,} of {len(data.change.files):,} viewed" if viewed else "Diff"
+    titles = {"new": "Since you last looked", "uncommitted": "Uncommitted"}
+    return f"{titles.get(scope.kind, f'Conflicts with {data.change.base}')} (Esc: the whole change)"
 
 
 def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, Remark]]:
@@ -147,7 +158,7 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
         rows.extend([BLANK, TextRow(title, f"bold {INFO}")] if remarks else [])
         for remark in remarks:
             start, where = len(rows), f"{remark.path}:{remark.line}" if remark.line else remark.path
-            rows.append(TextRow(where, STRONG, f"{remark.label:<8} ", remark.style))
+            rows.append(TextRow(where, STRONG, f"{remark.label.partition(',')[0]:<8} ", remark.style))
             rows.extend(labelled("", remark.text))
             places.update(dict.fromkeys(range(start, len(rows)), remark))
 
@@ -160,8 +171,9 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
     if review and status.stale:
         found = [Remark(it.path, it.start_line, it.severity, it.text, MUTED) for it in review.findings]
         section("Findings in the earlier change", found)
-    section("Findings", [remark for remark in data.remarks if remark.quote is None])
-    section("Your comments, not sent yet", [remark for remark in data.remarks if remark.quote is not None])
+    section("Findings", data.facts.remarks.findings)
+    section("Your comments, not sent yet", data.facts.remarks.unsent)
+    section("Your comments, sent back", data.facts.remarks.sent)
     if review and review.skipped:
         rows += [BLANK, TextRow("Skipped files", f"bold {INFO}")]
         rows += (row for path, why in review.skipped for row in labelled("skipped", f"{path}: {why}"))

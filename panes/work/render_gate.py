@@ -73,9 +73,9 @@ def merge_rows(data: "Data", key_of: KeyOf) -> list[TextRow]:
         rows += labelled("next", f"Press {back} to send it back, or {again} to check again.")
     elif not why_not(task, "merge"):
         rows += labelled("next", f"Press {key_of('work.merge')} to approve it.")
-    if proposal := data.pull_request:
+    if proposal := data.facts.pull_request:
         rows += labelled("pushed", f"{proposal.text}\n{proposal.url}", INFO)
-    if undone := data.undone:
+    if undone := data.facts.undone:
         how = "moving the base back" if undone.how == "moved" else f"the revert {undone.commit[:12]}"
         rows += labelled("undone", f"an earlier landing was taken back by {how}", WARN)
     return rows + (plan_rows(plan) if plan.change.commits else [])
@@ -97,8 +97,6 @@ def outcome_said(outcome: Outcome, review: Review | None) -> tuple[str, str]:
         return outcome_lines(outcome)[0], BAD if outcome.refusal else GOOD
     if outcome.refusal:
         return f"{key}: {outcome.refusal.message}", BAD
-    if kind == "check":
-        return (f"{key} passed its check.", GOOD) if outcome.run else (f"Nothing checks {key}.", WARN)
     if review is None:
         return f"{key} has no review.", WARN
     return (

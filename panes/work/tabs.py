@@ -10,15 +10,16 @@ from textual.widgets import Static
 
 from office.base.clock import local_time
 from panes.shared.lines import TextRow, TextView
-from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, lines, text
+from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, line_counts, lines, text
 from panes.shared.table import Column, Table
 from panes.work.diff_rows import Diff, DiffRow, Remark
-from panes.work.diff_view import DiffView, counts
+from panes.work.diff_view import DiffView
 
 if TYPE_CHECKING:
     from office.git.changes import Commit, FileChange
     from office.records.timeline import Entry
     from office.tasks.model import Task
+    from panes.work.check_output import Output
     from panes.work.data import Data
 
 _LETTERS = {
@@ -44,7 +45,7 @@ class ChangeTab(Vertical):
         self.files = Table["FileChange"](
             [Column(width=1), Column(), Column(width=11, right=True)],
             key=lambda file: file.path,
-            cells=self._file_cells,
+            cells=self.file_cells,
             empty="",
             title="Files",
             id="files",
@@ -60,6 +61,9 @@ class ChangeTab(Vertical):
         self.view = DiffView()
         self._shown: Data | None = None
         self._wanted: Remark | None = None
+        self.marked: dict[
+            str, bool
+        ] = {}  # Files just marked as viewed or not, which the diff has yet to show.
         lists = Vertical(self.tasks, self.files, self.commits, id="lists")
         super().__init__(self.summary, Container(lists, self.view, id="reading"), id="change")
 
@@ -70,7 +74,7 @@ class ChangeTab(Vertical):
 
     def show_nothing(self, why: Cell) -> None:
         self._shown = self._wanted = None
-        self.add_class("-nothing", "-no-files")
+        self.add_class("-nothing")
         self.files.show([])
         self.commits.show([])
         self.view.border_title = line("Diff")
@@ -82,11 +86,14 @@ class ChangeTab(Vertical):
         self.summary.update(summary)
         self.view.border_title = line(title)
         self.commits.show(data.change.commits)
-        self.files.show(data.diff.files)
-        self.set_class(not data.diff.files, "-no-files")
         if before is None or before.diff is not data.diff:
             same = before is not None and (before.task.id, before.scope) == (data.task.id, data.scope)
             self.view.show_diff(data.diff, _no_lines(data), keep_place=same)
+            shown = data.diff.viewed
+            self.marked = {
+                path: mark for path, mark in self.marked.items() if same and mark != (path in shown)
+            }
+        self.files.show(data.diff.files)
         if self._wanted:
             self.go_to_remark(self._wanted)
 
@@ -101,18 +108,18 @@ class ChangeTab(Vertical):
         if found is not None:
             self.view.go_to(found, above=4)
 
-    def _file_cells(self, file: "FileChange") -> tuple[Cell, ...]:
+    def file_cells(self, file: "FileChange", room: int = 0) -> tuple[Cell, ...]:
         conflicts = self._shown.change.conflicts if self._shown else []
         sensitive = self._shown and any(each.path == file.path for each in self._shown.plan.sensitive)
         flag = line(("! ", f"bold {WARN}")) if sensitive else line()
-        room = self.files.scrollable_content_region.width - 18 - flag.cell_length
+        room = (room or self.files.scrollable_content_region.width - 18) - flag.cell_length
         # The end of a path tells more than its start.
         path = file.path if len(file.path) <= room or room < 8 else f"…{file.path[1 - room :]}"
         folder, slash, name = path.rpartition("/")
         return (
-            line(_LETTERS[file.status]),
+            line(("✓", GOOD) if file.path in self.view.diff.viewed else _LETTERS[file.status]),
             line(flag, (folder + slash, MUTED), (name, BAD if file.path in conflicts else "")),
-            line(("binary", MUTED)) if file.binary else counts(file.added, file.removed),
+            line(("binary", MUTED)) if file.binary else line_counts(file.added, file.removed),
         )
 
     def on_diff_view_in_file(self) -> None:
@@ -132,15 +139,11 @@ def _task_cells(task: "Task") -> tuple[Cell, ...]:
 
 
 def _no_lines(data: "Data") -> Cell:
+    from panes.work.data import why_no_lines
+
     if problem := data.diff_problem:
         return lines([text(problem.message, BAD), problem.fix])
-    if data.scope.kind != "whole":
-        return "no line differs"
-    if data.change.commits:
-        return f"its commits change nothing over {data.change.base}"
-    if data.task.branch and not data.task.tip:
-        return f"this repository has no branch {data.task.branch}"
-    return "nothing committed yet"
+    return why_no_lines(data.task, data.change, data.scope)
 
 
 class ReviewTab(TextView):
@@ -168,6 +171,7 @@ class MergeTab(Vertical):
             title="Queue",
             id="queue",
         )
+        self._stored: Output | None = None
         self._batch = Static(markup=False, id="batch")
         self.output.display = self.queue.display = self._batch.display = False
         super().__init__(self.queue, self._batch, self.facts, self.output, id="merge")
@@ -181,14 +185,37 @@ class MergeTab(Vertical):
         if ended:
             self._batch.update(line((f"The last batch, {local_time(ended.at)}: ", MUTED), ended.text))
 
-    def show_output(self, title: str, rows: list[TextRow], follow: bool = False) -> None:
-        self.output.border_title = line(title)
-        self._show_part(self.output, bool(rows))
-        self.set_class(bool(rows), "-with-output")
+    def show_live(self, rows: list[TextRow]) -> None:
+        self._frame_output("At the gate", bool(rows))
+        self._stored = None
         if rows is self.output.rows:
             self.output.grew()
-        elif follow or rows != self.output.rows:
+        else:
             self.output.show(rows, follow=True)
+
+    def show_stored(self, stored: "Output | None") -> None:
+        self._frame_output("The check's output", bool(stored and stored.rows))
+        if stored is not self._stored or stored is None:
+            self._stored = stored
+            self.output.show(stored.rows if stored else [], follow=True)
+            self.call_after_refresh(self._show_failure)
+
+    def go_to_output(self) -> None:
+        if self.output.display:
+            self.output.focus()
+            self._show_failure()
+
+    def on_show(self) -> None:
+        self.call_after_refresh(self._show_failure)
+
+    def _show_failure(self) -> None:
+        if self._stored and self._stored.failure is not None:
+            self.output.go_to(self._stored.failure, above=1)
+
+    def _frame_output(self, title: str, shown: bool) -> None:
+        self.output.border_title = line(title)
+        self._show_part(self.output, shown)
+        self.set_class(shown, "-with-output")
 
     def _show_part(self, part: Widget, shown: bool) -> None:
         if not shown and part.has_focus:

@@ -15,9 +15,15 @@ _SENT_CHARACTERS = 4000
 
 
 def why_not_comment(app: "WorkPane") -> str | None:
-    if reason := needs.open_change(app):
-        return reason
-    return None if app.shown.scope.kind == "whole" else "Comments go on the whole change. Press Esc."
+    reason = needs.open_change(app) or needs.diff(app)
+    return reason or (None if app.shown.scope.kind == "new" else needs.whole_change(app))
+
+
+def select(app: "WorkPane") -> None:
+    view = app.change_tab.view
+    view.select_from(view.cursor if view.anchor_row is None else None)
+    if view.anchor_row is not None:
+        app.say(f"Move to the other end, then press {app.key_of('work.comment')}.", MUTED)
 
 
 def comment(app: "WorkPane") -> None:
@@ -25,27 +31,41 @@ def comment(app: "WorkPane") -> None:
 
     data, view = app.shown, app.change_tab.view
     row, file = view.current, view.file
-    if row and row.remark and row.remark.line:
-        number, old_side = row.remark.line, row.remark.old_side
-    elif row and row.kind in CODE:
-        number, old_side = row.new or row.old or 0, row.new is None
+    code = [each for each in (view.rows[at] for at in view.selected) if each.kind in CODE]
+    if row and row.remark and row.remark.line and not code:
+        first, last, old_side = row.remark.first, row.remark.line, row.remark.old_side
+    elif code and row and {each.file for each in code} == {row.file}:
+        old_side = not any(each.new for each in code)
+        numbers = [number for each in code if (number := each.old if old_side else each.new)]
+        first, last = min(numbers) if len(set(numbers)) > 1 else 0, max(numbers)
     else:
-        app.say("Put the cursor on a line of code first.", WARN)
+        app.say("Select lines of one file." if code else "Put the cursor on a line of code first.", WARN)
         return
-    assert file
-    place = (file.path, number, old_side)
-    earlier = next((it.text for it in data.comments if (it.path, it.line, it.old_side) == place), "")
+    if old_side and (reason := needs.whole_change(app)):
+        app.say(reason, WARN)
+        return
+    assert file and row
+    there = (
+        it
+        for it in data.facts.remarks.unsent
+        if (it.path, it.line, it.old_side) == (file.path, last, old_side)
+    )
+    earlier = next(there, None)
+    first = earlier.first if earlier and view.anchor_row is None else first
 
     def save(words: str) -> None:
-        work = partial(set_comment, app.office, data.task, file.path, number, words, old_side)
+        view.select_from(None)
+        work = partial(set_comment, app.office, data.task, file.path, last, words, old_side, first)
         kept = f"Kept. {app.key_of('work.send_back')} sends your comments to the agent."
         app.perform("Saving", work, kept if words.strip() else "The comment is removed.")
 
     app.ask(
-        f"Comment on {file.path}:{number}",
+        f"Comment on {file.path}:{f'{first}-' if first else ''}{last}",
         save,
-        message="An empty comment removes it." if earlier else line((row.text.strip()[:200], MUTED)),
-        value=earlier,
+        message="An empty comment removes it."
+        if earlier
+        else line(((code or [row])[0].text.strip()[:200], MUTED)),
+        value=earlier.text if earlier else "",
         multiline=True,
         allow_empty=bool(earlier),
     )

@@ -1,4 +1,4 @@
-"""Asking the keeper for a check, a review or a landing. Each stores a request and returns."""
+"""Asking the keeper for a review or a landing. Each stores a request and returns."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -35,14 +35,6 @@ def _ask(app: "WorkPane", doing: str, store: Callable[[], Sequence["Request | Ou
         app.asked.add(asked)
 
     app.perform(doing, work, stored, refused)
-
-
-def check(app: "WorkPane") -> None:
-    from office.keeper.asking import ask_check
-
-    task = app.chosen
-    app.tabs.show("merge")
-    _ask(app, "Asking", lambda: [ask_check(app.office, task, again=True)], f"{task.key} is checked again.")
 
 
 def review(app: "WorkPane") -> None:
@@ -110,24 +102,26 @@ def why_not_merge_several(app: "WorkPane") -> str | None:
 
 
 def merge_several(app: "WorkPane") -> None:
-    from panes.work.data import Offer, load_offers
-    from panes.work.dialogs import QueueDialog
+    from panes.shared.approval import ApprovalDialog, Offer, offer_of
 
-    def approved(approvals: list["Approval"]) -> None:
-        _approve(app, approvals)
+    tasks = sorted(_mergeable(app), key=lambda task: task.state is not State.READY)
+
+    def approved(offers: list[Offer]) -> None:
+        _approve(app, [offer.wish for offer in offers])
         app.tabs.show("merge")
 
-    def offer(offers: list[Offer]) -> None:
-        app.open_dialog(QueueDialog(offers), approved)
+    def show(offers: list[Offer]) -> None:
+        ready = [offer for offer in offers if offer.task.state is State.READY and not offer.plan.refusal]
+        app.open_dialog(ApprovalDialog(offers, ready), approved)
 
-    app.perform("Looking", partial(load_offers, app.office, _mergeable(app)), offer)
+    app.perform("Looking", lambda: [offer_of(app.office, task) for task in tasks], show)
 
 
 def why_not_withdraw(app: "WorkPane") -> str | None:
     if reason := app.why_no_task():
         return reason
     task = app.chosen
-    asked = task.place or app.asked.waits_for(task) or (app.data and app.data.requests)
+    asked = task.place or app.asked.waits_for(task) or (app.data and app.data.facts.requests)
     return None if asked else f"Nothing was asked for {task.key}, and it is not in the queue."
 
 
@@ -167,30 +161,6 @@ def toggle_reviews_ahead(app: "WorkPane") -> None:
         "Each finished change is then reviewed as soon as it has passed its check, those that wait now too. "
         "That costs tokens, also for a change that you never merge.",
         partial(switch, "review", "Finished changes are checked and reviewed ahead."),
-    )
-
-
-def toggle_landing_by_itself(app: "WorkPane") -> None:
-    from office.keeper import life
-    from office.tasks.filing import edit
-
-    task = app.chosen
-
-    def switch(land: str, said: str) -> None:
-        def work() -> None:
-            edit(app.office, task, land=land)
-            life.start(app.office)
-
-        app.perform("Saving", work, said)
-
-    if task.land == "auto":
-        switch("ask", f"{task.key} lands only when you approve it.")
-        return
-    app.confirm(
-        f"Let {task.key} land by itself?",
-        "It lands unread once its check has passed and its review, which costs tokens, does not block. "
-        "If it touches .harness/ or existing tests, it still waits for you.",
-        partial(switch, "auto", f"{task.key} lands by itself once it has passed."),
     )
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from panes.work.app import WorkPane
 
 Stop = Literal["hunk", "file", "remark"]
+Part = Literal["new", "uncommitted", "conflicts"]
 
 
 def why_not_choose_task(app: "WorkPane") -> str | None:
@@ -38,6 +39,20 @@ def jump(app: "WorkPane", to: Stop, step: int) -> None:
     app.tabs.show("change")
     if not view.jump(stops, step, above):
         app.say(f"There is no {what} {'below' if step > 0 else 'above'}.", MUTED)
+
+
+def choose_file(app: "WorkPane") -> None:
+    view = app.change_tab.view
+
+    def go(at: int) -> None:
+        app.tabs.show("change")
+        view.go_to(view.diff.find(diff.files[at].path, diff.rows[diff.file_rows[at]]) or 0, above=0)
+
+    diff, choices = view.diff, []
+    for at, file in enumerate(diff.files):
+        letter, path, size = app.change_tab.file_cells(file, room=50)
+        choices.append(Choice(at, line(letter, " ", size), path))
+    app.pick("Files", choices, go, current=view.current.file if view.current else None)
 
 
 def can_open(app: "WorkPane") -> bool:
@@ -72,8 +87,10 @@ def choose_part(app: "WorkPane") -> None:
     data = app.shown
     change = data.change
     choices: list[Choice[Scope] | Heading] = [Choice(Scope(), "all", "the whole change")]
-    if data.looked_before:
+    if data.facts.looked_before:
         choices.append(Choice(Scope("new"), "new", "what changed since you last looked"))
+    if change.conflicts:
+        choices.append(Choice(Scope("conflicts"), "conflicts", f"with {change.base}"))
     if change.uncommitted:
         choices.append(Choice(Scope("uncommitted"), "uncommitted", counted(len(change.uncommitted), "file")))
     choices += (
@@ -85,10 +102,10 @@ def choose_part(app: "WorkPane") -> None:
 def why_not_since(app: "WorkPane") -> str | None:
     if reason := needs.open_change(app):
         return reason
-    return None if app.shown.looked_before else "You looked at no earlier state of it."
+    return None if app.shown.facts.looked_before else "You looked at no earlier state of it."
 
 
-def toggle_part(app: "WorkPane", kind: Literal["new", "uncommitted"]) -> None:
+def toggle_part(app: "WorkPane", kind: Part) -> None:
     from office.landing.views import Scope
 
     app.set_scope(Scope() if app.shown.scope.kind == kind else Scope(kind))

@@ -24,7 +24,23 @@ def open_change(app: "WorkPane") -> str | None:
 
 
 def diff(app: "WorkPane") -> str | None:
-    return change(app) or (None if app.change_tab.view.rows else "There is no diff.")
+    return change(app) or (None if app.change_tab.view.diff.files else "There is no diff.")
+
+
+def whole_change(app: "WorkPane") -> str | None:
+    return change(app) or (
+        None if app.shown.scope.kind == "whole" else "That needs the whole change. Press Esc."
+    )
+
+
+def conflicts(app: "WorkPane") -> str | None:
+    if app.data and not app.data.change.conflicts:
+        return f"{app.data.task.key} has no conflict with {app.data.change.base}."
+    return change(app)
+
+
+def tried(app: "WorkPane") -> bool:
+    return app.data is not None and app.data.task.id in app.data.previews
 
 
 def worktree(app: "WorkPane") -> str | None:
