@@ -339,11 +339,11 @@ class LineView(ScrollView, Generic[R], can_focus=True):
 
 
 def _breaks(text: str, width: int) -> Iterator[int]:
-    """Where code or a log wraps: between words unless that wastes half a row, and with every space kept."""
+    """Where code or a log wraps: between words unless one fills most of a row, and with every space kept."""
     start = 0
     while len(fitting := chop_cells(text[start : start + 4 * width], width)[0]) < len(text) - start:
         inside_word = (text[start + len(fitting)] + fitting[-1]).replace("_", "a").isalnum()
-        found = _LAST_BREAK.match(fitting, len(fitting) // 2) if inside_word else None
+        found = _LAST_BREAK.match(fitting, len(fitting) // 5) if inside_word else None
         yield (start := start + (found.end() if found else len(fitting)))
 
 

@@ -108,7 +108,8 @@ class WorkPane(PaneApp):
             "review": self.review_tab,
             "merge": self.merge_tab.facts,
         }
-        self.main_screen.set_focus(first[self.tabs.active])
+        if not self.merge_tab.output.has_focus:
+            self.main_screen.set_focus(first[self.tabs.active])
         if self.tabs.active == "merge":  # Edits in the user's own checkout can stand in the way of a merge.
             self.load(anew=True)
         self._show_output()

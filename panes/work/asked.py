@@ -17,16 +17,12 @@ class Asked:
         self._app = app
         self._open: dict[str, Request] = {}
         self._batches: dict[str, list[Outcome]] = {}
-        self._approving: set[str] = set()
+        self.approving: set[str] = set()  # The keys of tasks whose requests are still being stored.
         self._timer = app.set_interval(_LOOK_SECONDS, self._look, pause=True)
-
-    def approving(self, keys: Iterable[str]) -> None:
-        """Their requests are about to be stored. No snapshot shows that yet."""
-        self._approving = set(keys)
 
     def just_approved(self, task: "Task") -> bool:
         landing = (request for request in self._open.values() if request.kind == "land")
-        return task.key in self._approving or any(request.task_id == task.id for request in landing)
+        return task.key in self.approving or any(request.task_id == task.id for request in landing)
 
     def waits_for(self, task: "Task") -> bool:
         return any(request.task_id == task.id for request in self._open.values())
@@ -35,7 +31,6 @@ class Asked:
         from office.records.requests import Outcome, Request
 
         self._open |= {each.id: each for each in asked if isinstance(each, Request)}
-        self._approving -= {(each.request if isinstance(each, Outcome) else each).key for each in asked}
         self._timer.resume()
         refused = [each for each in asked if isinstance(each, Outcome)]
         self._say([(each, None) for each in refused])

@@ -13,7 +13,7 @@ from panes.shared.containers import Page
 from panes.shared.dialogs import Dialog
 from panes.shared.keys import key
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import MUTED, line, lines, text
+from panes.shared.look import MUTED, WARN, line, lines, text
 from panes.work.render_gate import plan_rows
 
 if TYPE_CHECKING:
@@ -47,12 +47,12 @@ class MergeDialog(Dialog[list[Approval]]):
         key("merge.no", "n", "No", "Leave everything as it is.", action="back"),
     ]
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, overlaps: Sequence[str]) -> None:
         branch, base = plan.change.branch, plan.change.base
         pushing = f"Push {branch} for a pull request into {base}?"
         super().__init__(pushing if plan.pull_request else f"Merge {branch} into {base}?")
         self._plan, self._squash, self._message = plan, plan.squash, plan.message
-        self._page = Page()
+        self._overlaps, self._page = overlaps, Page()
 
     def body(self) -> Iterable[Widget]:
         self._show()
@@ -60,6 +60,10 @@ class MergeDialog(Dialog[list[Approval]]):
 
     def _show(self) -> None:
         rows = plan_rows(self._plan)
+        if self._overlaps:
+            rows += labelled(
+                "warning", f"It conflicts with {', '.join(self._overlaps)}, not landed yet.", WARN
+            )
         rows += labelled("lands as", "one commit, squashed" if self._squash else "its own commits, rebased")
         rows += labelled("message", self._message, MUTED) if self._squash else []
         self._page.show(_hanging(rows, min(_WIDTH, self.app.size.width) - 7))

@@ -98,7 +98,7 @@ class DiffView(LineView[DiffRow]):
         half = (width - 1) // 2
         old, new = row.left or (row if row.old else None), row if row.new else None
         lefts = self._code_lines(old, (old.old,), half, chosen) if old else []
-        rights = self._code_lines(new, (new.new,), width - half - 1, chosen) if new else []
+        rights = self._code_lines(new, (new.new,), half, chosen) if new else []
         halves = zip_longest(lefts, rights, fillvalue=Content(""))
         return [line(fitted(left, half), ("│", MUTED), right) for left, right in halves], ""
 

@@ -64,7 +64,7 @@ DECIDING = [
         "Merge",
         "Approve this commit, and go on to the next change that is ready.",
         gate.merge,
-        why_not=needs.allowed("merge"),
+        why_not=gate.why_not_merge,
         footer=_AWAITS_A_VERDICT,
     ),
     action(
@@ -81,7 +81,7 @@ DECIDING = [
         "Send back",
         "Send conflicts, a failed check, findings and comments to the agent.",
         feedback.send_back,
-        why_not=needs.allowed("send-back"),
+        why_not=lambda app: needs.allowed("send-back")(app) or needs.change(app),
         footer=_wants_sending,
     ),
     action(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from panes.work.data import View
 
 _TITLE_IN_HEADER = 36  # A longer one may be cut there.
-_LINE = 70  # Characters that count as one line.
+_LINE = 62  # Characters that count as one line.
 
 
 class Words(NamedTuple):
@@ -46,7 +46,9 @@ def lead_rows(task: Task, plan: Plan, output: Output, view: "View") -> list[Text
         rows += labelled("agent", _shortened(words.closing, most))
     if plan.failed_check:
         first = max(0, len(output.rows) - 3) if output.failure is None else output.failure
-        printed = [row.text for row in output.rows[first : first + 40] if row.text.strip()][: most or 40]
+        printed = [row.text for row in output.rows[first : first + 40] if re.search(r"[^\W_]", row.text)][
+            : most or 40
+        ]
         rows += labelled("check", "\n".join(printed) or "failed, and printed nothing", BAD)
     elif plan.run and task.state not in (State.READY, State.WAITING):  # Their reason says it.
         rows += labelled("check", result_words(plan.run, plan.change), GOOD)

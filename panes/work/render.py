@@ -13,6 +13,7 @@ from office.gate.review import ReviewStatus, details, summary
 from office.gate.sensitive import grouped
 from office.git.changes import listed
 from office.landing.receipt import merged_words
+from office.status.actions import why_not
 from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
@@ -25,28 +26,45 @@ if TYPE_CHECKING:
 
 KeyOf = Callable[[str], str]
 BLANK = TextRow("")
+# By a refusal's code: the keys that lead on, and to what.
 _NEXT_STEPS = {
-    "check-failed": "Press {send_back} to send it back, or {shell} for a shell in its worktree.",
-    "conflict": "Press {send_back} to send it back, or {resolve} to resolve it in your editor.",
-    "dirty": "Press {commit} to commit them, or {send_back} to send the task back.",
-    "unconfirmed": "Press {accept} to accept it, or to leave it out.",
-    "review-blocked": "Press {send_back} to send it back, or {override} to override with a reason.",
+    "check-failed": {"send_back": "to send it back", "check": "to check again", "shell": "for a shell"},
+    "conflict": {"send_back": "to send it back", "resolve": "to resolve it in your editor"},
+    "dirty": {"commit": "to commit them", "send_back": "to send the task back"},
+    "unconfirmed": {"accept": "to accept it, or to leave it out"},
+    "review-blocked": {"send_back": "to send it back", "override": "to override with a reason"},
 }
 
 
-def with_keys(error: OfficeError, key_of: KeyOf) -> OfficeError:
+def next_step(code: str, task: Task, key_of: KeyOf) -> str:
+    steps = (
+        pair for pair in _NEXT_STEPS[code].items() if pair[0] != "send_back" or not why_not(task, "send-back")
+    )
+    return f"Press {', or '.join(key_of(f'work.{name}') + ' ' + does for name, does in steps)}."
+
+
+def with_keys(error: OfficeError, task: Task, key_of: KeyOf) -> OfficeError:
     """The same refusal, with this pane's keys as the next step in place of commands."""
-    step = _NEXT_STEPS.get(error.code)
     others_first = "office sync" in error.fix or (
         error.code == "dirty" and "--commit-leftovers" not in error.fix
     )
-    if not step or others_first:
+    if error.code not in _NEXT_STEPS or others_first:
         return error
-    keys = {
-        name: key_of(f"work.{name}")
-        for name in ("send_back", "shell", "commit", "override", "accept", "resolve")
-    }
-    return OfficeError(error.code, error.message, step.format(**keys))
+    return OfficeError(error.code, error.message, next_step(error.code, task, key_of))
+
+
+def to_be_sent(data: "Data") -> Content:
+    """In short, what a send-back tells the agent."""
+    change, remarks = data.change, data.facts.remarks
+    parts = [
+        *["the conflict"] * bool(change.conflicts),
+        *["the uncommitted files"] * bool(change.uncommitted),
+        *["the failed check"] * bool(data.plan.failed_check),
+        *[counted(len(remarks.findings), "finding")] * bool(remarks.findings),
+        *[counted(len(remarks.unsent), "comment")] * bool(remarks.unsent),
+    ]
+    told = f"It is told of {', '.join(parts) or 'the state of its worktree'}. This costs a run."
+    return lines([told, *(line((f"{it.path}:{it.line} ", MUTED), it.text[:200]) for it in remarks.unsent)])
 
 
 def review_style(status: ReviewStatus) -> str:
@@ -166,7 +184,7 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
         by = f" by {review.reviewer}" if review.reviewer else ""
         rows += labelled("read", f"{review.commit[:12]}{by}, {local_time(review.reviewed_at)}")
     if not data.change.receipt:
-        rows += labelled("merge", _consequence(status, key_of))
+        rows += labelled("merge", _consequence(status, data.task, key_of))
         rows += labelled("", again, MUTED) if status.wants_reading else []
     if review and status.stale:
         found = [Remark(it.path, it.start_line, it.severity, it.text, MUTED) for it in review.findings]
@@ -193,8 +211,7 @@ def foreign_review_rows(task: Task, key_of: KeyOf) -> list[TextRow]:
     ]
 
 
-def _consequence(status: ReviewStatus, key_of: KeyOf) -> str:
+def _consequence(status: ReviewStatus, task: Task, key_of: KeyOf) -> str:
     if status.blocks:
-        back, override = key_of("work.send_back"), key_of("work.override")
-        return f"blocked; {back} sends it back, {override} overrides with a reason"
+        return f"blocked. {next_step('review-blocked', task, key_of)}"
     return "reviews it first" if status.wants_reading else "not blocked by this review"

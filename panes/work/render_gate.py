@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from office.base.text import counted
 from office.gate.review import summary
 from office.landing.outcomes import batch_words, outcome_lines
-from office.landing.plan import Plan
+from office.landing.plan import Plan, result_words
 from office.landing.receipt import receipt_lines
 from office.records.landing import Receipt, Review
 from office.records.requests import Outcome
@@ -16,7 +16,7 @@ from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
 from panes.shared.look import BAD, GOOD, INFO, MUTED, WARN
 from panes.shared.states import LOOKS
-from panes.work.render import KeyOf, review_style, with_keys
+from panes.work.render import KeyOf, next_step, review_style, with_keys
 
 if TYPE_CHECKING:
     from panes.work.data import Data
@@ -49,10 +49,14 @@ def plan_rows(plan: Plan) -> list[TextRow]:
     size = f"{counted(len(change.commits), 'commit')}, {counted(len(change.files), 'file')}"
     first = ["the check"] * bool(plan.run is None and (plan.check or plan.verify))
     first += ["a review, which costs tokens"] * plan.review.wants_reading
+    said = plan.lines()
+    if plan.run:  # The result leads.
+        result = result_words(plan.run, plan.change)
+        said.sort(key=lambda words: not words.endswith(result))
     return [
+        *_aligned(said, styles, plan.warnings),
         *labelled("commit", f"{change.tip[:12]} ({size}){', to be signed' * plan.sign}"),
-        *_aligned(plan.lines(), styles, plan.warnings),
-        *(labelled("first", " and ".join(first)) if first else []),
+        *(labelled("to come", " and ".join(first)) if first else []),
     ]
 
 
@@ -60,17 +64,15 @@ def merge_rows(data: "Data", key_of: KeyOf) -> list[TextRow]:
     plan, task = data.plan, data.task
     if plan.change.receipt:
         return _receipt_rows(plan.change.receipt)
-    state = f"{task.state.value}: {task.reason}" if task.reason else task.state.value
-    rows = labelled("state", state, LOOKS[task.state][1])
+    rows = labelled("state", task.reason or task.state.value, LOOKS[task.state][1])
     if task.place:
         rows += labelled("next", f"Nothing to do. {key_of('work.cancel')} takes it out of the queue.")
     elif plan.refusal:
-        refusal = with_keys(plan.refusal, key_of)
+        refusal = with_keys(plan.refusal, task, key_of)
         style = MUTED if refusal.code in ("nothing-to-merge", "run-live") else ""
         rows += labelled("next", f"{refusal.message} {refusal.fix}", style)
     elif task.state is State.CHECK_FAILED:
-        back, again = key_of("work.send_back"), key_of("work.check")
-        rows += labelled("next", f"Press {back} to send it back, or {again} to check again.")
+        rows += labelled("next", next_step("check-failed", task, key_of))
     elif not why_not(task, "merge"):
         rows += labelled("next", f"Press {key_of('work.merge')} to approve it.")
     if proposal := data.facts.pull_request:
@@ -78,7 +80,8 @@ def merge_rows(data: "Data", key_of: KeyOf) -> list[TextRow]:
     if undone := data.facts.undone:
         how = "moving the base back" if undone.how == "moved" else f"the revert {undone.commit[:12]}"
         rows += labelled("undone", f"an earlier landing was taken back by {how}", WARN)
-    return rows + (plan_rows(plan) if plan.change.commits else [])
+    more = plan_rows(plan) if plan.change.commits else []
+    return rows + [row for row in more if row.text != task.reason]
 
 
 def _receipt_rows(receipt: Receipt) -> list[TextRow]:

@@ -68,6 +68,8 @@ class ChangeTab(Vertical):
         super().__init__(self.summary, Container(lists, self.view, id="reading"), id="change")
 
     def show_tasks(self, tasks: Sequence["Task"], chosen: "Task | None") -> None:
+        longest = max((len(task.key) for task in tasks), default=0)
+        self.tasks.columns = [Column(width=longest), *self.tasks.columns[1:]]
         self.tasks.show(task for task in tasks if task.tip or task.merged or task is chosen)
         if chosen:
             self.tasks.move_to(chosen.id)
@@ -202,8 +204,8 @@ class MergeTab(Vertical):
 
     def go_to_output(self) -> None:
         if self.output.display:
-            self.output.focus()
-            self._show_failure()
+            self.screen.set_focus(self.output)
+            self.call_after_refresh(self._show_failure)
 
     def on_show(self) -> None:
         self.call_after_refresh(self._show_failure)

@@ -10,12 +10,16 @@ from panes.shared.frame import Frame
 from panes.shared.keys import MOVE_KEYS, spelled
 from panes.shared.states import LOOKS
 from panes.shared.text_box import TextBox
+from panes.work.keys import DECIDING, IN_THE_WORKTREE, READING
 from tests.support.sandbox import ROOT
 
 TABLES = [
     ("README", [*MOVE_KEYS, *Frame.BINDINGS, *PaneApp.BINDINGS]),
     ("README", TextBox.BINDINGS),
     ("board", BoardPane.BINDINGS),
+    ("work", DECIDING),
+    ("work", READING),
+    ("work", IN_THE_WORKTREE),
     ("new", NewPane.BINDINGS),
 ]
 

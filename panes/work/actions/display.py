@@ -62,4 +62,4 @@ def why_not_show_output(app: "WorkPane") -> str | None:
 
 def show_output(app: "WorkPane") -> None:
     app.tabs.show("merge")
-    app.call_after_refresh(app.merge_tab.go_to_output)
+    app.merge_tab.go_to_output()

@@ -4,14 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, WARN, line, text
+from panes.shared.look import MUTED, WARN, line
 from panes.work.actions import needs
 from panes.work.diff_rows import CODE
 
 if TYPE_CHECKING:
     from panes.work.app import WorkPane
-
-_SENT_CHARACTERS = 4000
 
 
 def why_not_comment(app: "WorkPane") -> str | None:
@@ -74,14 +72,15 @@ def comment(app: "WorkPane") -> None:
 def send_back(app: "WorkPane") -> None:
     from office.landing import send_back
     from panes.shared.sending import send_text
+    from panes.work.render import to_be_sent
 
-    task = app.chosen
+    task, data = app.chosen, app.shown
 
     def offer(found: str) -> None:
         send_text(
             app,
             f"Send {task.key} back to {task.assignee}" + ": add your own words, if any" * bool(found),
-            text(found[:_SENT_CHARACTERS], MUTED) if found else "Say what should change.",
+            to_be_sent(data) if found else "Say what should change. This costs a run.",
             partial(send_back.send_back, app.office, task),
             f"{task.key} is sent back to {task.assignee}.",
             allow_empty=bool(found),

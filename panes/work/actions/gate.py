@@ -18,7 +18,12 @@ if TYPE_CHECKING:
     from panes.work.dialogs import Approval
 
 
-def _ask(app: "WorkPane", doing: str, store: Callable[[], Sequence["Request | Outcome"]], said: str) -> None:
+def _ask(
+    app: "WorkPane",
+    store: Callable[[], Sequence["Request | Outcome"]],
+    said: str,
+    approving: Sequence[str] = (),
+) -> None:
     def work() -> Sequence["Request | Outcome"]:
         from office.keeper import life
 
@@ -27,14 +32,16 @@ def _ask(app: "WorkPane", doing: str, store: Callable[[], Sequence["Request | Ou
         return asked
 
     def refused(error: OfficeError) -> None:
-        app.asked.approving([])
+        app.asked.approving.difference_update(approving)
         app.fail(error)
 
     def stored(asked: Sequence["Request | Outcome"]) -> None:
+        app.asked.approving.difference_update(approving)
         app.say(said, MUTED)
         app.asked.add(asked)
 
-    app.perform(doing, work, stored, refused)
+    app.asked.approving.update(approving)
+    app.perform(f"Approving {', '.join(approving)}" if approving else "Asking", work, stored, refused)
 
 
 def review(app: "WorkPane") -> None:
@@ -42,7 +49,14 @@ def review(app: "WorkPane") -> None:
 
     task = app.chosen
     app.tabs.show("review")
-    _ask(app, "Asking", lambda: [ask_review(app.office, task)], f"Reviewing {task.key}…")
+    _ask(app, lambda: [ask_review(app.office, task)], f"Reviewing {task.key}…")
+
+
+def why_not_merge(app: "WorkPane") -> str | None:
+    """Not while it loads: a key that is pressed twice must not approve the next change unseen."""
+    if reason := needs.allowed("merge")(app) or needs.change(app):
+        return reason
+    return f"{app.chosen.key} is in the queue already." if app.asked.just_approved(app.chosen) else None
 
 
 def merge(app: "WorkPane") -> None:
@@ -58,12 +72,12 @@ def merge(app: "WorkPane") -> None:
 
     def offer(plan: "Plan") -> None:
         if plan.refusal:
-            raise with_keys(plan.refusal, app.key_of)
-        app.open_dialog(MergeDialog(plan), approved)
+            raise with_keys(plan.refusal, task, app.key_of)
+        app.open_dialog(MergeDialog(plan, task.overlaps), approved)
 
-    if app.data and not app.data.plan.refusal:
-        offer(app.data.plan)  # At once, so that a `y` typed ahead finds the dialog.
-    else:
+    if not app.shown.plan.refusal:
+        offer(app.shown.plan)  # At once, so that a `y` typed ahead finds the dialog.
+    else:  # What was in the way may just have gone.
         app.perform("Looking", partial(plan_merge, app.office, task), offer)
 
 
@@ -72,8 +86,7 @@ def _approve(app: "WorkPane", approvals: list["Approval"]) -> None:
 
     keys = [key for key, _ in approvals]
     said = f"{', '.join(keys)} {'is' if len(keys) == 1 else 'are'} in the queue."
-    app.asked.approving(keys)
-    _ask(app, "Approving", partial(approve, app.office, approvals), said)
+    _ask(app, partial(approve, app.office, approvals), said, keys)
 
 
 def _move_on(app: "WorkPane", approved: "Task") -> None:

@@ -1,18 +1,26 @@
+import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.color import Color, ColorSystem
 
 from office.gate.log import Line
 from office.git import changes
+from office.git.changes import Line as DiffLine
 from office.git.repo import Repo
 from panes.shared.frame import Frame
 from panes.shared.look import BAD, SPECIAL, WARN
+from panes.work.check_output import first_failure
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
-from panes.work.diff_rows import Remark, flatten, line_now
+from panes.work.diff_rows import Remark, flatten
 from panes.work.diff_view import DiffView
 from panes.work.gate_log import GateLog, Heard, output_rows
+from panes.work.pairing import runs
+from panes.work.remarks import line_now
+from panes.work.tints import tint_of
 from tests.support.panes import drive
 
 OLD = [f"line {number}" for number in range(1, 41)]
@@ -20,10 +28,10 @@ OLD = [f"line {number}" for number in range(1, 41)]
 
 @pytest.fixture
 def diff_of(sandbox):
-    def between(old, new):
+    def between(old, new, context=3):
         folder = sandbox.repo(files=old)
         sandbox.commit(folder, new)
-        return changes.diff(Repo(folder), "HEAD^", "HEAD")
+        return changes.diff(Repo(folder), "HEAD^", "HEAD", context)
 
     return between
 
@@ -38,6 +46,84 @@ def test_only_the_words_that_differ_are_marked():
     assert changed_words(text, "import os") == []
 
 
+def changed(removed, added):
+    olds = [DiffLine("removed", at, None, text) for at, text in enumerate(removed, 1)]
+    return olds + [DiffLine("added", None, at, text) for at, text in enumerate(added, 1)]
+
+
+def test_a_line_is_compared_only_with_the_one_that_it_became():
+    lines = changed(
+        ["x = load(a)", "return parse(text)"], ["if not text:", "y = go(b)", "return parse(text, 1)"]
+    )
+    [run] = runs(lines)
+    assert [(old.text, new.text) for old, new, alike in run if alike] == [
+        ("return parse(text)", "return parse(text, 1)")
+    ]
+
+
+@given(*[st.lists(st.text("ab c", max_size=5), max_size=6)] * 2)
+def test_pairing_keeps_every_line_once_and_in_order(removed, added):
+    pairs = [pair for run in runs(changed(removed, added)) for pair in run]
+    assert [pair.old.text for pair in pairs if pair.old] == removed
+    assert [pair.new.text for pair in pairs if pair.new] == added
+
+
+@pytest.mark.parametrize("dark", [True, False])
+@pytest.mark.parametrize("depth", ["truecolor", "256", "standard"])
+@pytest.mark.parametrize(("kind", "channel"), [("removed", 0), ("added", 1)])
+def test_red_and_green_survive_every_colour_depth(dark, depth, kind, channel):
+    app = SimpleNamespace(
+        current_theme=SimpleNamespace(ansi=False, dark=dark), console=SimpleNamespace(color_system=depth)
+    )
+    tint, system = tint_of(app, kind), {"256": ColorSystem.EIGHT_BIT, "standard": ColorSystem.STANDARD}
+    styles = [tint.line, tint.words] if tint.keeps_syntax else [tint.line]
+    shown = [
+        Color.parse(it.removeprefix("on ")).downgrade(system.get(depth, ColorSystem.TRUECOLOR))
+        for it in styles
+    ]
+    for rgb in (list(colour.get_truecolor()) for colour in shown):
+        assert rgb.pop(channel) > max(rgb) + 25
+    assert len({colour.get_truecolor() for colour in shown}) == len(styles)
+
+
+@pytest.mark.parametrize(
+    ("printed", "first"),
+    [
+        (
+            "test_error_page PASSED\na.py::test_b FAILED\n=== FAILURES ===\n____ test_b ____\nE  no",
+            "____ test_b ____",
+        ),
+        ("ok  \tshop/a\n--- FAIL: TestCart (0.00s)\nFAIL\tshop/b", "--- FAIL: TestCart (0.00s)"),
+        ("0 errors so far\n\x1b[31merror[E0308]: mismatched types\x1b[0m", "error[E0308]: mismatched types"),
+        ("building\nmake: *** [test] Error 1", "make: *** [test] Error 1"),
+        ("all is quiet", None),
+    ],
+)
+def test_the_first_failure_is_found(printed, first):
+    rows = output_rows(printed)
+    assert (None if (at := first_failure(rows)) is None else rows[at].text) == first
+
+
+class Viewer(Frame):
+    CSS_PATH = "../../../panes/work/work.tcss"
+
+    def body(self):
+        yield DiffView()
+
+
+async def test_code_wraps_between_words_and_both_halves_are_searched(diff_of):
+    words = " ".join(f"argument_{number}" for number in range(12))
+    files = diff_of({"a": "kept\nold name here\n"}, {"a": f"kept\nnew name here\n{words}\n"})
+    async with drive(Viewer()) as pane:
+        view = pane.app.query_one(DiffView)
+        for side_by_side in (False, True):
+            view.show_diff(flatten(files, side_by_side=side_by_side), "")
+            await pane.see(*(f"argument_{number} " for number in range(12)))
+        await pane.see(re.compile(r"2 - old name here +│2 \+ new name here"))
+        view.set_filter("old name")
+        assert view.current.text == "new name here"
+
+
 def test_a_string_of_several_lines_is_coloured_throughout():
     spans = syntax_spans(lexer_for("src/app.py"), ['x = """', "if inside", '"""', "if x: pass"])
     assert {span.style for span in spans[1]} == {WARN}
@@ -47,7 +133,7 @@ def test_a_string_of_several_lines_is_coloured_throughout():
 
 def test_a_line_is_followed_through_a_rebase(diff_of):
     new = ["top", "top too", *OLD[:9], *OLD[12:30], "middle", *OLD[30:]]
-    hunks = diff_of({"a": joined(OLD)}, {"a": joined(new)})[0].hunks
+    hunks = diff_of({"a": joined(OLD)}, {"a": joined(new)}, 0)[0].hunks
     for number, line in enumerate(OLD, 1):
         assert line not in new or new[line_now(hunks, number) - 1] == line
     assert line_now(hunks, 0) == 0
@@ -77,12 +163,6 @@ def test_no_part_of_a_very_long_line_is_hidden(diff_of):
 
 @pytest.mark.parametrize("theme", ["office-dark", "office-light", "ansi-dark"])
 async def test_a_large_diff_is_coloured_only_where_it_is_seen(diff_of, theme):
-    class Viewer(Frame):
-        CSS_PATH = "../../../panes/work/work.tcss"
-
-        def body(self):
-            yield DiffView()
-
     new = "".join(f"if value_{number}: pass\n" for number in range(50_000))
     diff = flatten(diff_of({"a.py": "if other_0: pass\n"}, {"a.py": new}))
     async with drive(Viewer()) as pane:
@@ -91,7 +171,10 @@ async def test_a_large_diff_is_coloured_only_where_it_is_seen(diff_of, theme):
         view.show_diff(diff, "")
         await pane.see("+ if value_0: pass")
         segments = {segment.text.strip(): segment.style for segment in view.render_line(3)}
-        assert segments["if"].color != segments["value_0"].color
+        if theme == "ansi-dark":  # It has no shades for a background, so the line itself is green.
+            assert segments["if"].color.number == segments["value_0"].color.number == 2
+        else:
+            assert segments["if"].color != segments["value_0"].color
         assert segments["value_0"] != segments[":"]
         await pane.press("G")
         await pane.see("50000 + if value_49999: pass")

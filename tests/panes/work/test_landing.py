@@ -57,12 +57,14 @@ async def test_findings_and_comments_go_back_to_the_agent(model, office, sandbox
     model.script(*finish({"app.py": "import os\nx = 1\n"}))
     model.script(*finish({"app.py": "import os\nx = 1\nprint(x)\n"}, "Use x"), when="sent back")
     reviews.finds(model, reviews.finding("app.py", "x = 1", "x is [never] used"))
-    task = file_task(office, Draft(title="Add the app"))
+    task = file_task(office, Draft(title="Add the app", description="Keep it short"))
     choose(office, task.id)
     async with open_pane("work", office) as pane:
-        await pane.see("ready to merge", "+ x = 1")
+        await pane.see(
+            "ready to merge", "+ x = 1", re.compile("task +Keep it short"), re.compile("agent +Do the task")
+        )
         await pane.press("v")
-        await pane.see("1 finding, 1 serious", "app.py:2", "blocked; b sends it back")
+        await pane.see("1 finding, 1 serious", "app.py:2", "blocked. Press b to send it back")
         await pane.press("G", "enter")
         await pane.see(re.compile(r"\+ x = 1 .*\n.*▌ *┃ high: x is \[never\] used"))
         await pane.press("k", "k", "c")
@@ -74,18 +76,18 @@ async def test_findings_and_comments_go_back_to_the_agent(model, office, sandbox
         assert pane.app.change_tab.view.current.text == "you: Why os?"
 
         await pane.press("m")
-        await pane.see("O to override")
+        await pane.see("O to override", "Close")
         await pane.press("escape", "b")
         await pane.see(f"Send {task.key} back to Builder")
         await pane.press("enter")
-        await pane.see("+ print(x)", "review: stale", "ready to merge")
+        await pane.see("+ print(x)", "review: stale", "ready to merge", "you, sent: Why os?")
         sent = next(request.prompt for request in model.requests if "sent back" in request.prompt)
         assert "x is [never] used" in sent and "Why os?" in sent
         assert comments(office, task) == []
         await pane.gone("a run is live")
 
         await pane.press("v")
-        await pane.see("blocked; b sends it back")
+        await pane.see("blocked. Press b to send it back")
         await pane.press("O")
         await pane.type("It is printed now")
         await pane.press("enter")
@@ -131,11 +133,13 @@ async def test_a_batch_ticks_only_what_is_ready_and_goes_on_after_a_failure(offi
     async with open_pane("work", office, WIDE) as pane:
         await pane.see(re.compile(r"Write README.md +. conflicts"), re.compile(r"bad.txt +. check failed"))
         await pane.until(lambda: pane.screen().count("ready to merge") == 5)
+        await pane.press("j")
+        await pane.settled()
         await pane.press("M")
         await pane.see(
-            re.compile(rf"✓ +{good.key} .*\+1 -0 +passed +read"),
-            re.compile(rf"✓ +{last.key} .*\+1 -0 +passed +not read"),
-            re.compile(rf"· +{bad.key} .* check failed"),
+            re.compile(rf"✓ +{good.key} .*\+1 -0 +✓ passed +read"),
+            re.compile(rf"✓ +{last.key} .*\+1 -0 +✓ passed +not read"),
+            re.compile(rf"· +{bad.key} .* failed"),
         )
         assert not pane.shows(re.compile(rf"[·✓] +{clash.key}"))
         await pane.press("G", "k", "space", "k", "k", "K", "y")
@@ -147,8 +151,8 @@ async def test_a_batch_ticks_only_what_is_ready_and_goes_on_after_a_failure(offi
         assert office.store.get(Receipt, spare.id) is None
 
         choose(office, bad.id)
-        await pane.see("Diff", "b sends back")
-        await pane.press("(")
+        await pane.see("Diff", "b Send back")
+        await pane.press("o")
         await pane.see("The base passes", "bad.txt must go")
         choose(office, spare.id)
         await pane.see("Diff", "spare.txt  +1")
@@ -175,12 +179,12 @@ async def test_a_check_is_run_again_and_a_task_is_set_to_land_by_itself(model, o
     task = change(office, "Add notes", {"notes.txt": "one\n"})
     choose(office, task.id)
     async with open_pane("work", office) as pane:
-        await pane.see("check failed", "a checks again")
+        await pane.see("check failed", "a Check")
         mended.touch()
         await pane.press("a")
-        await pane.see(f"{task.key} passed its check.", "ready to merge")
+        await pane.see("passed its check", "ready to merge")
 
-        await pane.press("H")
+        await pane.press(")", "H")
         await pane.see("That costs tokens")
         await pane.press("y")
         await pane.see(re.compile("review +clean"), "ready to merge")
@@ -189,6 +193,6 @@ async def test_a_check_is_run_again_and_a_task_is_set_to_land_by_itself(model, o
         await pane.until(lambda: office.config.gate.ahead == "check")
 
         await pane.press("I")
-        await pane.see(f"Let {task.key} land by itself?")
-        await pane.press("y")
+        await pane.see(f"Let {task.key} land without asking?")
+        await pane.press("y", ")")
         await pane.see("merged into main", ", by itself")

@@ -24,8 +24,8 @@ async def assert_looks(office, snapshot, name, *texts):
                 pictures.append(await pane.picture())
                 await pane.press(")")
             if name == "full":
-                await pane.press("M")
-                await pane.see("Merge several")
+                await pane.press("m")
+                await pane.see("into main?")
                 pictures.append(await pane.picture())
             assert "\n\n".join(pictures) == snapshot(name=f"{name}-{label}")
 
@@ -39,7 +39,10 @@ async def test_looks(office, sandbox, steady, snapshot):
     change(office, "Rename [b]it[/b] 日本語", {"README.md": "# shop\n"})
     counted = CART.replace("item.price", "item.price * item.count")
     task = change(
-        office, "Count each item", {"shop/cart.py": counted, "NEWS.md": "Totals count.\n"}, verify="make test"
+        office,
+        "Count each item",
+        {"shop/cart.py": counted, "NEWS.md": "Totals count.\n"},
+        verify="test -f NEWS.md",
     )
     sandbox.commit(office.folder, {"README.md": "# the app\n"})
     finding = Finding("shop/cart.py", 5, 5, "low", "An item without a count raises here.")
@@ -47,4 +50,4 @@ async def test_looks(office, sandbox, steady, snapshot):
     office.store.put(task.id, replace(read, skipped=[("NEWS.md", "too large")]))
     set_comment(office, task, "NEWS.md", 1, "Say since which version.")
     choose(office, task.id)
-    await assert_looks(office, snapshot, "full", "review: 1 finding", "● live")
+    await assert_looks(office, snapshot, "full", "review: 1 finding", "● live", "passed its verify command")

@@ -1,8 +1,11 @@
 import os
 import re
+from urllib.request import ProxyHandler, build_opener
 
+from office.records.previews import Preview
 from office.tasks.chosen import choose, chosen, chosen_path
 from office.tasks.filing import Draft, file_task
+from tests.support.clean import go_to
 from tests.support.panes import WIDE, open_pane
 from tests.support.tasks import change
 
@@ -35,6 +38,12 @@ async def test_a_change_is_read_by_file_hunk_commit_and_search(office, sandbox):
 
         await pane.press("]", "]")
         assert under_cursor(pane)[1].startswith("@@ -47,7")
+        assert pane.shows(re.compile(r"- line 50 +│.*\+ line fifty")) and not pane.shows("line 40")
+        await pane.press("vertical_line", "plus")
+        await pane.see(re.compile(r"- line 50 .*\n.*\+ line fifty"), "line 40")
+        await pane.press("minus")
+        await pane.gone("line 40")
+        await pane.press("g", "]", "]")
         await pane.press("}")
         assert under_cursor(pane) == ("new [name].txt", "new [name].txt")
         await pane.until(lambda: pane.app.change_tab.files.current_key == "new [name].txt")
@@ -81,15 +90,16 @@ async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
         left = (task.worktree / "left.txt").read_text()
         assert re.fullmatch(r"vim \+2 ./notes.txt port=\d+\nshell  port=\d+\nlazygit  port=\d+\n", left)
 
-        await pane.see("uncommitted: left.txt", re.compile(r"merge +. uncommitted"))
+        await pane.see("uncommitted: left.txt", re.compile(r"merge +. uncommitted"), "C Commit")
         await pane.press("w")
         await pane.see("Uncommitted", "+ lazygit")
         await pane.press("m")
-        await pane.see(f"{task.key} is uncommitted", "C commits")
+        await pane.see(f"{task.key} is uncommitted")
         await pane.press("C")
         await pane.see(f"Commit 1 file of {task.key}")
         await pane.press("enter")
         await pane.see("2 commits  2 files")
+        assert sandbox.git(task.worktree, "log", "-1", "--format=%s") == task.title
         assert sandbox.git(task.worktree, "status", "--porcelain") == ""
 
         (task.worktree / "draft.txt").write_text("unsaved\n")
@@ -105,6 +115,73 @@ async def test_the_worktree_is_opened_committed_and_discarded(office, sandbox):
         await pane.see("is removed")
         await pane.see("nothing committed yet")
         assert not task.worktree.exists() and office.repo.tip(task.branch) is None
+
+
+async def test_files_are_marked_as_viewed_and_a_range_gets_a_comment(office):
+    description = "\n".join(f"wish {number}" for number in range(1, 6))
+    task = change(office, "Add", {"a.txt": "in a\n", "b.txt": "one\ntwo\nthree\n"}, description=description)
+    choose(office, task.id)
+    async with open_pane("work", office) as pane:
+        await pane.see("+ in a", "wish 2 …")
+        await pane.press("i")
+        await pane.see("wish 5")
+        await pane.press("space")
+        await pane.see("Diff, 1 of 2 viewed", re.compile("a.txt .* viewed"))
+        assert not pane.shows("+ in a") and under_cursor(pane) == ("b.txt", "b.txt")
+
+        await pane.press("G", "V", "k", "c")
+        await pane.see("Comment on b.txt:2-3")
+        await pane.type("Both")
+        await pane.press("enter")
+        await pane.see("you, lines 2-3: Both")
+
+        await pane.press("ctrl+f")
+        await pane.type("a.txt")
+        await pane.press("enter", "space")
+        await pane.see("+ in a")
+
+
+async def test_a_conflict_is_shown_and_resolved_in_the_editor(office, sandbox):
+    task = change(office, "Rename it", {"README.md": "# mine\n"})
+    sandbox.commit(office.folder, {"README.md": "# theirs\n"})
+    editor = sandbox.bin / "vim"
+    editor.write_text("#!/bin/sh\n")
+    editor.chmod(0o755)
+    os.environ["EDITOR"] = "vim"
+    choose(office, task.id)
+    async with open_pane("work", office) as pane:
+        await pane.see("Conflicts with main", "- # theirs", "+ # mine", "E Resolve")
+        await pane.press("escape")
+        await pane.gone("- # theirs")
+        await pane.press("X")
+        await pane.see("- # theirs")
+        await pane.press("E")
+        await pane.see("README.md is not resolved yet", "you have begun to resolve it")
+        editor.write_text("#!/bin/sh\necho '# both' >\"$2\"\n")
+        await pane.press("E", "enter")
+        await pane.see(f"{task.key} is resolved at", "- # theirs", "+ # both")
+        await pane.see("ready to merge")
+        assert (task.worktree / "README.md").read_text() == "# both\n"
+
+
+def test_a_change_is_tried_in_a_split_of_the_session(office, sandbox, terminal):
+    task = change(office, "Add a page", {"index.html": "<h1>Hello</h1>\n"})
+    choose(office, task.id)
+    terminal.office(office.folder, "--attach", size=(120, 40))
+    terminal.wait_for_pane("board")
+    go_to(terminal, "work")
+    terminal.wait_for("<h1>Hello</h1>")
+    terminal.press("p")
+    terminal.wait_for("Which command starts this project?", "http.server")
+    terminal.press("Enter")
+    address = re.search(r"it runs at (\S+)", terminal.wait_for("it runs at http", "with PORT="))[1]
+    with build_opener(ProxyHandler({})).open(address) as page:
+        assert page.read() == b"<h1>Hello</h1>\n"
+    assert terminal.pane() == "work"
+    terminal.press("P")
+    terminal.wait_gone("with PORT=")
+    terminal.wait_gone("it runs at")
+    assert office.store.all(Preview) == {}
 
 
 async def test_a_git_error_is_not_shown_as_an_empty_diff(office, sandbox):
