@@ -15,14 +15,14 @@ _BY_FILE = (
     {".rspec": "bundle exec rspec"},
     {"phpunit.xml": "vendor/bin/phpunit", "phpunit.xml.dist": "vendor/bin/phpunit"},
 )
-_NODE_RUNNERS = {
+NODE_RUNNERS = {
     "pnpm-lock.yaml": "pnpm",
     "pnpm-workspace.yaml": "pnpm",
     "yarn.lock": "yarn",
     "bun.lock": "bun run",
     "bun.lockb": "bun run",
 }
-_PYTHON_RUNNERS = {"uv": "uv run --frozen", "poetry": "poetry run", "pipenv": "pipenv run"}
+PYTHON_RUNNERS = {"uv": "uv run --frozen", "poetry": "poetry run", "pipenv": "pipenv run"}
 
 
 def detect_check(folder: Path) -> list[str]:
@@ -35,7 +35,7 @@ def detect_check(folder: Path) -> list[str]:
 def _commands(folder: Path) -> list[str]:
     if own := _own_entry(folder):
         return [own]
-    found = (_python(folder), _node(folder), *(_first(folder, commands) for commands in _BY_FILE))
+    found = (_python(folder), _node(folder), *(first_by_file(folder, commands) for commands in _BY_FILE))
     return [command for command in found if command]
 
 
@@ -53,21 +53,21 @@ def _python(folder: Path) -> str | None:
     if not uses_pytest(folder):
         return None
     if manager := python_manager(folder):
-        return f"{_PYTHON_RUNNERS[manager]} pytest"
+        return f"{PYTHON_RUNNERS[manager]} pytest"
     return 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH" python3 -m pytest'
 
 
 def _node(folder: Path) -> str | None:
     if node_test_script(folder):
-        return f"CI=true {_first(folder, _NODE_RUNNERS) or 'npm'} test"
+        return f"CI=true {first_by_file(folder, NODE_RUNNERS) or 'npm'} test"
     members = (file.parent for pattern in ("*", "*/*") for file in folder.glob(f"{pattern}/package.json"))
     if not node_workspaces(folder) or not any(
         node_test_script(each) for each in members if "node_modules" not in each.relative_to(folder).parts
     ):
         return None
-    pnpm = _first(folder, _NODE_RUNNERS) == "pnpm"
+    pnpm = first_by_file(folder, NODE_RUNNERS) == "pnpm"
     return "CI=true pnpm -r test" if pnpm else "CI=true npm test --workspaces --if-present"
 
 
-def _first(folder: Path, by_file: dict[str, str]) -> str | None:
+def first_by_file(folder: Path, by_file: dict[str, str]) -> str | None:
     return next((value for name, value in by_file.items() if (folder / name).is_file()), None)

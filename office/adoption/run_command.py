@@ -4,13 +4,11 @@ import json
 import re
 from pathlib import Path
 
-from office.base.errors import OfficeError
-from office.base.files import read_typed_text
+from office.adoption.detect import NODE_RUNNERS, PYTHON_RUNNERS, first_by_file
+from office.workspace.detect_python import python_manager, text_of
 
 # These take their port only as an argument.
 _WANTS_FLAG = re.compile(r"\b(vite|astro|ng serve|webpack[ -](dev-server|serve)|svelte-kit|storybook)\b")
-_NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
-_PYTHON_RUNNERS = {"uv.lock": "uv run --frozen", "poetry.lock": "poetry run", "Pipfile.lock": "pipenv run"}
 _BY_FILE = {
     "bin/rails": 'bin/rails server -p "$PORT"',
     "artisan": 'php artisan serve --port="$PORT"',
@@ -29,7 +27,8 @@ def detect_run(folder: Path) -> str:
         or _node(folder)
         or _django(folder)
         or _procfile(folder)
-        or _first(folder, _BY_FILE)
+        or first_by_file(folder, _BY_FILE)
+        or ""
     )
 
 
@@ -47,7 +46,7 @@ def _node(folder: Path) -> str:
         return ""
     if not (name := next((name for name in ("dev", "start", "serve") if scripts.get(name)), None)):
         return ""
-    runner = _first(folder, _NODE_RUNNERS) or "npm run"
+    runner = first_by_file(folder, NODE_RUNNERS) or "npm run"
     flag = f'{" --" * (runner == "npm run")} --port "$PORT"' if _WANTS_FLAG.search(str(scripts[name])) else ""
     return f"{runner} {name}{flag}"
 
@@ -55,21 +54,10 @@ def _node(folder: Path) -> str:
 def _django(folder: Path) -> str:
     if not (folder / "manage.py").is_file():
         return ""
-    runner = _first(folder, _PYTHON_RUNNERS) or 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH"'
+    runner = PYTHON_RUNNERS.get(python_manager(folder) or "") or 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH"'
     return f'{runner} python3 manage.py runserver "$PORT"'
 
 
 def _procfile(folder: Path) -> str:
     found = re.search(r"^web:[ \t]*(\S.*)$", text_of(folder / "Procfile"), re.M)
     return found[1].strip() if found else ""
-
-
-def _first(folder: Path, by_file: dict[str, str]) -> str:
-    return next((value for name, value in by_file.items() if (folder / name).is_file()), "")
-
-
-def text_of(path: Path) -> str:
-    try:
-        return read_typed_text(path)
-    except OfficeError:
-        return ""

@@ -29,7 +29,7 @@ def add_by_hand(verbs: Subcommands) -> None:
 
 
 def _try(args: Args) -> Report:
-    from office.landing.views import require_worktree
+    from office.landing.views import worktree_to_try
     from office.records.previews import Preview
     from office.tasks.lookup import get_task
     from office.workspace import previews
@@ -44,7 +44,7 @@ def _try(args: Args) -> Report:
         every = sorted(office.store.all(Preview).values(), key=lambda preview: preview.started_at)
         rows = table((preview.key, preview.text, preview.command) for preview in every)
         return Report([preview.to_json() for preview in every], rows if every else ["nothing is running"])
-    preview = previews.start(office, task.id, task.key, require_worktree(office, task))
+    preview = previews.start(office, task.id, task.key, worktree_to_try(office, task))
     wake_keeper(office)  # It ends the preview with the task.
     preview = previews.once_listening(office, task.id) or preview
     where = f"Its output is in {preview.log or 'a split of the tmux session'}."

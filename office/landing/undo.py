@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
+from office.base.text import one_line
 from office.context import Office
 from office.gate.candidate import wants_signature
 from office.gate.change import branch_of, require_idle, worktree_of
@@ -51,7 +52,7 @@ def undo_task(office: Office, task: Task, progress: Progress = quiet) -> Undone:
         rewrites.notice_rewrite(office)
         external_merges.recognise(office, [task])
         receipt = landing_to_undo(office, task)
-        undone = _prepare(office, task.id, receipt)
+        undone = _prepare(office, task.id, receipt, task.title)
         entry = Journal(
             step="moving",
             base=receipt.base,
@@ -110,7 +111,7 @@ def keep_bypass(office: Office, task: Task) -> list[str]:
         return told + rewrites.notice_rewrite(office)
 
 
-def _prepare(office: Office, task_id: str, receipt: Receipt) -> Undone:
+def _prepare(office: Office, task_id: str, receipt: Receipt, title: str) -> Undone:
     repo = office.repo
     if undo_method(office, receipt) == "moved":
         return Undone(
@@ -146,7 +147,7 @@ def _prepare(office: Office, task_id: str, receipt: Receipt) -> Undone:
         )
     sign, landed = wants_signature(office), changes.commits(repo, receipt.before, receipt.commit)
     subjects = "".join(f"- {commit.sha[:12]} {commit.subject}\n" for commit in landed)
-    message = f"Revert {receipt.key}\n\nThis reverts:\n{subjects}"
+    message = f"Revert {receipt.key}: {one_line(title)}\n\nThis reverts:\n{subjects}"
     revert = current if is_gone else replay.squash(repo, current, reverted.tree, message, sign)
     # The old commits stay in the base's history, so merging them again would bring nothing. These are new.
     tree = replay.apply(repo, revert, receipt.before, receipt.commit).tree if is_gone else repo.tree(current)

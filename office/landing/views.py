@@ -14,6 +14,7 @@ from office.git.changes import ABSENT, SUBMODULE, SYMLINK, FileChange, FileDiff
 from office.landing.conflict_hunks import conflict_diff
 from office.records.looked import Looked
 from office.tasks.model import Task
+from office.tasks.state import Group
 
 CONTEXT = 3
 MOST_LINES = 500_000
@@ -70,6 +71,15 @@ def require_worktree(office: Office, task: Task) -> Path:
         return worktree
     fix = f"`office undo {task.key}` brings it back." if task.merged else f"Run: office task take {task.key}"
     raise OfficeError("no-worktree", f"{task.key} has no worktree on this machine.", fix)
+
+
+def worktree_to_try(office: Office, task: Task) -> Path:
+    """A preview ends with its task, so one that is over can have none."""
+    if task.group is Group.DONE and worktree_of(office, task):
+        raise OfficeError(
+            "task-over", f"{task.key} is {task.state.value}.", f"Run: office task take {task.key}"
+        )
+    return require_worktree(office, task)
 
 
 def visitor_environment(office: Office, worktree: Path) -> dict[str, str]:

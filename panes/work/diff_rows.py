@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from office.base.text import start_of
 from panes.shared.lines import LONGEST, TextRow, pieces
 from panes.work.pairing import Pair, runs
 
@@ -120,7 +121,7 @@ def _place(remarks: list[Remark], diff: "FileDiff") -> tuple[dict["Line", list[R
     by_side = {False: {line.new: line for line in lines}, True: {line.old: line for line in lines}}
     for remark in remarks:
         line = by_side[remark.old_side].get(remark.line)
-        if line and remark.quote in (None, line.text[:QUOTED_CHARACTERS]):
+        if line and remark.quote in (None, start_of(line.text, QUOTED_CHARACTERS)):
             placed[line].append(remark)
         else:
             loose.append(remark if line else remark._replace(quote=None))

@@ -14,7 +14,7 @@ from panes.shared.lines import Drawn, LineView
 from panes.shared.look import ACCENT, GOOD, INFO, MUTED, STRONG, Cell, fitted, line, line_counts
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
 from panes.work.diff_rows import CODE, NO_FILE, Diff, DiffRow
-from panes.work.tints import tint_of
+from panes.work.tints import has_shades, tint_of
 
 if TYPE_CHECKING:
     from office.git.changes import FileChange
@@ -120,7 +120,7 @@ class DiffView(LineView[DiffRow]):
             size = "" if file.binary else line("  ", line_counts(file.added, file.removed))
             viewed = line(("  ✓ viewed", GOOD)) if file.path in diff.viewed else ""
             return Drawn(line(), line((row.text, STRONG), size, viewed, (f"  {note}", MUTED)), "diff--file")
-        return Drawn(line(indent), line((row.text, f"{MUTED} {ACCENT}" if row.kind == "hunk" else MUTED)))
+        return Drawn(line(indent), line((row.text, ACCENT if row.kind == "hunk" else MUTED)))
 
     def _code_lines(
         self, row: DiffRow, numbers: tuple[int | None, ...], width: int, chosen: bool
@@ -130,7 +130,7 @@ class DiffView(LineView[DiffRow]):
         number_style = f"reverse {INFO}" if chosen else MUTED
         tint = tint_of(self.app, row.kind) if row.kind in _SIGNS else None
         plain = look.text(row.text).plain
-        spans = list(self._colours(row).get((row.old, row.new), ())) if not tint or tint.keeps_syntax else []
+        spans = list(self._colours(row).get((row.old, row.new), ())) if has_shades(self.app) else []
         if tint and row.partner is not None:
             stretches = changed_words(plain, look.text(row.partner).plain)
             spans += (Span(*stretch, tint.words) for stretch in stretches)

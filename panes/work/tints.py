@@ -11,7 +11,6 @@ class Tint(NamedTuple):
     sign: str
     line: str
     words: str  # Those that differ from the line's partner.
-    keeps_syntax: bool = True
 
 
 # Each lies nearer to a red or a green of the 256 colours than to a grey, by tmux's rule and by Rich's.
@@ -25,10 +24,15 @@ _SIXTEEN = {
 }
 
 
+def has_shades(app: App[Any]) -> bool:
+    """Without them, colour says only what was added and removed, and nothing of the syntax."""
+    return not app.current_theme.ansi and app.console.color_system != "standard"
+
+
 def tint_of(app: App[Any], kind: str) -> Tint:
     """`kind` is `added` or `removed`."""
     theme = app.current_theme
-    if not theme.ansi and app.console.color_system != "standard":
+    if has_shades(app):
         return (_DARK if theme.dark else _LIGHT)[kind]
     ink = (_ANSI if theme.ansi else _SIXTEEN[theme.dark])[kind]
-    return Tint(ink, ink, "reverse", keeps_syntax=False)
+    return Tint(ink, ink, "reverse")

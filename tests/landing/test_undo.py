@@ -48,7 +48,7 @@ def test_otherwise_it_is_reverted_and_can_be_merged_again(offline, sandbox, why)
 
     assert (offline.git("rev-parse", "main^"), offline.git("log", "-1", "--format=%s")) == (
         before,
-        f"Revert {task.key}",
+        f"Revert {task.key}: {task.title}",
     )
     assert ((offline.folder / "a").exists(), (offline.folder / "text").read_text()) == (False, TEN_LINES)
     assert (offline.reconcile(), offline.fresh(task).merged) == ([], False)

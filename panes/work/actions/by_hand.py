@@ -93,10 +93,11 @@ def start_preview(app: "WorkPane") -> None:
     from office.adoption.run_command import detect_run
     from office.config.harness import set_value
     from office.keeper import life
+    from office.landing.views import worktree_to_try
     from office.workspace import previews
 
-    task, worktree = app.chosen, app.shown.change.worktree
-    assert worktree
+    task = app.chosen
+    worktree = worktree_to_try(app.office, task)
 
     def work(command: str) -> "Preview | None":
         if command:

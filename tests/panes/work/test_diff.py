@@ -20,7 +20,7 @@ from panes.work.diff_view import DiffView
 from panes.work.gate_log import GateLog, Heard, output_rows
 from panes.work.pairing import runs
 from panes.work.remarks import line_now
-from panes.work.tints import tint_of
+from panes.work.tints import has_shades, tint_of
 from tests.support.panes import drive
 
 OLD = [f"line {number}" for number in range(1, 41)]
@@ -76,7 +76,7 @@ def test_red_and_green_survive_every_colour_depth(dark, depth, kind, channel):
         current_theme=SimpleNamespace(ansi=False, dark=dark), console=SimpleNamespace(color_system=depth)
     )
     tint, system = tint_of(app, kind), {"256": ColorSystem.EIGHT_BIT, "standard": ColorSystem.STANDARD}
-    styles = [tint.line, tint.words] if tint.keeps_syntax else [tint.line]
+    styles = [tint.line, tint.words] if has_shades(app) else [tint.line]
     shown = [
         Color.parse(it.removeprefix("on ")).downgrade(system.get(depth, ColorSystem.TRUECOLOR))
         for it in styles
