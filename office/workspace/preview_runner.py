@@ -51,7 +51,7 @@ def _run(office: Office, task_id: str, preview: Preview, stopped: threading.Even
     worktree = Path(preview.worktree)
     _say(f"{preview.key}, with PORT={preview.port}: {preview.command}")
     provision(office, worktree, _say, on_output=_print, cancel=stopped, marks=preview.tree)
-    environment = worktree_environment(worktree) | preview.tree | {"PORT": str(preview.port)}
+    environment = worktree_environment(office.folder, worktree) | preview.tree | {"PORT": str(preview.port)}
     child = subprocess.Popen(["sh", "-c", preview.command], cwd=worktree, env=environment)
     root = ProcessId.of(child.pid)
     while not stopped.wait(_LISTENING_SECONDS if preview.listening else _STARTING_SECONDS):

@@ -120,7 +120,8 @@ def _alerts(data: "Data", key_of: KeyOf) -> Iterator[Content]:
     if change.receipt:
         yield alert("✓", GOOD, merged_words(change.receipt))
     elif task.reason:
-        yield alert(*LOOKS[task.state], task.reason)
+        offer = {"undo": "puts the base back, or keeps it"} if task.state is State.BYPASSED else {}
+        yield alert(*LOOKS[task.state], task.reason, **offer)
     if data.facts.pull_request and task.state not in (State.PULL_REQUEST, State.PULL_REQUEST_DUE):
         yield alert("↑", INFO, data.facts.pull_request.text)
     if task.live_run:
