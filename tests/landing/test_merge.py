@@ -10,7 +10,8 @@ from office.base.errors import OfficeError
 from office.gate.change import commit_leftovers, load_change, load_diff, load_uncommitted_diff
 from office.gate.log import Watch
 from office.gate.recipe import task_recipe
-from office.keeper.following import Following, Options, merge_and_wait
+from office.keeper.asking import Options, merge_and_wait
+from office.keeper.following import Following
 from office.keeper.policy import MOST_ATTEMPTS
 from office.landing import land
 from office.landing.plan import plan_merge

@@ -2,7 +2,8 @@
 
 import subprocess
 
-from office.keeper.following import Following, Options, merge_and_wait
+from office.keeper.asking import Options, merge_and_wait
+from office.keeper.following import Following
 from office.status.judge import judged
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
