@@ -175,7 +175,7 @@ async def test_a_large_diff_is_coloured_only_where_it_is_seen(diff_of, theme):
             assert segments["if"].color.number == segments["value_0"].color.number == 2
         else:
             assert segments["if"].color != segments["value_0"].color
-        assert segments["value_0"] != segments[":"]
+        assert segments["value_0"] != segments[": pass" if theme == "ansi-dark" else ":"]
         await pane.press("G")
         await pane.see("50000 + if value_49999: pass")
         assert len(view._blocks) <= 3
