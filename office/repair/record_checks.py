@@ -25,12 +25,11 @@ def check_records(site: Site) -> Iterator[Row]:
         detail = f"Damaged, and passed over: {listed([str(found.path) for found in spare])}."
         fix = f"Set {counted(len(spare), 'file')} aside. Nothing waits for this."
         yield Row("records", "warn", detail, fix, partial(_set_aside, store, spare))
-    for found in damaged:
-        if found not in spare:
-            stopped = _STOPPED.get(found.rule.stops, "What needs it waits")
-            detail = f"{found.message} {stopped} until it is mended or given up."
-            offer = partial(_set_aside, store, [found])
-            yield Row(f"record {found.kind}/{found.key}", "fail", detail, found.error().fix, offer=offer)
+    for number, found in enumerate((found for found in damaged if found not in spare), 1):
+        stopped = _STOPPED.get(found.rule.stops, "What needs it waits")
+        detail = f"{found.message} {stopped} until it is mended or given up."
+        offer = partial(_set_aside, store, [found])
+        yield Row(f"record {number}", "fail", detail, found.error().fix, offer=offer)
     if others := damaged_bindings():
         detail = f"Another office's file is damaged: {listed(list(map(str, others)))}."
         yield Row("other offices", "warn", detail, "Delete the file, and run `office` in that folder.")

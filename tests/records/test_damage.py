@@ -90,7 +90,7 @@ def test_a_damaged_journal_or_queue_stops_landings_until_it_is_given_up(offline)
         with pytest.raises(OfficeError, match="is damaged"):
             offline.merge(task)
         assert offline.base == before and offline.fresh(task).key == task.key
-        row = named(look(office.folder), f"record {kind.KIND}/{key}", "fail", str(path))
+        row = named(look(office.folder), "record 1", "fail", str(path))
         assert not row.fixable
         row.offer()
     assert open_requests(office) == [] and offline.merge(task)
@@ -113,7 +113,7 @@ def test_no_budget_is_kept_on_a_count_with_a_hole(offline):
     assert exceeded(office, "task") is None
     offline.set("budget.month_usd", "100")
     assert "run.json is damaged" in exceeded(office, "task")
-    named(look(office.folder), "record runs/run", "fail", "No budget can be kept")
+    named(look(office.folder), "record 1", "fail", "No budget can be kept")
 
     office.store.put("run", OutsideRun(task_id="task", agent_id="", at=now(), usage=None))
     assert exceeded(office, "task") is None
