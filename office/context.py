@@ -56,7 +56,7 @@ class Office:
         kept = None
         with suppress(OfficeError):
             kept = harness.load_kept(self.folder)
-        steady._last_good = LastGood(self._read_config, kept, warn)
+        steady._last_good = LastGood(self._read_own_config, kept, warn)
         return steady
 
     @property
@@ -75,6 +75,14 @@ class Office:
         if self._config is None or self._config[0] != stamp:
             self._config = (stamp, harness.load(self.folder))
         return self._config[1]
+
+    def _read_own_config(self) -> harness.HarnessConfig:
+        """So that a run's log says when it goes by office's copy."""
+        config = self._read_config()
+        if harness.harness_dir(self.folder) == kept_copy.place(self.folder):
+            path = self.folder / harness.FOLDER / harness.FILE
+            raise OfficeError("bad-config", f"{path} is missing.", "See `office repair`.")
+        return config
 
     def _follow_checkout(self) -> None:
         own = self.folder / harness.FOLDER

@@ -16,6 +16,7 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir, private_dir
 from office.base.progress import Progress, quiet
+from office.config import kept_copy
 from office.context import Office, connect
 from office.git import worktrees
 from office.git.repo import Repo
@@ -118,6 +119,7 @@ def _remove(progress: Progress) -> bool:
         for own in (office.worktrees_dir, office.store.root, office.state_dir):
             shutil.rmtree(own, ignore_errors=True)
         forget_binding(folder)
+        kept_copy.discard(folder)
     if folder.exists():
         shutil.rmtree(folder)
     if binding:  # Last, because this command may be running in that very session.

@@ -88,6 +88,7 @@ def _close(args: Args) -> Report:
 def _forget(args: Args) -> Report:
     import signal
 
+    from office.config import kept_copy
     from office.context import Office
     from office.keeper import life
     from office.records.offices import find_binding, forget_binding
@@ -100,6 +101,7 @@ def _forget(args: Args) -> Report:
     confirm(args, f"Forget {folder}? {stays}{ends}")
     life.stop(Office(binding, start_server=False))
     forget_binding(folder)
+    kept_copy.discard(folder)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # This may be running in one of the panes.
     return Report(
         {"session": binding.session, "closed": close(folder), "forgot": folder}, [f"forgot {folder}"]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from office.base.files import write_atomic
+from office.base.files import change_stamp, write_atomic
 from office.base.paths import data_dir, folder_key
 
 _LARGEST_FILE = 8 << 20
@@ -21,7 +21,7 @@ def update(folder: Path, source: Path, whole: bool, leave: Collection[str] = ())
     copy, names = place(folder), set(_files(source))
     for name in names.difference(map(Path, leave)):
         with suppress(OSError):  # It may be going just now, or the disk be full.
-            _copy(source / name, copy / name)
+            _refresh(source / name, copy / name, always=not name.parent.name)
     for name in set(_files(copy)) - names if whole else ():
         (copy / name).unlink(missing_ok=True)
 
@@ -57,10 +57,16 @@ def _files(root: Path) -> Iterator[Path]:
                 yield path.relative_to(root)
 
 
-def _copy(source: Path, target: Path) -> None:
-    facts = source.stat()
-    if facts.st_size > _LARGEST_FILE:
+def _refresh(source: Path, target: Path, always: bool) -> None:
+    """A copy bears the time at which its source last changed, so skills need not be read at every command."""
+    facts, known = source.stat(), change_stamp(target)
+    same_time = known and known[1:] == (facts.st_ctime_ns, facts.st_size)
+    if same_time and (not always or source.read_bytes() == target.read_bytes()):
         return
-    content, mode = source.read_bytes(), facts.st_mode & 0o777
-    if not target.exists() or (target.read_bytes(), target.stat().st_mode & 0o777) != (content, mode):
-        write_atomic(target, content, mode)
+    if facts.st_size <= _LARGEST_FILE:
+        _copy(source, target)
+        os.utime(target, ns=(facts.st_ctime_ns, facts.st_ctime_ns))
+
+
+def _copy(source: Path, target: Path) -> None:
+    write_atomic(target, source.read_bytes(), source.stat().st_mode & 0o777)

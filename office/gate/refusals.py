@@ -17,7 +17,7 @@ def require_open(task: Task) -> None:
     require_idle(task)
     require_confirmed(task)
     if task.state is State.BYPASSED:
-        raise OfficeError("bypassed", f"{task.key} bypassed the gate: {task.reason}.", _ways_on(task.key))
+        raise bypassed(task.key, task.reason)
     if task.status == "cancelled":
         fix = f"Bring it back with `office task take {task.key}` first."
         raise OfficeError("nothing-to-merge", f"{task.key} is cancelled.", fix)
@@ -86,6 +86,10 @@ def waits_for_blockers(task: Task) -> OfficeError:
         f"{task.key} lands only after {keys.replace(' ', ', ')}, which it is blocked by.",
         f"Merge them together with `office merge {keys} {task.key}`, or let it wait with --queue.",
     )
+
+
+def bypassed(key: str, how: str) -> OfficeError:
+    return OfficeError("bypassed", f"{key} bypassed the gate: {how}.", _ways_on(key))
 
 
 def on_top_of_bypass(key: str, found: Bypass) -> OfficeError:

@@ -98,7 +98,7 @@ def _look(
         span, fork = _merged_span(repo, office.base, base, own, known)
         remember(office, task.id, own=history.graph(repo, own, fork))
     if span is None:
-        office.store.put(task.id, Seen(tip=tip, fork=fork, base_tip=base))
+        office.store.put(task.id, Seen(tip=tip, fork=fork, base_tip=base, branch=branch))
         return None
     worktree = worktree_of(office, task)
     return Receipt(

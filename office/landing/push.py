@@ -8,11 +8,13 @@ from office.base.progress import Progress, quiet
 from office.base.text import counted
 from office.context import Office
 from office.gate.change import base_tip
+from office.gate.refusals import bypassed
 from office.git import changes, remotes
 from office.git.changes import Commit
 from office.git.remotes import Upstream
 from office.landing import upstream
 from office.records import timeline
+from office.records.branches import Bypass
 from office.records.landing import Receipt
 
 
@@ -49,6 +51,8 @@ class Outgoing:
 def outgoing(office: Office, progress: Progress = quiet) -> Outgoing:
     """Fetch, and say what a push would send."""
     theirs, repo = upstream.require_upstream(office), office.repo
+    for found in office.store.all(Bypass).values():
+        raise bypassed(found.key, found.words)
     progress(f"fetching {theirs.name}")
     if failure := upstream.fetch(office, theirs):
         raise failure

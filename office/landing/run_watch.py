@@ -40,7 +40,9 @@ def end(office: Office, run_id: str) -> list[str]:
     """Returns what the person should know."""
     with journal.base_lock(office, _PATIENCE_SECONDS):
         watch = office.store.get(RunWatch, run_id)
-        return _end(office, run_id, watch) if watch else []
+        told = _end(office, run_id, watch) if watch else []
+        bypass.forget_settled(office)
+    return told
 
 
 def look_at_all(office: Office) -> list[str]:

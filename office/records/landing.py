@@ -181,6 +181,7 @@ class Seen(Record, kw_only=True):
     tip: str
     fork: str
     base_tip: str  # The base did not hold the change at this commit.
+    branch: str = ""
 
 
 class Reconciled(Record, kw_only=True):

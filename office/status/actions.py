@@ -71,7 +71,7 @@ def _close(task: Task) -> str | None:
         return f"{task.key} has a run that is live or queued."
     if task.has_commits:
         return f"{task.key} has commits, so merge it or cancel it."
-    if task.group is Group.DONE or task.state in (State.UNKNOWN, State.ELSEWHERE):
+    if task.group is Group.DONE or task.state in (State.UNKNOWN, State.ELSEWHERE, State.BYPASSED):
         return f"{task.key} is {task.state.value}: {task.reason}."
     return None
 

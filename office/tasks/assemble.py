@@ -80,12 +80,12 @@ def _without_idle(office: Office, branches: Branches) -> Branches:
     if not branches.unmerged:
         return branches
     base = branches.tips[office.base]
-    idle = {
-        each.tip for each in office.store.all(Seen).values() if (each.fork, each.base_tip) == (each.tip, base)
-    }
-    return replace(
-        branches, unmerged={name for name in branches.unmerged if branches.tips.get(name) not in idle}
-    )
+    seen = office.store.all(Seen).values()
+    idle = {(each.branch, each.tip) for each in seen if (each.fork, each.base_tip) == (each.tip, base)}
+    tips = branches.tips
+    # By branch: an undone task and one that started from its landing are at the same commit.
+    busy = {name for name in branches.unmerged if idle.isdisjoint((it, tips.get(name)) for it in (name, ""))}
+    return replace(branches, unmerged=busy)
 
 
 def _budget_stop(office: Office, task_id: str, run: Run) -> str:

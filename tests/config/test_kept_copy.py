@@ -73,6 +73,14 @@ def test_an_older_stash_does_not_replace_newer_options(offline, monkeypatch):
     assert offline.office.config.gate.require_review
 
 
+def test_a_run_that_starts_meanwhile_says_so(strict):
+    strict.git("stash", "-uq")
+    warnings = []
+
+    assert strict.office.for_live_work(warnings.append).config.budget.task_usd == 2
+    assert "harness.toml is missing. The last good options still hold" in warnings[0]
+
+
 def test_options_are_not_changed_while_they_are_lost(offline):
     offline.git("stash", "-uq")
 

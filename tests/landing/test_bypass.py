@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from office.base.errors import OfficeError
 from office.gate.change import load_change
 from office.landing import run_watch
+from office.landing.push import outgoing
 from office.landing.undo import keep_bypass
 from office.records.branches import RunWatch
 from office.status.actions import available
@@ -38,6 +39,7 @@ def test_it_is_named_holds_its_dependents_and_is_put_back(offline, logs):
     assert [file.path for file in load_change(offline.office, task).files] == ["a", "b"]
     assert [blocker.key for blocker in offline.read(dependent).pending_blockers] == [task.key]
     offline.refused(task, "bypassed")
+    assert "close" not in available(task)
 
     assert offline.undo(task).how == "moved"
 
@@ -122,6 +124,25 @@ def test_landings_that_it_pushed_off_the_base_come_back(offline):
 
     assert (offline.base, offline.receipt(other), offline.status) == (receipt.commit, receipt, [])
     assert offline.fresh(other).merged
+
+
+def test_it_is_not_pushed(offline, sandbox):
+    sandbox.git(sandbox.root, "init", "-q", "--bare", "remote.git")
+    sh(offline.folder, f"git remote add origin '{sandbox.root}/remote.git'; git push -qu origin main")
+    bypassing(offline)
+
+    with pytest.raises(OfficeError, match="bypassed the gate"):
+        outgoing(offline.office)
+
+
+def test_a_run_that_moves_it_back_again_has_bypassed_nothing(offline):
+    task = offline.task(by_agent=True)
+    with running(offline, task):
+        sh(task.worktree, COMMIT_AND_MOVE)
+        offline.reconcile()
+        sh(task.worktree, f"{MOVE}~1")
+
+    assert offline.fresh(task).state is State.READY
 
 
 def test_moving_it_backwards(offline):

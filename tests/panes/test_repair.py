@@ -1,6 +1,6 @@
 import re
 
-from office.config import harness
+from office.config import harness, kept_copy
 from office.config.check import check_path
 from office.config.harness import config_path
 from office.keeper import life
@@ -23,6 +23,7 @@ async def test_looks(model, office, steady, snapshot, size, monkeypatch):
         assert await pane.picture() == snapshot(name="empty")
 
         check_path(office.folder).unlink()
+        kept_copy.discard(office.folder)
         projects.set_policy(office.api, office.project_id, {"enabled": False})
         await pane.press("r")
         await pane.see("Failing  2")
@@ -55,6 +56,7 @@ async def test_problems_come_first_and_f_fixes_the_chosen_one(model, office):
 
         config_path(office.folder).write_text(good)
         check_path(office.folder).unlink()
+        kept_copy.discard(office.folder)
         await pane.see("✗ fail   check.sh")
         assert model.requests == []
 
@@ -74,6 +76,7 @@ async def test_a_model_is_tried_only_after_a_yes(model, office):
 
 async def test_fix_all(office, terminal):
     check_path(office.folder).unlink()
+    kept_copy.discard(office.folder)
     async with open_pane("repair", office) as pane:
         await pane.see("Failing  1")
         await pane.press("F")
@@ -90,6 +93,7 @@ async def test_a_folder_that_is_not_adopted(sandbox):
 async def test_what_costs_money_is_turned_on_only_by_its_own_key_and_a_yes(model, office, terminal):
     harness.set_value(office.folder, "gate.fix_rounds", "")
     check_path(office.folder).unlink()
+    kept_copy.discard(office.folder)
     async with open_pane("repair", office) as pane:
         await pane.see("Failing  1")
         await pane.press("F")
