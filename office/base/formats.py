@@ -38,6 +38,16 @@ def load(path: Path, kind: type[V]) -> V | None:
         raise _damaged(path, str(error) if raw else "it is empty") from error
 
 
+def load_if_whole(path: Path, kind: type[V]) -> V | None:
+    """For what is made again: a damaged file reads as none."""
+    try:
+        return load(path, kind)
+    except OfficeError as error:
+        if error.code != "bad-record":
+            raise
+        return None
+
+
 def _damaged(path: Path, cause: str) -> OfficeError:
     return OfficeError("bad-record", f"{path} is damaged: {cause}.", "Mend it, or move it away.")
 

@@ -21,7 +21,7 @@ _SPARE = (
     *("alerts", "auto-land", "comments", "copied-files", "exact-text", "failed-checks"),
     *("fetched", "from-elsewhere", "gate-runs", "inspections", "looked", "needs", "outcomes"),
     *("outside-runs", "overlaps", "pushed", "reconciled", "seen", "timeline"),
-    *("lineage", "run-watches", "shared-changes"),
+    *("lineage", "run-watches", "shared-changes", "base-trials", "previews", "viewed"),
 )
 _RULES = {
     **dict.fromkeys(_SPARE, Rule("nothing")),
@@ -39,6 +39,7 @@ _RULES = {
     "undone": Rule("task", "the change that was undone may land again"),
     "verify": Rule("task", "the task has no verify command"),
     "task-budgets": Rule("key", "the task has the project's budget"),
+    "branch-prefix": Rule("key", "task branches are looked for under `office/`"),
     "requests": Rule("key", "the queue is empty"),
 }
 

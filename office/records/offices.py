@@ -4,7 +4,6 @@ from datetime import datetime
 from pathlib import Path
 
 from office.base import formats
-from office.base.errors import OfficeError
 from office.base.paths import data_dir, folder_key
 
 
@@ -34,16 +33,7 @@ def damaged_bindings() -> list[Path]:
 
 
 def _every_binding() -> dict[Path, Binding | None]:
-    found: dict[Path, Binding | None] = {}
-    for path in (data_dir() / "offices").glob("*.json"):
-        try:
-            if binding := formats.load(path, Binding):
-                found[path] = binding
-        except OfficeError as error:
-            if error.code != "bad-record":
-                raise
-            found[path] = None
-    return found
+    return {path: formats.load_if_whole(path, Binding) for path in (data_dir() / "offices").glob("*.json")}
 
 
 def save_binding(binding: Binding) -> None:

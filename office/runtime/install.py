@@ -78,7 +78,7 @@ class _Installation:
     def _end_interrupted_install(self) -> None:
         """The installer of a command that was killed may still be writing into the folders."""
         marks = self.downloads / "installers.json"
-        if earlier := formats.load(marks, _Installers):
+        if earlier := formats.load_if_whole(marks, _Installers):
             end_tree(None, earlier.marks)
         formats.save(marks, _Installers(marks={mark: "1" for tree in self.trees.values() for mark in tree}))
 

@@ -21,13 +21,13 @@ class Provisioned(formats.Versioned, kw_only=True):
 
 def state_of(checkout: Repo) -> Provisioned:
     own = checkout.git_dir / STATE_FILE
-    if state := formats.load(own, Provisioned):
+    if state := formats.load_if_whole(own, Provisioned):
         return state
     with locked(checkout.common_dir / "office-ports.lock", "choosing a port"):
-        if state := formats.load(own, Provisioned):
+        if state := formats.load_if_whole(own, Provisioned):
             return state
         others = checkout.common_dir.glob(f"worktrees/*/{STATE_FILE}")
-        taken = {other.port for path in others if (other := formats.load(path, Provisioned))}
+        taken = {other.port for path in others if (other := formats.load_if_whole(path, Provisioned))}
         # Starting from the path's digest keeps the worktrees of different projects apart too.
         start = int.from_bytes(hashlib.sha256(os.fsencode(checkout.path)).digest()) % len(_PORTS)
         candidates = (*_PORTS[start:], *_PORTS[:start])

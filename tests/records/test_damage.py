@@ -19,6 +19,7 @@ from office.records.store import Store, every_kind
 from office.records.tasks import Verify
 from office.tasks.holds import is_due
 from office.tasks.state import State
+from office.workspace.provision import provision
 from tests.support.repair import fixed, look, named
 
 KINDS = {kind.KIND: kind for kind in every_kind()}
@@ -125,6 +126,16 @@ def test_no_budget_is_kept_on_a_count_with_a_hole(offline):
     damage(office, ReviewUsage, "review")
     assert Total.of(recorded_costs(office)).unpriced_reviews == 1
     assert "review.json is damaged" in exceeded(office, "task")
+
+
+def test_a_worktrees_damaged_port_file_stops_no_other_worktree(offline):
+    one, other = (offline.task({name: "x"}) for name in "ab")
+    provision(offline.office, one.worktree)
+    [file] = offline.office.repo.common_dir.glob("worktrees/*/office*.json")
+    file.write_text("")
+
+    ports = [provision(offline.office, task.worktree)["OFFICE_PORT"] for task in (other, one)]
+    assert len(set(ports)) == 2
 
 
 def test_another_offices_damaged_file_closes_only_that_office(offline):
