@@ -54,6 +54,7 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
     part_from_parent(office, task)
     if assignee == "no":
         unassign(office.api, task.id)
+        drop_unused_worktree(office, task)
     elif task.waits_for and not (assignee == "me" and is_begun(office, task)):
         # Paperclip would start it once the blocker is done, from a base without the blocker's code.
         with locked(office.store.lock_path(HOLDS_LOCK), "releasing held tasks"):

@@ -53,6 +53,17 @@ def test_large_files_are_real_in_worktree_check_and_checkout(offline, sandbox):
     assert offline.status == [] and obstacles(offline.office) == []
 
 
+def test_a_filter_gets_the_users_stored_credentials(offline, sandbox):
+    program = use_own_filter(sandbox, offline.folder)
+    offline.git("config", "--global", "credential.helper", "store")
+    (sandbox.home / ".git-credentials").write_text("https://me:dummy@files.invalid\n")
+    asking = "echo url=https://files.invalid | git credential fill | grep -q password=dummy"
+    script(program, f"{asking} && exec tr a-z n-za-m")
+    offline.check("grep -q plain note.rot")
+
+    assert offline.merge(offline.task({"new": "n"})).check.result == "passed"
+
+
 def test_a_filter_that_is_off_is_named_with_the_command_that_turns_it_on(offline):
     offline.commit({".gitattributes": "*.bin filter=lfs\n*.none filter=git-crypt\n", "a.bin": "pointer"})
 

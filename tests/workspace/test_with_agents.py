@@ -11,16 +11,20 @@ from office.adoption.request import Request
 from office.agents.team import default_agent
 from office.base.errors import OfficeError
 from office.git import worktrees
+from office.landing.catch_up import catch_up
 from office.paperclip import issues
 from office.tasks import actions
 from office.tasks.filing import edit
+from office.tasks.holds import release_holds
+from office.tasks.lookup import get_task
 from office.tasks.state import State
-from tests.support.filters import encrypt, use_own_filter
+from tests.support.filters import SECRET, encrypt, use_own_filter
 from tests.support.model import finish, shell
 from tests.support.repair import failing, look, named
 from tests.support.repositories import script
 from tests.support.runs import record_once, rest, start
 from tests.support.tasks import change, merge
+from tests.support.waiting import wait_for
 
 
 def pause(office, verb="pause"):
@@ -84,6 +88,34 @@ def test_a_task_assigned_in_paperclip_gets_the_filter_that_the_server_lacks(mode
 
     assert record_once(office, task, lambda record: record.ended_at, "the run").failure is None
     assert (office.worktree_path(task.key) / "seen").read_text() == "plain\n"
+
+
+def test_a_retry_makes_the_worktree_that_the_servers_git_could_not(model, office, sandbox):
+    encrypt(sandbox, office.folder)
+    model.script(shell("cp vault.secret seen"), *finish({"new": "n"}))
+    task = start(office, assign="no")
+    issues.update_issue(office.api, task.id, {"assigneeAgentId": default_agent(office).id, "status": "todo"})
+    wait_for(lambda: get_task(office, task.id).state is State.FAILED, "the server's git to fail", every=0.5)
+
+    task = rest(office, actions.retry(office, task))
+
+    assert (task.worktree / "seen").read_text() == SECRET
+
+
+def test_a_missing_filter_refuses_a_person_and_fails_a_held_task_with_the_cause(model, office, sandbox):
+    blocker = change(office, "First", {"first": "f"})
+    held = start(office, blockers=(blocker.key,))
+    program = use_own_filter(sandbox, office.folder)
+    sandbox.git(office.folder, "merge", "-q", "--no-edit", blocker.branch)
+    catch_up(office, [get_task(office, blocker.id)])
+    program.unlink()
+
+    with pytest.raises(OfficeError, match="filter rot needs scramble"):
+        start(office)
+    release_holds(office)
+
+    wait_for(lambda: get_task(office, held.id).state is State.FAILED, "the held task to fail", every=0.5)
+    assert "scramble" in get_task(office, held.id).reason
 
 
 def test_a_branch_called_office_is_no_obstacle(model, office, sandbox):
