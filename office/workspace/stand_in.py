@@ -27,6 +27,8 @@ from office.workspace.virtualenvs import (
 
 _ANSWER_SECONDS = 30
 _STAMP = "office-stand-in"
+# How the .pth file of an old-style namespace package finds the folder that it is in.
+_ITS_FOLDER = "sys._getframe(1).f_locals['sitedir']"
 _QUESTION = """
 import sys
 sys.path[:] = filter(None, sys.path)
@@ -120,7 +122,7 @@ def _link_packages(python: Python, place: Path, redirect: Redirect) -> None:
     own, theirs = place / python.layout, [folder for folder in python.packages if folder.is_dir()]
     for folder in reversed(theirs):
         for name, text in startup_files(folder, redirect, everything=True).items():
-            _write(own / name, os.fsencode(text))
+            _write(own / name, os.fsencode(text.replace(_ITS_FOLDER, ascii(str(folder)))))
     first = own / f"0-office-{folder_key(python.prefix)[:8]}.pth"  # The others may import from these folders.
     _write(first, b"".join(os.fsencode(folder) + b"\n" for folder in theirs))
 

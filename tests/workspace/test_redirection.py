@@ -224,6 +224,17 @@ def test_a_copied_link_to_ignored_data_keeps_its_target(shop):
     assert (worktree / "links/data").resolve() == shop.folder / "data"
 
 
+def test_an_old_style_namespace_package_is_still_found(shop, sandbox):
+    activate(env := virtualenv(sandbox.home / "env", shop.folder))
+    packages = next(env.glob("lib/*/site-packages"))
+    (packages / "a-nspkg.pth").write_text("import sys; sys.found = sys._getframe(1).f_locals['sitedir']\n")
+
+    env = visitor_environment(shop.office, shop.task(GOOD).worktree)
+
+    said = subprocess.check_output(["python", "-c", "import sys; print(sys.found)"], env=env, text=True)
+    assert said == f"{packages}\n"
+
+
 def test_the_projects_own_sitecustomize_still_runs(shop, sandbox):
     env = virtualenv(sandbox.home / "env", shop.folder)
     next(env.glob("lib/*/site-packages")).joinpath("sitecustomize.py").write_text("import os; os.mark = 1\n")
