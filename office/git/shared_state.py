@@ -8,6 +8,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.git import stash
+from office.git.hooks import folder_of
 from office.git.repo import Repo
 
 _SCOPES = ("local", "global")
@@ -41,7 +42,7 @@ def set_config(repo: Repo, name: str, values: list[str]) -> None:
 
 def hooks(repo: Repo) -> Values:
     """By path: mode and content. Hooks that are files of the checkout change with its commits."""
-    named = (repo.path / repo.run("rev-parse", "--git-path", "hooks")).resolve()
+    named = folder_of(repo).resolve()
     folders = {repo.common_dir / "hooks", *([] if named.is_relative_to(repo.path) else [named])}
     found: Values = {}
     for path in (path for folder in folders if folder.is_dir() for path in folder.iterdir()):
@@ -55,6 +56,11 @@ def hooks(repo: Repo) -> Values:
         elif stat.S_ISREG(facts.st_mode):
             found[str(path)] = [f"{stat.S_IMODE(facts.st_mode):o}", _packed(path.read_bytes())]
     return found
+
+
+def is_copy(hook: list[str]) -> bool:
+    """Whether this value of `hooks` holds the content."""
+    return hook[0] != _TOO_LARGE
 
 
 def set_hook(_repo: Repo, name: str, value: list[str]) -> None:

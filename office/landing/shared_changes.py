@@ -18,6 +18,7 @@ from office.git.changes import listed
 from office.git.shared_state import Values, unpacked
 from office.records import timeline
 from office.records.branches import Difference, Part, RunWatch, SharedChanges, SharedState
+from office.workspace.shared_git import users_own
 
 PARTS: tuple[Part, ...] = ("config", "hooks", "stash")
 _KEPT_FOR = timedelta(days=14)  # As long as git keeps a stash entry that was dropped.
@@ -113,9 +114,10 @@ def _is_from(watch: RunWatch, entry: list[str]) -> bool:
 
 
 def _read(office: Office, part: Part) -> Values:
-    if part == "config":
-        return shared_state.config(office.repo, office.base)
-    return shared_state.hooks(office.repo) if part == "hooks" else shared_state.stashed(office.repo)
+    if part == "stash":
+        return shared_state.stashed(office.repo)
+    own = users_own(office)  # What another worktree's set-up has installed is not this run's doing.
+    return own.config if part == "config" else own.hooks
 
 
 def _recent(office: Office, part: Part) -> dict[str, Difference]:

@@ -8,7 +8,8 @@ from contextlib import nullcontext
 import pytest
 
 from office.base.errors import OfficeError
-from office.git import shared_files, worktrees
+from office.git import shared_state, worktrees
+from office.landing import shared_changes
 from office.workspace import shared_git
 from office.workspace.obstacles import obstacles
 from office.workspace.provision import provision
@@ -26,7 +27,7 @@ def prepared(desk, title="A task"):
 
 
 def shared(desk):
-    return shared_files.read(desk.office.repo)
+    return shared_state.config(desk.office.repo, "main"), shared_state.hooks(desk.office.repo)
 
 
 def test_post_checkout_runs_once_in_each_worktree_and_in_the_gates(offline, sandbox):
@@ -143,8 +144,10 @@ def test_a_step_that_starts_during_another_does_not_take_its_hook_for_the_users(
         for name in ("one", "two")
     )
 
+    own = shared(offline)[1]
     first.__enter__()
     script(hook, f"{sandbox.root}/one/lint")
+    assert shared_changes.look(offline.office)["hooks"] == own
     with second:
         first.__exit__(None, None, None)
         script(hook, f"{sandbox.root}/two/lint")
@@ -154,8 +157,9 @@ def test_a_step_that_starts_during_another_does_not_take_its_hook_for_the_users(
 
 def test_after_a_kill_the_hook_is_found_and_put_back(offline):
     hook, office = script(offline.folder / ".git/hooks/pre-commit", "echo mine"), offline.office
-    offline.set("gate.setup", f"{INSTALL}; kill -9 $PPID")
-    preparing = "import pathlib; from office.context import open_office; here = pathlib.Path.cwd()\n"
+    offline.set("gate.setup", f"{INSTALL}; kill -9 $PREPARER")
+    preparing = "import os, pathlib; os.environ['PREPARER'] = str(os.getpid())\n"
+    preparing += "from office.context import open_office; here = pathlib.Path.cwd()\n"
     preparing += "from office.workspace.provision import provision; provision(open_office(here, False), here)"
     killed = subprocess.run(
         [sys.executable, "-c", preparing], cwd=offline.file("Killed").worktree, check=False
