@@ -54,7 +54,7 @@ class BoardPane(PaneApp):
     def __init__(self, folder: Path, alone: bool = False) -> None:
         super().__init__(folder, alone)
         self._rows = Rows()
-        self.tasks = Table[Task](
+        self.tasks: Table[Task] = Table(
             self._rows.columns,
             key=lambda task: task.id,
             cells=self._cells,

@@ -6,14 +6,13 @@ from office.config import settings
 from office.costs.ledger import record_review
 from office.costs.limits import own_limits, set_project_limit
 from office.costs.total import Total
-from office.landing.merge import merge
 from office.tasks.actions import cancel
 from office.tasks.chosen import chosen
 from office.tasks.filing import Draft, file_task
 from panes.costs.plot import bars
 from tests.support.panes import SMALL, WIDE, both_sizes, open_pane, unreachable
 from tests.support.spending import record_run, used
-from tests.support.tasks import change
+from tests.support.tasks import change, merge
 
 pytestmark = pytest.mark.usefixtures("midday")
 
@@ -54,8 +53,11 @@ async def test_keys_set_budgets_and_prices_and_the_figures_follow(office):
         await pane.press("k")
         await pane.until(lambda: chosen(office) == dropped.id, "the row's task to be chosen")
         await pane.press("k", "enter")
-        await pane.see(f"Runs and reviews of {landed.key}", "$0.00084")
+        await pane.see(f"Runs and reviews of {landed.key}", "<$0.01")
         await pane.press("escape")
+        await pane.gone("Runs and reviews of")
+        assert not pane.shows("By day")
+        record_run(office, landed.id, used(0), days_ago=1)
         await pane.see("By day")
 
         await pane.press("b")

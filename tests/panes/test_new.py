@@ -1,13 +1,16 @@
 """New task, against the real Paperclip."""
 
+import threading
+
 import msgspec
 import pytest
 
-from office.config import credentials, harness
+from office.config import credentials
 from office.records.offices import save_binding
 from office.tasks.chosen import chosen
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task, list_tasks
+from panes.new.draft import SavedDraft
 from tests.support.model import finish
 from tests.support.panes import both_sizes, open_pane, unreachable
 from tests.support.proxy import Proxy
@@ -105,27 +108,25 @@ async def test_tab_reaches_landing_by_itself_and_joiners_are_kept(office):
 
 
 @pytest.mark.parametrize("refused", [False, True])
-async def test_what_is_typed_while_a_task_is_filed_goes_into_the_next(office, tmp_path, refused):
-    go, failing = tmp_path / "go", tmp_path / "failing"
-    if refused:
-        failing.touch()
-    harness.set_value(
-        office.folder, "gate.setup", f"until [ -e {go} ]; do sleep 0.05; done; [ ! -e {failing} ]"
-    )
+async def test_what_is_typed_while_a_task_is_filed_goes_into_the_next(office, monkeypatch, refused):
+    go, file = threading.Event(), SavedDraft.file
+    monkeypatch.setattr(SavedDraft, "file", lambda *args: go.wait() and file(*args))
     async with open_pane("new", office) as pane:
         await pane.see("● live")
         await pane.type("First")
-        await pane.press("enter", "enter", "enter", "enter", "m", "e", "enter", "enter")
+        await pane.press(
+            "enter", "enter", "enter", "enter", *("nooone" if refused else "no"), "enter", "enter"
+        )
         await pane.type("Secondd")
         await pane.press("backspace", "enter")
         await pane.paste("with\nlines")
-        go.touch()
+        go.set()
         if refused:
-            await pane.see("The draft is kept.")
-            await pane.press("escape", "ctrl+n", "y")
+            await pane.see("nooone", "What you typed meanwhile is kept")
+            await pane.press(*["backspace"] * 4, "enter")
         await pane.see("Second", "lines")
         await pane.press("enter", "enter", "enter", "n", "o", "enter")
-        await pane.see("is not assigned.")
+        await pane.gone("Second")
     found = {task.title: task.description for task in list_tasks(office)}
     assert found == {"First": "", "Second": "with\nlines"}
 

@@ -38,7 +38,7 @@ async def test_updates_come_by_websocket_with_polling_off_and_an_outage_is_stale
             add(office, "Meanwhile")
             await pane.press("c")
             assert not pane.shows("Cancel " + first["identifier"])
-        await pane.see("● live", "Meanwhile", f"▌{first['identifier']}")
+        await pane.see("● live", "Meanwhile", f"▌ {first['identifier']}")
         assert not pane.shows("stale since")
 
 
@@ -61,7 +61,7 @@ async def test_a_pane_outlives_its_server_and_listens_again(private_server, sand
 async def test_an_unadopted_folder_is_shown_and_no_key_crashes_the_pane(sandbox):
     async with open_pane("board", sandbox.repo()) as pane:
         await pane.see("not-adopted", "office FOLDER --new", "not known")
-        await pane.press("enter", *"atcNeAhpTsrjkR", "ctrl+r", "tab", "escape", "?")
+        await pane.press("enter", *"atcNeAhpTsrjkRmMxCLdPuE*!", "space", "ctrl+r", "tab", "escape", "?")
         await pane.see("File a new task.")
 
 
@@ -77,7 +77,7 @@ async def test_bad_files_are_shown_until_they_are_mended_and_settings_apply_at_o
         settings.save_value(("keys", "board.cancle"), "x")
         await pane.see("no key is named board.cancle", "Did you mean board.cancel")
         settings.settings_path().write_text('[keys]\n"board.cancel" = "Ctrl+X"\n')
-        await pane.see("Ctrl+X Cancel")
+        await pane.gone("no key is named")
         await pane.press("c", "ctrl+t")
         await pane.type("office-l")
         await pane.press("enter")

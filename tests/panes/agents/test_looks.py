@@ -1,10 +1,10 @@
 from office.agents.skills import set_enabled
 from office.paperclip.agents import create_agent
 from office.tasks.filing import Draft, file_task
-from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.support.model import finish, hang, shell
 from tests.support.panes import SMALL, WIDE, open_pane, unreachable
+from tests.support.tasks import shown
 from tests.support.waiting import wait_for
 
 ROLE = {
@@ -34,7 +34,7 @@ async def test_looks(model, office, sandbox, steady, snapshot):
     model.script(*finish({"STATUS.md": "ok\n"}), when="Add a status")
     model.script(shell("ls"), waiting, when="Fix list")
     done = file_task(office, Draft(title="Add a status"))
-    wait_for(lambda: get_task(office, done.key).state is State.READY, "the first task")
+    wait_for(lambda: shown(office, done.key).state is State.READY, "the first task")
     file_task(office, Draft(title="Fix list[int] in [/src] 日本語"))
     wait_for(waiting.reached.is_set, "the second run")
-    await assert_looks(office, snapshot, "full", "waiting for the model", "3,000 in", "○ idle", "● live")
+    await assert_looks(office, snapshot, "full", "thinking", "3,000 in", "○ idle", "● live")
