@@ -10,8 +10,8 @@ from office.base.text import counted
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.keys import action
-from panes.shared.look import BAD, WARN, line
 from panes.shared.table import Heading
+from panes.shared.theme import BAD, WARN, line
 
 if TYPE_CHECKING:
     from office.harnesses.harness import Harness
@@ -195,7 +195,7 @@ def _choose_sign_in(pane: "AgentsPane") -> None:
 
 def _sign_in(pane: "AgentsPane", harness: "Harness") -> None:
     from office.agents.signing_in import give_models, sign_in
-    from panes.shared.outside import terminal_lent
+    from panes.shared.suspend import terminal_lent
 
     def finish() -> None:
         if not harness.signed_in():

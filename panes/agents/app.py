@@ -18,8 +18,8 @@ from panes.shared.app import PaneApp
 from panes.shared.containers import Tabs
 from panes.shared.hints import key_of
 from panes.shared.lines import TextRow, TextView
-from panes.shared.look import BAD, MUTED, WARN, Cell, line, text
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, MUTED, WARN, Cell, line, text
 
 if TYPE_CHECKING:
     from office.agents.logs import RunLog

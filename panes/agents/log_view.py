@@ -8,7 +8,7 @@ from textual.widgets import Static
 
 from panes.agents.transcript import Lines
 from panes.shared.lines import TextView
-from panes.shared.look import GOOD, MUTED, line
+from panes.shared.theme import GOOD, MUTED, line
 
 
 class _Lines(TextView):

@@ -15,7 +15,7 @@ from office.paperclip.models import Agent, Run
 from office.tasks.model import Snapshot, Task
 from panes.agents.data import RunFacts, TeamFacts
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, Cell, line, lines, text
+from panes.shared.theme import BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, Cell, line, lines, text
 
 if TYPE_CHECKING:
     from office.agents.bundle import RoleStatus

@@ -93,7 +93,7 @@ def _converse(pane: "AgentsPane", task: "Task", agent: "Agent", worktree: Path) 
     from office.agents.takeover import HAND_BACK, converse
     from office.tasks.actions import tell
     from office.workspace.environment import worktree_environment
-    from panes.shared.outside import terminal_lent
+    from panes.shared.suspend import terminal_lent
 
     with terminal_lent(pane):
         status = converse(

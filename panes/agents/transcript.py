@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from panes.shared.lines import TextRow, pieces
-from panes.shared.look import ACCENT, BAD, INFO, MUTED, SPECIAL, STRONG, WARN
+from panes.shared.theme import ACCENT, BAD, INFO, MUTED, SPECIAL, STRONG, WARN
 
 if TYPE_CHECKING:
     from office.agents.logs import Piece

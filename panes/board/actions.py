@@ -12,7 +12,7 @@ from panes.board.render import next_steps
 from panes.shared import task_actions as on_task
 from panes.shared.app import PaneApp
 from panes.shared.keys import action
-from panes.shared.look import MUTED, STRONG, lines, text
+from panes.shared.theme import MUTED, STRONG, lines, text
 
 if TYPE_CHECKING:
     from office.landing.push import Outgoing

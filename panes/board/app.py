@@ -21,9 +21,9 @@ from panes.board.rows import Rows, grouped
 from panes.shared.app import PaneApp
 from panes.shared.containers import Split
 from panes.shared.frame import WIDE_COLUMNS
-from panes.shared.look import ACCENT, GOOD, MUTED, WARN, Cell, line
 from panes.shared.states import section
 from panes.shared.table import Table
+from panes.shared.theme import ACCENT, GOOD, MUTED, WARN, Cell, line
 
 if TYPE_CHECKING:
     from datetime import datetime

@@ -10,7 +10,7 @@ from textual.widgets import Static
 from office.base.clock import local_time, now
 from panes.shared.app import PaneApp
 from panes.shared.hints import key_of
-from panes.shared.look import ACCENT, BAD, GOOD, MUTED, STRONG, line, lines
+from panes.shared.theme import ACCENT, BAD, GOOD, MUTED, STRONG, line, lines
 
 if TYPE_CHECKING:
     from office.status.absence import Absence

@@ -9,7 +9,7 @@ from panes.board.render import Sheet
 from panes.shared.app import PaneApp
 from panes.shared.containers import Page
 from panes.shared.keys import active_keys
-from panes.shared.look import ACCENT, MUTED, line
+from panes.shared.theme import ACCENT, MUTED, line
 
 if TYPE_CHECKING:
     from office.status.at_work import AtWork

@@ -13,7 +13,8 @@ from office.paperclip.models import Run
 from office.status.actions import Action, available
 from office.tasks.model import Blocker, Task
 from office.tasks.state import State
-from panes.shared.look import (
+from panes.shared.states import state_line
+from panes.shared.theme import (
     ACCENT,
     BAD,
     GOOD,
@@ -30,7 +31,6 @@ from panes.shared.look import (
     lines,
     text,
 )
-from panes.shared.states import state_line
 
 if TYPE_CHECKING:
     from office.gate.change import Change

@@ -10,9 +10,9 @@ from textual.content import Content
 from office.base.clock import duration, now
 from office.tasks.model import Task
 from office.tasks.state import Group, State
-from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, WARN, Cell, fitted, line, line_counts
 from panes.shared.states import QUEUE, section, state_line
 from panes.shared.table import Column, Heading
+from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, WARN, Cell, fitted, line, line_counts
 
 if TYPE_CHECKING:
     from office.status.at_work import AtWork

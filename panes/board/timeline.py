@@ -11,8 +11,8 @@ from panes.board.rows import NEW_SIGN
 from panes.shared.containers import Page
 from panes.shared.dialogs import Dialog
 from panes.shared.keys import key
-from panes.shared.look import BAD, GOOD, MUTED, STRONG, WARN, Cell, line, text
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, GOOD, MUTED, STRONG, WARN, Cell, line, text
 
 _STYLES = {
     **dict.fromkeys(("landed", "pushed", "base-pushed", "closed"), GOOD),

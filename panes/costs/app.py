@@ -15,8 +15,8 @@ from panes.costs.plot import Plot
 from panes.shared.app import PaneApp
 from panes.shared.containers import Tabs
 from panes.shared.keys import key
-from panes.shared.look import BAD, MUTED, Cell, line
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, MUTED, Cell, line
 
 if TYPE_CHECKING:
     from office.context import Office
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from office.costs.total import Cost
     from office.tasks.model import Snapshot, Task
     from panes.costs.data import View
-    from panes.shared.live import Local
+    from panes.shared.connection import Local
 
 _LOOK_SECONDS = 2
 _NOTHING = "no runs or reviews yet"

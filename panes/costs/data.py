@@ -17,8 +17,8 @@ from office.costs.total import Cost, Total
 from office.status.overview import today_in_all
 from office.tasks.model import Snapshot
 from panes.costs.plot import DAYS
-from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, lines
 from panes.shared.money import places_for, with_places
+from panes.shared.theme import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, lines
 
 _GAUGE = 10
 _OUTCOME_STYLES = {"merged": GOOD, "cancelled": WARN}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 from textual.widget import Widget
 
-from panes.shared.look import INFO, MUTED, WARN, Cell, line, lines
+from panes.shared.theme import INFO, MUTED, WARN, Cell, line, lines
 
 if TYPE_CHECKING:
     from office.costs.total import Total

@@ -19,11 +19,11 @@ from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.fields import Field, is_text
 from panes.shared.keys import key
-from panes.shared.look import MUTED, WARN, line
 from panes.shared.no_model import offer_a_way
 from panes.shared.states import state_line, whose
 from panes.shared.table import Column, Table
 from panes.shared.text_box import TextBox
+from panes.shared.theme import MUTED, WARN, line
 
 _FIELD_OF_ERROR = {"blockers": "blocker", "verify": "command"}
 _EDITING_KEYS = ("enter", "tab", "shift+tab", "backspace", "delete", "left", "right", "ctrl+j", "ctrl+s")

@@ -11,8 +11,8 @@ from textual.widgets import Static
 
 from office.base.errors import OfficeError
 from panes.shared.fields import Field
-from panes.shared.look import BAD, Cell, line, text
 from panes.shared.text_box import TextBox
+from panes.shared.theme import BAD, Cell, line, text
 
 
 class Entry(Vertical):

@@ -10,8 +10,8 @@ from textual.content import Content
 from office.base.errors import OfficeError
 from panes.shared.app import PaneApp
 from panes.shared.containers import Page, Split
-from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
 
 if TYPE_CHECKING:
     from office.campaigns.report import Listed

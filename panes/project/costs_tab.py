@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from office.base.clock import now
 from office.base.errors import OfficeError
 from panes.shared.app import PaneApp
-from panes.shared.look import BAD, Cell, heading, line
 from panes.shared.table import Column, Heading, Table
+from panes.shared.theme import BAD, Cell, heading, line
 
 if TYPE_CHECKING:
     from office.context import Office

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from office.base.text import counted
 from office.config.check import NO_CHECK
-from panes.shared.look import MUTED, WARN, line, lines, text
+from panes.shared.theme import MUTED, WARN, line, lines, text
 
 _YES_NO = ("true", "false")
 

@@ -22,10 +22,10 @@ from panes.shared.containers import Page, Split
 from panes.shared.dialogs import Choice
 from panes.shared.jobs import Failed
 from panes.shared.keys import key
-from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines
-from panes.shared.outside import run_program
 from panes.shared.states import section
+from panes.shared.suspend import run_program
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, line, lines
 
 if TYPE_CHECKING:
     from office.context import Office

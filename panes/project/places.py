@@ -12,9 +12,9 @@ from office.status.overview import Item, Overview, Survey, offices, today_in_all
 from panes.shared.containers import Page, Split
 from panes.shared.frame import Frame
 from panes.shared.keys import key
-from panes.shared.look import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
-from panes.shared.outside import run_program
+from panes.shared.suspend import run_program
 from panes.shared.table import Column, Table
+from panes.shared.theme import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
 
 if TYPE_CHECKING:
     from office.tasks.model import Snapshot

@@ -14,8 +14,8 @@ from panes.shared.app import PaneApp
 from panes.shared.containers import Page, Split
 from panes.shared.dialogs import Choice
 from panes.shared.keys import key
-from panes.shared.look import BAD, GOOD, MUTED, WARN, line, lines, text
 from panes.shared.table import Table
+from panes.shared.theme import BAD, GOOD, MUTED, WARN, line, lines, text
 
 if TYPE_CHECKING:
     from office.repair.rows import Row

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, heading, line, lines, text
 from panes.shared.table import Column, Heading
+from panes.shared.theme import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, heading, line, lines, text
 
 if TYPE_CHECKING:
     from office.repair.rows import Row

@@ -8,10 +8,10 @@ from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, lines, text
 from panes.shared.sending import named, send_text
 from panes.shared.task_dialogs import cancel
 from panes.shared.task_edits import edit
+from panes.shared.theme import MUTED, lines, text
 
 
 def decide(app: PaneApp, task: Task) -> None:

@@ -15,20 +15,20 @@ from office.base.errors import OfficeError
 from office.config import settings
 from office.session.layout import NUMBERS, TITLES
 from panes import registry
-from panes.shared import around
+from panes.shared import tmux_actions
 from panes.shared.dialogs import Choice
 from panes.shared.frame import Frame
 from panes.shared.keys import key
-from panes.shared.look import BAD, GOOD, MUTED, STRONG, WARN, Cell, line
 from panes.shared.preferences import apply_preferences
 from panes.shared.table import Table
+from panes.shared.theme import BAD, GOOD, MUTED, STRONG, WARN, Cell, line
 
 if TYPE_CHECKING:
     from office.context import Office
     from office.paperclip.events import Event
     from office.tasks.model import Snapshot, Task
     from panes.early import EarlyFetch
-    from panes.shared.live import Link, Local
+    from panes.shared.connection import Link, Local
 
 _NARROW = 70
 
@@ -188,7 +188,7 @@ class PaneApp(Frame):
 
     def _connect(self) -> None:
         try:
-            from panes.shared.live import Link
+            from panes.shared.connection import Link
         except Exception as error:
             self.jobs.on_screen(self.feed_failed, explained(error))
         else:
@@ -309,7 +309,7 @@ class PaneApp(Frame):
         if self._unsaved_choice:  # The other pane must find the task that was chosen here.
             self._once_choice_is_saved = partial(self.go_to, pane)
         elif not self.alone:
-            self.jobs.start(partial(around.go_to, self.folder, pane), lambda _: None, self.fail)
+            self.jobs.start(partial(tmux_actions.go_to, self.folder, pane), lambda _: None, self.fail)
         elif pane not in registry.APPS:
             self.say(f"{TITLES[pane]} is only in the tmux session. Run `office attach`.", WARN)
         elif pane != self.pane_name:
@@ -330,7 +330,7 @@ class PaneApp(Frame):
         return "This pane runs without tmux. `office rebuild` does it." if self.alone else None
 
     def action_rebuild(self) -> None:
-        self.perform("Rebuilding", partial(around.rebuild, self.folder))
+        self.perform("Rebuilding", partial(tmux_actions.rebuild, self.folder))
 
     def action_switcher(self) -> None:
         from panes.switcher import SwitcherScreen
@@ -355,4 +355,4 @@ class PaneApp(Frame):
         if self.alone:
             self.exit()
         else:
-            self.jobs.start(around.detach, lambda _: None, self.fail)
+            self.jobs.start(tmux_actions.detach, lambda _: None, self.fail)

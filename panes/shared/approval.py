@@ -18,8 +18,8 @@ from panes.shared.app import PaneApp
 from panes.shared.containers import Page
 from panes.shared.dialogs import Dialog
 from panes.shared.keys import key
-from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, line_counts, lines, text
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, line_counts, lines, text
 
 _CHECKS = {
     "passed": ("✓ passed", GOOD),

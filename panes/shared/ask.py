@@ -9,8 +9,8 @@ from office.base.errors import OfficeError
 from panes.shared.dialogs import Dialog
 from panes.shared.fields import Field
 from panes.shared.keys import key
-from panes.shared.look import BAD, Cell, lines, text
 from panes.shared.text_box import TextBox
+from panes.shared.theme import BAD, Cell, lines, text
 
 
 class Ask(Dialog[str]):

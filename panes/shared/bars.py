@@ -7,7 +7,7 @@ from textual.widgets import Static
 
 from office.base.errors import OfficeError
 from panes.shared.keys import ActiveKey, active_keys
-from panes.shared.look import ACCENT, INFO, MUTED, Cell, fitted, line, lines, text
+from panes.shared.theme import ACCENT, INFO, MUTED, Cell, fitted, line, lines, text
 
 _MESSAGE_SECONDS = 8
 

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from panes.shared.keys import MOVE_KEYS
-from panes.shared.look import INFO, MUTED, Cell, fitted, line, text
+from panes.shared.theme import INFO, MUTED, Cell, fitted, line, text
 
 
 class Split(Container):

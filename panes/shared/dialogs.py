@@ -14,8 +14,8 @@ from office.base.errors import OfficeError
 from panes.shared.bars import Footer
 from panes.shared.containers import Page
 from panes.shared.keys import key
-from panes.shared.look import MUTED, Cell, line, lines, text
 from panes.shared.table import Column, Heading, Table
+from panes.shared.theme import MUTED, Cell, line, lines, text
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from textual.widgets import Input
 
 from office.base.text import one_line
 from panes.shared.keys import key
-from panes.shared.look import safe_strip
+from panes.shared.theme import safe_strip
 
 _JOINERS = ("\u200c", "\u200d")  # Persian and joined emoji need them. Textual calls them unprintable.
 

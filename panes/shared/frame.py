@@ -18,15 +18,15 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from office.base.errors import OfficeError
-from panes.shared import around
+from panes.shared import tmux_actions
 from panes.shared.bars import Footer, Header, MessageBar, ProblemBar, WarningBar
 from panes.shared.containers import Tabs
 from panes.shared.dialogs import Choice, Confirm, Failure, Pick
 from panes.shared.driver import RestingDriver
 from panes.shared.jobs import Failed, Jobs
 from panes.shared.keys import ACTIONS, active_keys, key, why_not
-from panes.shared.look import GOOD, MUTED, THEMES, WARN, Cell, default_theme, text
 from panes.shared.table import Heading
+from panes.shared.theme import GOOD, MUTED, THEMES, WARN, Cell, default_theme, text
 from panes.shared.typeahead import handled_in_order
 
 T = TypeVar("T")
@@ -141,7 +141,7 @@ class Frame(App[str]):
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(text)
         if os.environ.get("TMUX") and not self.is_headless:
-            self.jobs.start(partial(around.copy, text), lambda _: None, self.fail)
+            self.jobs.start(partial(tmux_actions.copy, text), lambda _: None, self.fail)
 
     def refresh_footer(self) -> None:
         """Call this when a `why_not_…` may have a new answer."""

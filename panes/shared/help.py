@@ -6,7 +6,7 @@ from textual.content import Content
 
 from panes.shared.dialogs import Choice, Notice
 from panes.shared.keys import ActiveKey, key
-from panes.shared.look import ACCENT, MUTED, WARN, fitted, heading, line, lines
+from panes.shared.theme import ACCENT, MUTED, WARN, fitted, heading, line, lines
 
 _GROUPS = {"move": "Moving", "pane": "Every pane", "go": "Going to a pane", "text": "In a text field"}
 _KEYS_WIDTH = 12

@@ -19,7 +19,7 @@ from textual.visual import Visual
 
 from panes.shared import look
 from panes.shared.keys import MOVE_KEYS, key
-from panes.shared.look import INFO, MUTED, WARN, Cell, fitted, line
+from panes.shared.theme import INFO, MUTED, WARN, Cell, fitted, line
 
 LONGEST = 600  # Characters. A longer line is cut into several, so that each fits on a small screen.
 _CACHED_LINES = 1024

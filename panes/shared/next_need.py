@@ -11,7 +11,7 @@ from office.tasks.chosen import choose
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
-from panes.shared.look import MUTED, WARN
+from panes.shared.theme import MUTED, WARN
 
 
 def go_to_next_need(app: PaneApp) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from office.base.errors import OfficeError
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
-from panes.shared.look import WARN
-from panes.shared.outside import run_program
+from panes.shared.suspend import run_program
+from panes.shared.theme import WARN
 
 
 def offer_a_way(app: PaneApp, error: OfficeError, assign: Callable[[str], None], wanted: str) -> None:

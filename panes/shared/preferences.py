@@ -8,7 +8,7 @@ from office.base.errors import OfficeError
 from office.base.text import did_you_mean
 from office.config.settings import Settings, settings_path
 from panes.shared.keys import DECLARED
-from panes.shared.look import default_theme
+from panes.shared.theme import default_theme
 
 _EVERY_PANE = ("pane", "go", "move")
 

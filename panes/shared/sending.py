@@ -7,7 +7,7 @@ from office.base.errors import OfficeError
 from office.tasks import texts
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
-from panes.shared.look import BAD, STRONG, Cell, line, lines, text
+from panes.shared.theme import BAD, STRONG, Cell, line, lines, text
 
 
 def named(task: Task, *more: Cell) -> Cell:

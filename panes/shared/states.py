@@ -4,7 +4,7 @@ from textual.content import Content
 
 from office.tasks.model import Task
 from office.tasks.state import State
-from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, WARN, line
+from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, WARN, line
 
 QUEUE = "Queue"
 LOOKS = {

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from panes.shared.keys import MOVE_KEYS
-from panes.shared.look import MUTED, Cell, fitted, line
+from panes.shared.theme import MUTED, Cell, fitted, line
 
 T = TypeVar("T")
 _GAP = 2

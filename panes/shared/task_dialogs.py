@@ -11,10 +11,10 @@ from office.tasks import actions, filing
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, Cell, lines, text
 from panes.shared.no_model import offer_a_way
 from panes.shared.sending import named, send_text
 from panes.shared.states import whose
+from panes.shared.theme import MUTED, Cell, lines, text
 
 _MOST_NAMED = 8
 

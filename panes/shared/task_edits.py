@@ -9,8 +9,8 @@ from office.tasks.lookup import get_task
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, text
 from panes.shared.sending import send_text
+from panes.shared.theme import MUTED, text
 
 
 def edit(app: PaneApp, task: Task) -> None:

@@ -9,8 +9,8 @@ from textual.widgets import TextArea
 
 from panes.shared.fields import is_text
 from panes.shared.keys import key
-from panes.shared.look import safe_strip
-from panes.shared.outside import edit_text
+from panes.shared.suspend import edit_text
+from panes.shared.theme import safe_strip
 
 
 class TextBox(TextArea):

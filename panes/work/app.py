@@ -12,8 +12,8 @@ from office.base.errors import OfficeError
 from panes.shared.app import PaneApp
 from panes.shared.containers import Tabs
 from panes.shared.hints import key_of
-from panes.shared.look import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.shared.table import Table
+from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.work.actions.display import CONTEXTS
 from panes.work.asked import Asked
 from panes.work.keys import DECIDING, IN_THE_WORKTREE, READING

@@ -8,7 +8,7 @@ from office.context import Office
 from office.gate.check import log_path
 from office.records.landing import CheckResult
 from panes.shared.lines import TextRow
-from panes.shared.look import BAD, MUTED
+from panes.shared.theme import BAD, MUTED
 from panes.work.gate_log import MOST_LINES, output_rows
 
 _MOST_READ = 4_000_000  # Characters.

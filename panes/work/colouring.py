@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from textual.content import Span
 
 from panes.shared.lines import LONGEST
-from panes.shared.look import ACCENT, INFO, MUTED, SPECIAL, STRONG, WARN
+from panes.shared.theme import ACCENT, INFO, MUTED, SPECIAL, STRONG, WARN
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -30,7 +30,7 @@ from office.status.judge import judged
 from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow
-from panes.shared.look import MUTED
+from panes.shared.theme import MUTED
 from panes.work.check_output import Output, read_output
 from panes.work.colouring import lexer_for
 from panes.work.diff_rows import Diff, flatten

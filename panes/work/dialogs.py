@@ -13,7 +13,7 @@ from panes.shared.containers import Page
 from panes.shared.dialogs import Dialog
 from panes.shared.keys import key
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import MUTED, WARN, line, lines, text
+from panes.shared.theme import MUTED, WARN, line, lines, text
 from panes.work.render_gate import plan_rows
 
 if TYPE_CHECKING:

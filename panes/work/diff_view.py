@@ -11,7 +11,7 @@ from textual.message import Message
 
 from panes.shared import look
 from panes.shared.lines import Drawn, LineView
-from panes.shared.look import ACCENT, GOOD, INFO, MUTED, STRONG, Cell, fitted, line, line_counts
+from panes.shared.theme import ACCENT, GOOD, INFO, MUTED, STRONG, Cell, fitted, line, line_counts
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
 from panes.work.diff_rows import CODE, NO_FILE, Diff, DiffRow
 from panes.work.tints import has_shades, tint_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from office.base.files import change_stamp
 from office.gate.log import Follower, Line
 from panes.shared.lines import LONGEST, TextRow, pieces
-from panes.shared.look import BAD, GOOD, INFO, MUTED
+from panes.shared.theme import BAD, GOOD, INFO, MUTED
 
 MOST_LINES = 100_000
 _COLOUR_OR_ERASE = re.compile(r"\x1b\[[0-9;]*[mK]")

@@ -8,7 +8,7 @@ from office.landing.plan import Plan, result_words
 from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import BAD, GOOD, MUTED
+from panes.shared.theme import BAD, GOOD, MUTED
 from panes.work.check_output import Output
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from office.landing.send_back import comments, sent_comments
 from office.records.landing import LineComment
 from office.tasks.model import Task
 from panes.shared.lines import LONGEST, TextRow
-from panes.shared.look import BAD, GOOD, MUTED, SPECIAL, WARN
+from panes.shared.theme import BAD, GOOD, MUTED, SPECIAL, WARN
 from panes.work.diff_rows import Remark
 
 _NEAR = 2  # Lines around a comment in which an edit counts as an answer to it.

@@ -17,8 +17,8 @@ from office.status.actions import why_not
 from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, line, line_counts, lines
 from panes.shared.states import LOOKS, state_line
+from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, SPECIAL, STRONG, WARN, line, line_counts, lines
 from panes.work.diff_rows import Remark
 
 if TYPE_CHECKING:

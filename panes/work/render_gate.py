@@ -14,8 +14,8 @@ from office.records.requests import Outcome
 from office.status.actions import why_not
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
-from panes.shared.look import BAD, GOOD, INFO, MUTED, WARN
 from panes.shared.states import LOOKS
+from panes.shared.theme import BAD, GOOD, INFO, MUTED, WARN
 from panes.work.render import KeyOf, next_step, review_style, with_keys
 
 if TYPE_CHECKING:

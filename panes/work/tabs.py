@@ -10,8 +10,8 @@ from textual.widgets import Static
 
 from office.base.clock import local_time
 from panes.shared.lines import TextRow, TextView
-from panes.shared.look import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, line_counts, lines, text
 from panes.shared.table import Column, Table
+from panes.shared.theme import BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, line_counts, lines, text
 from panes.work.diff_rows import Diff, DiffRow, Remark
 from panes.work.diff_view import DiffView
 

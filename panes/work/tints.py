@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from textual.app import App
 
-from panes.shared.look import BAD, GOOD
+from panes.shared.theme import BAD, GOOD
 
 
 class Tint(NamedTuple):

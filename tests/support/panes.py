@@ -18,7 +18,7 @@ from textual import events
 from office.base.environment import machine_name
 from office.base.paths import data_dir
 from panes import registry
-from panes.shared import look
+from panes.shared import theme
 
 SMALL, WIDE = (80, 23), (200, 49)  # What tmux leaves of 80x24 and 200x50.
 DEADLINE = 120
@@ -104,7 +104,7 @@ class Driver:
     async def picture(self):
         """The settled screen, to compare with syrupy's `snapshot`. Ask for the `steady` fixture too."""
         await self.settled()
-        return look.safe_text(self.screen())
+        return theme.safe_text(self.screen())
 
 
 def open_pane(name, office, size=SMALL):
@@ -142,7 +142,7 @@ def unreachable(app=None):
 def steady(monkeypatch, tmp_path, office):
     """Replaces what differs from run to run before it is laid out, so that snapshots hold everywhere.
 
-    It reaches all text made with `look.line` and `look.text`. Append (pattern, replacement) for more.
+    It reaches all text made with `theme.line` and `theme.text`. Append (pattern, replacement) for more.
     """
     prefix = office.api.get(f"/companies/{office.company_id}")["issuePrefix"]
     changes = [
@@ -167,6 +167,6 @@ def steady(monkeypatch, tmp_path, office):
 
         return apply
 
-    monkeypatch.setattr(look, "safe_text", steadied(look.safe_text))
-    monkeypatch.setattr(look, "one_line", steadied(look.one_line))
+    monkeypatch.setattr(theme, "safe_text", steadied(theme.safe_text))
+    monkeypatch.setattr(theme, "one_line", steadied(theme.one_line))
     return changes

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from panes.shared.dialogs import Choice
-from panes.shared.look import GOOD, MUTED, WARN
+from panes.shared.theme import GOOD, MUTED, WARN
 from panes.work.actions import needs
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _carry_on(
 def _edit(app: "WorkPane", found: "Resolution") -> int:
     """The editor's exit status."""
     from office.base.editor import editor_command
-    from panes.shared.outside import run_program
+    from panes.shared.suspend import run_program
 
     path, line = found.left[0]
     return run_program(app, editor_command(f"./{path}", line), found.folder)

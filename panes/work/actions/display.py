@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from panes.shared.look import MUTED
+from panes.shared.theme import MUTED
 from panes.work.actions import needs
 
 if TYPE_CHECKING:

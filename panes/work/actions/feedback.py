@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, WARN, line
+from panes.shared.theme import MUTED, WARN, line
 from panes.work.actions import needs
 from panes.work.diff_rows import CODE
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from office.base.errors import OfficeError
 from office.tasks.state import State
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, text
+from panes.shared.theme import MUTED, text
 from panes.work.actions import needs
 
 if TYPE_CHECKING:

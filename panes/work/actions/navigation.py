@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 from office.base.text import counted
 from panes.shared.dialogs import Choice
-from panes.shared.look import MUTED, STRONG, WARN, line
 from panes.shared.table import Heading, Table
+from panes.shared.theme import MUTED, STRONG, WARN, line
 from panes.work.actions import needs
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from office.base.text import counted
-from panes.shared.look import BAD, WARN, lines, text
+from panes.shared.theme import BAD, WARN, lines, text
 from panes.work.actions import needs
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def editor(app: "WorkPane") -> None:
 
 def _run(app: "WorkPane", argv: Sequence[str]) -> None:
     from office.landing.views import require_worktree, visitor_environment
-    from panes.shared.outside import run_program
+    from panes.shared.suspend import run_program
 
     worktree = require_worktree(app.office, app.chosen)
     if status := run_program(app, argv, worktree, visitor_environment(app.office, worktree)):

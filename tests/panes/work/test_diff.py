@@ -12,7 +12,7 @@ from office.git import changes
 from office.git.changes import Line as DiffLine
 from office.git.repo import Repo
 from panes.shared.frame import Frame
-from panes.shared.look import BAD, SPECIAL, WARN
+from panes.shared.theme import BAD, SPECIAL, WARN
 from panes.work.check_output import first_failure
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
 from panes.work.diff_rows import Remark, flatten
