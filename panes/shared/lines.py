@@ -17,7 +17,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from panes.shared import look
+from panes.shared import theme
 from panes.shared.keys import MOVE_KEYS, key
 from panes.shared.theme import INFO, MUTED, WARN, Cell, fitted, line
 
@@ -299,7 +299,7 @@ class LineView(ScrollView, Generic[R], can_focus=True):
         return self._page[1]
 
     def _placeholder(self, width: int) -> list[Strip]:
-        words = look.text(self._empty, MUTED) if isinstance(self._empty, str) else self._empty
+        words = theme.text(self._empty, MUTED) if isinstance(self._empty, str) else self._empty
         wrapped = [Content(""), *words.wrap(max(1, width - 3))]
         return [self._strip(line("  ", part), width, "") for part in wrapped]
 
@@ -368,4 +368,4 @@ class TextView(LineView[TextRow]):
 
     def draw(self, index: int) -> Drawn:
         row = self.rows[index]
-        return Drawn(line((row.mark, row.mark_style)), look.text(row.text, row.style), prose=row.prose)
+        return Drawn(line((row.mark, row.mark_style)), theme.text(row.text, row.style), prose=row.prose)

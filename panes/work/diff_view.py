@@ -9,7 +9,7 @@ from textual.cache import LRUCache
 from textual.content import Content, Span
 from textual.message import Message
 
-from panes.shared import look
+from panes.shared import theme
 from panes.shared.lines import Drawn, LineView
 from panes.shared.theme import ACCENT, GOOD, INFO, MUTED, STRONG, Cell, fitted, line, line_counts
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
@@ -109,9 +109,9 @@ class DiffView(LineView[DiffRow]):
         if prose := row.prose:
             gutter = line(bar, (prose.mark, prose.mark_style))
             later = line(bar, " " * len(prose.mark))
-            return Drawn(gutter, look.text(prose.text, prose.style), prose=prose.prose, later_gutter=later)
+            return Drawn(gutter, theme.text(prose.text, prose.style), prose=prose.prose, later_gutter=later)
         if row.remark:
-            words = look.text(row.text)
+            words = theme.text(row.text)
             if not row.continued:
                 words = words.stylize(f"bold {row.remark.style}", 0, len(row.remark.label))
             return Drawn(bar, words, prose=True, later_gutter=bar)
@@ -129,10 +129,10 @@ class DiffView(LineView[DiffRow]):
         shown = "".join(f"{'' if row.continued else each or '':>{self.diff.digits}} " for each in numbers)
         number_style = f"reverse {INFO}" if chosen else MUTED
         tint = tint_of(self.app, row.kind) if row.kind in _SIGNS else None
-        plain = look.text(row.text).plain
+        plain = theme.text(row.text).plain
         spans = list(self._colours(row).get((row.old, row.new), ())) if has_shades(self.app) else []
         if tint and row.partner is not None:
-            stretches = changed_words(plain, look.text(row.partner).plain)
+            stretches = changed_words(plain, theme.text(row.partner).plain)
             spans += (Span(*stretch, tint.words) for stretch in stretches)
         room, lines = max(8, width - len(shown) - 2), []
         for place, part in enumerate(self.wrapped(Content(plain, spans), room)):
@@ -151,7 +151,7 @@ class DiffView(LineView[DiffRow]):
             for hidden in ("added", "removed"):  # Each side is a program of its own.
                 side = [each for each in block if each.kind != hidden]
                 if hidden == "removed" or any(each.kind == "removed" for each in side):
-                    spans = syntax_spans(lexer, [look.text(each.text).plain for each in side])
+                    spans = syntax_spans(lexer, [theme.text(each.text).plain for each in side])
                     colours.update(zip(((each.old, each.new) for each in side), spans, strict=True))
         return colours
 
