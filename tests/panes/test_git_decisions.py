@@ -1,5 +1,7 @@
 """The keys for what a run changed beyond its worktree."""
 
+import re
+
 from office.landing import run_watch
 from office.landing.catch_up import catch_up
 from office.tasks.chosen import choose
@@ -31,7 +33,7 @@ async def test_work_shows_what_bypassed_the_gate_and_puts_the_base_back(office):
     assert office.repo.tip("main") == before
 
 
-async def test_repair_puts_back_or_keeps(model, office, sandbox):
+async def test_repair_puts_back_or_keeps(model, office):
     task = after_a_run_of(office, "git update-ref refs/heads/main HEAD; git config core.editor ed")
     async with open_pane("repair", office) as pane:
         await pane.click_on("Your git config changed")
@@ -43,5 +45,5 @@ async def test_repair_puts_back_or_keeps(model, office, sandbox):
         await pane.press("f")
         await pane.see("Keep it as it is")
         await pane.press("down", "enter")
-        await pane.see("no run has moved the base")
+        await pane.see(re.compile(r"Repair +app +\d+ warn"))  # Nothing fails any more.
     assert (office.repo.setting("core.editor"), get_task(office, task.key).merged) == (None, True)
