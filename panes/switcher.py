@@ -6,13 +6,13 @@ from pathlib import Path
 
 from textual.widget import Widget
 
+from office.base.crash import explained
 from office.base.errors import OfficeError
 from office.base.text import safe_text
 from office.config import settings
 from office.session import navigate
 from panes.project.places import Places
 from panes.shared.dialogs import Dialog
-from office.base.crash import explained
 from panes.shared.fields import FilterField
 from panes.shared.frame import Frame
 from panes.shared.keys import key
