@@ -12,7 +12,7 @@ from typing import Any
 _LONG_RUN = re.compile(
     "|".join(f"(?<!{signs}){signs}{{129,}}" for signs in ("[A-Za-z0-9_-]", r"[\].,!?;:)]", "`"))
 )
-_HARMLESS_SQUARES = 1024**2  # One word of 1,024 characters, or sixteen of 256.
+_HARMLESS_SQUARES = 1400**2  # One word of 1,400 characters, such as a signed token, or four of 700.
 _HARMLESS_BRACKETS = 200_000_000  # Their number times the text's length.
 _KEPT_OF_A_RUN, _KEPT_OF_A_TEXT = 32, 4000  # At each end.
 
