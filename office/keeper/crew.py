@@ -204,7 +204,12 @@ class Crew:
         elif isinstance(step, Check | Review) and step.task and error.code not in _SEEN_ANYWAY:
             refusal = Refusal.of(error)
             setback = Setback(
-                tip=step.task.tip or "", at=now(), refusal=refusal, landing=False, base_tip=base_tip
+                tip=step.task.tip or "",
+                at=now(),
+                refusal=refusal,
+                landing=False,
+                base_tip=base_tip,
+                recipe=step.recipe if isinstance(step, Check) else "",
             )
             self._office.store.put(step.task_id, setback)
         else:

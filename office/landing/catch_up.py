@@ -12,6 +12,7 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.locks import locked
 from office.context import Office
+from office.git.worktrees import THROWAWAY_PREFIX
 from office.records.branches import Bypass, RunWatch
 from office.records.landing import BASE_LOCK, Journal, Receipt, Reconciled
 from office.records.remotes import PullRequest
@@ -25,7 +26,11 @@ def catch_up(office: Office, tasks: Iterable[Task]) -> list[str]:
     tasks = list(tasks)
     idle = sorted(task.id for task in tasks if not task.live_run)
     # A commit on a detached HEAD moves no branch.
-    heads = [change_stamp(path) for path in sorted(office.repo.common_dir.glob("worktrees/*/HEAD"))]
+    heads = [
+        change_stamp(path)
+        for path in sorted(office.repo.common_dir.glob("worktrees/*/HEAD"))
+        if not path.parent.name.startswith(THROWAWAY_PREFIX)
+    ]
     facts = (
         office.repo.refs_stamp(),
         heads,

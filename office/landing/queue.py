@@ -16,6 +16,7 @@ from office.base.paths import folder_key
 from office.base.processes import without_trees
 from office.context import Office
 from office.gate.log import cancelled
+from office.gate.recipe import task_recipe
 from office.landing.outcomes import record_batch, record_refusal
 from office.records.gate import Refusal
 from office.records.keeper import KeeperFiles
@@ -118,16 +119,21 @@ def settle(office: Office, outcome: Outcome, unless_claimed: bool = False) -> bo
         if earlier := store.get(Outcome, request.id):  # A kill came between the two writes.
             outcome = earlier
         elif request.kind == "land" and not outcome.receipt:
-            # Otherwise a task that lands by itself would be approved again at once.
-            store.put(
-                request.task_id, Setback(tip=request.tip, at=now(), refusal=outcome.refusal, landing=True)
-            )
+            store.put(request.task_id, _setback(office, outcome))
         record_refusal(office, outcome)
         store.put(request.id, outcome)
         if not any(each.batch == request.batch for each in stored):
             record_batch(office, request)
     ring(KeeperFiles(office.state_dir).folder)
     return earlier is None
+
+
+def _setback(office: Office, outcome: Outcome) -> Setback:
+    """Without it, a task that lands by itself would be approved again at once."""
+    request, refusal = outcome.request, outcome.refusal
+    of_the_check = refusal and refusal.code == "check-blind"
+    recipe = task_recipe(office, request.task_id).digest if of_the_check else ""
+    return Setback(tip=request.tip, at=now(), refusal=refusal, landing=True, recipe=recipe)
 
 
 @contextmanager

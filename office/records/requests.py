@@ -63,6 +63,7 @@ class Setback(Record, kw_only=True):
     refusal: Refusal | None  # None: it was pushed for a pull request.
     landing: bool  # It was being landed, not only checked.
     base_tip: str = ""  # A check that could not be made is tried again once the base has moved.
+    recipe: str = ""  # Or once this is no longer what it is checked with.
 
 
 class AutoLand(Record, kw_only=True):

@@ -125,14 +125,16 @@ def _gather(
     bypassed_by, found = tuple(sorted(each.key for each in store.all(Bypass).values())), {}
     for task in tasks:
         seen, review, setback = inspections[task.id], reviews.get(task.id), setbacks.get(task.id)
+        own = recipe.with_verify(task.verify)
         holds = setback and setback.tip == seen.tip and setback.base_tip in ("", base_tip)
+        holds = holds and setback and setback.recipe in ("", own.digest)
         found[task.id] = Facts(
             task=task,
             now=moment,
             gate=gate,
             base=office.base,
             seen=seen,
-            recipe=recipe.with_verify(task.verify),
+            recipe=own,
             review=ReviewStatus(review, _is_stale(review, seen), gate.require_review),
             runs=runs[task.id].runs if task.id in runs else [],
             send_backs=send_backs[task.id].made if task.id in send_backs else [],

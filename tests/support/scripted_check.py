@@ -2,7 +2,7 @@
 
 
 class ScriptedCheck:
-    """It looks at the files `NAME.x`. It fails with one whose name starts with `bad`, or with `oil` and `water`."""
+    """It looks at the files `NAME.x`, and fails with `bad`, or with both `oil` and `water`."""
 
     def __init__(self, desk):
         self._folder = folder = desk.sandbox.root / "checks"
