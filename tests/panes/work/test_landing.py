@@ -48,7 +48,7 @@ async def test_a_change_is_reviewed_squashed_and_taken_back(model, office, sandb
         await pane.press("u")
         await pane.see(f"Undo {task.key}?", "main moves back")
         await pane.press("y")
-        await pane.see("undone: its landing was taken back")
+        await pane.see("↶ undone", "an earlier landing was taken back")
         assert office.repo.tip("main") == before
 
 
