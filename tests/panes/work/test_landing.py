@@ -107,9 +107,10 @@ async def test_a_check_is_watched_and_cancelled_and_a_moved_branch_is_refused(of
     async with open_pane("work", office) as pane:
         await pane.see("+ one", "checking")
         await pane.press("m", "y")
-        await pane.see(re.compile(r"│. +still going  "))
+        await pane.see(re.compile(r"│. +still going  "), re.compile(rf"1 +{task.key} +Add notes +\w"))
+        await pane.until(lambda: not pane.app.asked.approving)
         await pane.press("m")
-        await pane.see(f"{task.key} is in the queue already.", re.compile(rf"1 +{task.key} +Add notes +\w"))
+        await pane.see(f"{task.key} is in the queue already.")
         await pane.press("x")
         await pane.see("is taken out of the queue; nothing landed")
         await pane.gone("in the queue")
@@ -151,7 +152,8 @@ async def test_a_batch_ticks_only_what_is_ready_and_goes_on_after_a_failure(offi
         assert office.store.get(Receipt, spare.id) is None
 
         choose(office, bad.id)
-        await pane.see("Diff", "b Send back")
+        await pane.see("Diff", "o Output")
+        assert not pane.shows("b Send back")  # It has no agent.
         await pane.press("o")
         await pane.see("The base passes", "bad.txt must go")
         choose(office, spare.id)
