@@ -124,7 +124,7 @@ async def test_a_check_is_watched_and_cancelled_and_a_moved_branch_is_refused(of
 
 
 async def test_a_batch_ticks_only_what_is_ready_and_goes_on_after_a_failure(office, sandbox):
-    set_check(office, "test ! -e bad.txt || { echo bad.txt must go; exit 1; }\n! cat last.txt foe.txt\n")
+    set_check(office, "test ! -e bad.txt || { echo bad.txt must 'go'; exit 1; }\n! cat last.txt foe.txt\n")
     bad, good, clash, last, foe, spare = (
         change(office, f"Write {name}", {name: "new\n"})
         for name in ("bad.txt", "good.txt", "README.md", "last.txt", "foe.txt", "spare.txt")
