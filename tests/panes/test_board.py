@@ -2,14 +2,18 @@
 
 import re
 
+from office.base.clock import now
 from office.config.check import set_check
+from office.keeper import life
+from office.status.absence import note_look
 from office.tasks import actions
 from office.tasks.chosen import choose, chosen
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task
 from tests.support.model import ask, fail, finish, hang, say
 from tests.support.panes import WIDE, both_sizes, open_pane, row, unreachable
-from tests.support.tasks import change, unassigned
+from tests.support.tasks import change, shown, unassigned
+from tests.support.waiting import wait_for
 
 
 async def test_a_task_is_edited_noted_prioritised_searched_and_cancelled(office):
@@ -211,8 +215,11 @@ async def test_snapshots(office, sandbox, steady, snapshot, size):
     file_task(office, Draft(title="Sketch the logo", assign="me", priority="low"))
     ready = change(office, "Add a licence", {"LICENSE": "MIT\n"}, description="A short one.", verify="true")
     file_task(office, Draft(title="Publish the package", blockers=(ready.key,), priority="high", assign="me"))
+    life.start(office)
+    wait_for(lambda: shown(office, ready.key).check == "passed", "the check")
     actions.note(office, ready, "Check the year.")
     choose(office, ready.id)
+    note_look(office, now())
     async with open_pane("board", office, size) as pane:
-        await pane.see("● live", "≠ conflicts", row(ready, "ready to merge"), "nothing spent", "check passed")
+        await pane.see("● live", "≠ conflicts", "ready to merge  passed its verify command")
         assert await pane.picture() == snapshot(name="full")

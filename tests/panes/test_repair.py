@@ -97,7 +97,7 @@ async def test_what_costs_money_is_turned_on_only_by_its_own_key_and_a_yes(model
     async with open_pane("repair", office) as pane:
         await pane.see("Failing  1")
         await pane.press("F")
-        await pane.see("Fixed")
+        await pane.gone("Failing")
         assert office.config.gate.fix_rounds == 0
         await pane.click_on("send-backs")
         await pane.press("f")
