@@ -78,13 +78,13 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
             notes.append(
                 "harness.toml was missing. Its options, all but the base, are back at their defaults."
             )
+        if restored:
+            notes.append(f"Missing, and written again as last known: {', '.join(map(str, restored))}")
         if not created and not _is_called(project, request):
             notes.append(f"It is the project {project.name} already. To part them: office close --forget")
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
-        if restored:
-            notes.append(f"Missing, and written again as last known: {', '.join(map(str, restored))}")
         harness.keep_copy(folder)
         _save_choices(office, base, request.layout)
         if created and config:
