@@ -57,7 +57,7 @@ async def test_keys_set_budgets_and_prices_and_the_figures_follow(office):
         await pane.press("escape")
         await pane.gone("Runs and reviews of")
         assert not pane.shows("By day")
-        record_run(office, landed.id, used(0), days_ago=1)
+        record_run(office, landed.id, used(0.001), days_ago=1)
         await pane.see("By day")
 
         await pane.press("b")
