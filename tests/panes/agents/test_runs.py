@@ -13,7 +13,7 @@ async def test_a_run_is_followed_searched_and_read_raw(model, office):
     task = file_task(office, Draft(title="Look around"))
     async with open_pane("agents", office, WIDE) as pane:
         await pane.see(
-            re.compile(rf"Builder +● running +builder +pi scripted/coder +1/5 +{task.key} waiting for")
+            re.compile(rf"Builder +● running +builder +pi scripted/coder +1/5 +{task.key} thinking")
         )
         await pane.press("enter")
         await pane.see(
