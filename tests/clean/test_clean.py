@@ -1,5 +1,6 @@
 """docs/CLEAN-TESTS.md, on real tmux, Paperclip, Pi and ocr, with a scripted model."""
 
+import os
 import re
 import socket
 
@@ -48,6 +49,8 @@ def test_an_existing_repository_joins_its_project_beside_another_office(
     sandbox.git(sandbox.root, "-c", "safe.directory=*", "clone", "-q", ROOT, beta)
     sandbox.git(beta, "switch", "-qC", "main")
     main = sandbox.git(beta, "rev-parse", "main")
+    # Adoption tries the clone's check, which would be this whole suite.
+    os.environ["PYTEST_ADDOPTS"] = "tests/base/test_text.py"
     workspace = {"sourceType": "local_path", "cwd": str(beta), "isPrimary": True}
     made = api.post(f"/companies/{company.id}/projects", {"name": "Beta", "workspace": workspace})
 
