@@ -153,7 +153,8 @@ def _signal_all(members: set[psutil.Process], number: int) -> bool:
     import psutil
 
     reached = False
-    for member in members:
+    # Parents first: a harness that saw its command end would ask its model once more.
+    for member in sorted(members, key=lambda member: member.pid):
         with suppress(psutil.Error):
             member.send_signal(number)
             reached = True

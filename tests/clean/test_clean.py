@@ -73,7 +73,7 @@ def test_an_existing_repository_joins_its_project_beside_another_office(
     readme = (beta / "README.md").read_text()
     model.script(commit({"README.md": f"{readme}One more line.\n"}), thinking, when=title)
     file_task(terminal, title)
-    assert thinking.reached.wait(DEADLINE), terminal.screen()
+    assert thinking.reached.wait(2 * DEADLINE), terminal.screen()  # The set-up step installs its packages.
     go_to(terminal, "work")
     terminal.wait_for("README.md", "1 file", "+1 -0", "One more line.")
 

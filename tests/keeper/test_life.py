@@ -153,7 +153,8 @@ def test_a_blocker_merged_with_plain_git_starts_its_dependent_and_a_list_only_re
     desk.git("merge", "-q", blocker.branch)
     assert Path(desk.cli("task", "take", taken.key)["worktree"], "a").exists()
     desk.cli("keeper", "stop")
-    desk.set("gate.setup", f"echo $PPID >{sandbox.root}/set-up-by")
+    # Each command has a parent of its own, whose parent is the process that wanted it run.
+    desk.set("gate.setup", f"cut -d' ' -f4 /proc/$PPID/stat >{sandbox.root}/set-up-by")
     desk.git("merge", "-q", "--no-edit", second.branch)
 
     assert {each["key"]: each["merged"] for each in desk.cli("task", "list")}[second.key]
