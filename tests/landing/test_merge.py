@@ -107,8 +107,8 @@ def test_work_that_is_not_on_the_tasks_branch_stops_the_merge(offline, sandbox):
     sandbox.git(task.worktree, "bisect", "start")
     assert "bisect is under way" in offline.refused(task, "dirty").message
     sandbox.git(task.worktree, "bisect", "reset")
-    sandbox.git(task.worktree, "checkout", "-q", "--detach")
-    sandbox.commit(task.worktree, {"b": "b"})
+    sandbox.git(task.worktree, "checkout", "-q", "--detach", "main")
+    sandbox.commit(task.worktree, {"b": "b"})  # Now the branch and the worktree each lack the other's work.
 
     assert "has left the branch" in offline.refused(task, "dirty").message
 

@@ -62,7 +62,7 @@ async def test_an_unadopted_folder_is_shown_and_no_key_crashes_the_pane(sandbox)
     async with open_pane("board", sandbox.repo()) as pane:
         await pane.see("not-adopted", "office FOLDER --new", "not known")
         await pane.press("enter", *"atcNeAhpTsrjkRmMxCLdPuE*!", "space", "ctrl+r", "tab", "escape", "?")
-        await pane.see("File a new task.")
+        await pane.see("Keys", "Read and merge the change, in Work.")
 
 
 async def test_bad_files_are_shown_until_they_are_mended_and_settings_apply_at_once(office):

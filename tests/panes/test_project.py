@@ -56,13 +56,14 @@ async def test_looks(sandbox, office, steady, snapshot, size):
 
     other = sandbox.adopt(sandbox.repo("shop"), "[b]shop 日本")
     create_project(office.api, office.company_id, "website", "/srv/website", "build-server")
-    change(office, "Add a STATUS.md", {"STATUS.md": "ok\n"})
+    task = change(office, "Add a STATUS.md", {"STATUS.md": "ok\n"})
     change(other, "Fix list[int] in [/src]", {"a.py": "\n"})
     set_check(office.folder, "make lint\nmake test")
     set_notes(office.folder, "Keep changes small.\nRun the tests.")
     harness.set_value(office.folder, "budget.month_usd", "20")
     record_review(office, "", "ocr", Usage(input=12_000, output=300, reported_usd=0.0042, model="m"))
     record_review(office, "", "ocr", Usage(input=500, output=10, model="no-such-model"))
+    sandbox.run("-C", office.folder, "task", "wait", task.key)
     async with open_pane("project", office, size) as pane:
         assert await every_tab(pane) == snapshot(name="full")
 

@@ -50,4 +50,4 @@ async def test_looks(office, sandbox, steady, snapshot):
     office.store.put(task.id, replace(read, skipped=[("NEWS.md", "too large")]))
     set_comment(office, task, "NEWS.md", 1, "Say since which version.")
     choose(office, task.id)
-    await assert_looks(office, snapshot, "full", "review: 1 finding", "● live", "passed its verify command")
+    await assert_looks(office, snapshot, "full", "review: 1 finding", "● live", "◆ passed its verify command")
