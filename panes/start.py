@@ -4,15 +4,12 @@ import argparse
 import gc
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from office.base.text import safe_text
 from office.session.layout import TITLES, pane_command
 from panes import registry
-
-if TYPE_CHECKING:
-    from panes.early import EarlyFetch
 
 _CRASH_REPORT_CHARACTERS = 800  # The report must fit a small pane.
 
@@ -34,9 +31,9 @@ def main() -> int:
 def _run_app(name: str, folder: Path, alone: bool) -> int:
     gc.disable()  # Importing makes no garbage, and looking for some takes a tenth of the start.
     try:
-        early = _fetch_early(folder) if name == "board" else None
+        asked_at = _ask_ahead(folder) if name == "board" else None
         app = registry.app_class(name)(folder, alone=alone)
-        app.early = early
+        app.asked_at = asked_at
         gc.freeze()
         gc.enable()
         next_pane = app.run()
@@ -49,10 +46,14 @@ def _run_app(name: str, folder: Path, alone: bool) -> int:
     return app.return_code or 0
 
 
-def _fetch_early(folder: Path) -> "EarlyFetch":
-    from panes.early import EarlyFetch
+def _ask_ahead(folder: Path) -> float | None:
+    """Before Textual is imported, so that it and the keeper take their time side by side."""
+    from office.context import open_office
+    from office.keeper.subscription import ask_ahead
 
-    return EarlyFetch(folder)
+    with suppress(Exception):  # The pane meets the same fault again, and shows it.
+        return ask_ahead(open_office(folder, start_server=False))
+    return None
 
 
 def _report(name: str, crash: BaseException) -> int:

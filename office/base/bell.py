@@ -10,7 +10,7 @@ from office.base.paths import private_dir
 
 
 class Bell:
-    """A named pipe in `folder`. Iterating blocks until the next `ring`, and ends with `close`."""
+    """A named pipe in `folder`. Iterating blocks, yields the words rung since, and ends with `close`."""
 
     def __init__(self, folder: Path) -> None:
         name = os.urandom(8).hex()
@@ -20,9 +20,9 @@ class Bell:
         draft.rename(self._path)  # Only now, or a ring would take it for a dead listener's.
         self._closed = False
 
-    def __iter__(self) -> Iterator[None]:
-        while os.read(self._pipe, 4096) and not self._closed:
-            yield None
+    def __iter__(self) -> Iterator[bytes]:
+        while (words := os.read(self._pipe, 4096)) and not self._closed:
+            yield words
         os.close(self._pipe)
 
     def close(self) -> None:
@@ -31,12 +31,13 @@ class Bell:
         self._path.unlink(missing_ok=True)
 
 
-def ring(folder: Path) -> None:
+def ring(folder: Path, word: bytes = b".") -> None:
+    """`word` is one byte."""
     for path in folder.glob("*.bell"):
-        _ring(path)
+        _ring(path, word)
 
 
-def _ring(path: Path) -> None:
+def _ring(path: Path, word: bytes = b".") -> None:
     try:
         pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
     except OSError as error:
@@ -44,5 +45,5 @@ def _ring(path: Path) -> None:
             path.unlink(missing_ok=True)
         return
     with suppress(OSError):  # Full, so its listener will wake anyway.
-        os.write(pipe, b".")
+        os.write(pipe, word)
     os.close(pipe)

@@ -11,16 +11,20 @@ from office.base.paths import private_dir
 MAX_TYPED_FILE_BYTES = 1024 * 1024
 
 
-def write_atomic(path: Path, content: bytes | str, mode: int = 0o600) -> None:
-    """Replace a file in one step: a reader sees the old content or the new, never a part."""
+def write_atomic(path: Path, content: bytes | str, mode: int = 0o600, durable: bool = True) -> None:
+    """Replace a file in one step: a reader sees the old content or the new, never a part.
+
+    Without `durable` it does not wait for the disk, so a power cut may damage the file.
+    """
     private_dir(path.parent)
     scratch = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
         with os.fdopen(os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             os.fchmod(file.fileno(), mode)
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

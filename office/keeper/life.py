@@ -49,6 +49,7 @@ def start(office: Office) -> None:
                 return
             time.sleep(0.005)
         files.identity.unlink(missing_ok=True)
+        files.published.unlink(missing_ok=True)
         installed = installed_at()
         files.pulse.touch()
         argv = [sys.executable, "-P", "-m", "office.keeper", str(office.folder), str(life)]

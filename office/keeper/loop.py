@@ -12,11 +12,13 @@ from office.base.clock import now
 from office.base.crash import explained
 from office.base.daemons import is_held, opened_lock, take
 from office.base.errors import OfficeError
+from office.config import settings
 from office.context import Office
 from office.gate.check import clear_leftovers
 from office.keeper import alerts, life, log
 from office.keeper.chores import Chores
 from office.keeper.crew import Crew
+from office.keeper.publishing import Publisher, Wish
 from office.records.gate import Refusal
 from office.records.keeper import Activity, KeeperFiles, Report
 from office.records.offices import find_binding
@@ -42,15 +44,18 @@ class Keeper:
         self._office, self._files = office, KeeperFiles(office.state_dir)
         self._log = partial(log.write, self._files.log)
         self._feed = TaskFeed(office)
+        self._publisher = publisher = Publisher(self._files)
         self._watcher = Watcher(
-            office, lambda: (self, False), lambda _: None, lambda _: None, poll_seconds=_POLL_SECONDS
+            office, self, lambda _: None, publisher.trouble, publisher.touch, _poll_seconds()
         )
         self._crew = Crew(office, lambda task: get_task(office, task.id), self._log, self._watcher.look)
         self._chores = Chores(office, self._log, self._watcher.poke)
         self._doubts = alerts.Doubts(self._watcher.poke)
         self._looking, self._ending = threading.Lock(), threading.Event()
         self._looked_at = self._needed_at = self._files_at = self._worked_at = time.monotonic()
+        self._polled_at = 0.0
         self._has_work, self.was_idle = True, False
+        self._files_wished = False
         self._known: set[str] = set()  # The requests that the last look saw.
         self._said: tuple[dict[str, Activity], Refusal | None] | None = None
 
@@ -104,6 +109,9 @@ class Keeper:
         office, crew = self._office, self._crew
         requests = crew.collect()
         doubts, crew.doubts = crew.doubts, False
+        if wanted.is_poll:
+            self._polled_at = self._looked_at
+            doubts, self._files_wished = doubts or self._files_wished, False
         tasks = self._tasks(Wanted.poll() if doubts and not wanted.everything else wanted)
         if any(self._surprises(request, tasks) for request in requests if request.id not in self._known):
             tasks = self._tasks(Wanted.poll())
@@ -113,12 +121,18 @@ class Keeper:
         judged = judge(office, tasks, files_too, requests)
         if self._ending.is_set():
             return judged.snapshot, {}
+        self._publish(judged.snapshot, asked=wanted.is_poll)
         agenda = crew.act(judged, requests)
         if not crew.landing:  # For a moment, a change that has just landed reads as if it had no commits.
             alerts.notice(office, judged, self._doubts)
         self._chores.after(tasks)
         self._has_work = bool(requests) or life.has_work(judged.snapshot)
         return judged.snapshot, agenda.activities
+
+    def _publish(self, snapshot: Snapshot, asked: bool) -> None:
+        """A pane that is still loading has asked, and does not want the keeper yet."""
+        if asked or self._is_wanted():
+            self._publisher.publish(snapshot, self._polled_at, self._watcher.live)
 
     def _tasks(self, wanted: Wanted) -> Snapshot:
         if self._crew.landing:  # It holds the base's lock, and takes in what happened before it.
@@ -146,10 +160,19 @@ class Keeper:
                 self._files.report, Report(pid=os.getpid(), at=now(), activities=activities, problem=problem)
             )
             self._said = (activities, problem)
+            if not problem:
+                self._watcher.look()  # The tasks' reasons come from this report.
 
     def _hear(self, bell: Bell) -> None:
-        for _ in bell:
+        for words in bell:
             self._needed_at = time.monotonic()
+            wishes = {wish for wish in Wish if wish.value in words}
+            if wishes - {Wish.POLL}:
+                self._files_wished, self._watcher.poll_seconds = True, _poll_seconds()
+            if Wish.RELOAD in wishes:
+                self._watcher.reload()
+            elif wishes:
+                self._watcher.poke()
             self._watcher.look()
 
     def _reason_to_end(self) -> str | None:
@@ -177,6 +200,13 @@ class Keeper:
     def _is_wanted(self) -> bool:
         with opened_lock(self._files.wanted) as lock:
             return not take(lock)
+
+
+def _poll_seconds() -> float:
+    """The user's settings can make it poll more often, but not less: some changes send no event."""
+    with suppress(OfficeError):
+        return min(settings.load().poll_seconds or _POLL_SECONDS, _POLL_SECONDS)
+    return _POLL_SECONDS
 
 
 def _is_replaced(installed: float) -> bool:

@@ -63,6 +63,7 @@ class KeeperFiles:
         self.life, self.wanted, self.pulse = folder / "alive", folder / "wanted", folder / "pulse"
         self.identity, self.report = folder / "identity.json", folder / "report.json"
         self.log, self.stopped, self.shells = folder / "keeper.log", folder / "stopped", folder / "shells"
+        self.published, self.panes = folder / "published.json", folder / "panes"
 
     def stamp(self) -> object:
         """A cheap value that differs once `health` may."""
@@ -74,7 +75,8 @@ class KeeperFiles:
             not alive and self.stopped.exists(),
         )
 
-    def health(self) -> Health:
+    def health(self, patience: float = SILENT_SECONDS) -> Health:
+        """`patience`: for how many seconds its pulse may stay away."""
         if not is_held(self.life):
             return Health("stopped" if self.stopped.exists() else "resting")
         try:
@@ -82,11 +84,11 @@ class KeeperFiles:
         except OfficeError:  # The next keeper writes them again.
             identity, report = None, None
         pid = identity.pid if identity else None
-        if self._is_silent():
+        if self._is_silent(patience):
             return Health("silent", pid)
         report = report if report and report.pid == pid else None
         return Health("troubled" if report and report.problem else "working", pid, report)
 
-    def _is_silent(self) -> bool:
+    def _is_silent(self, patience: float = SILENT_SECONDS) -> bool:
         stamp = change_stamp(self.pulse)
-        return stamp is not None and time.time_ns() - stamp[1] > SILENT_SECONDS * 1e9
+        return stamp is not None and time.time_ns() - stamp[1] > patience * 1e9

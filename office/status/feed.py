@@ -1,4 +1,4 @@
-"""The tasks with their final states: kept current for a pane, or read once for a command."""
+"""The tasks with their final states: kept current, or read once for a command."""
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
@@ -15,9 +15,8 @@ from office.tasks.model import Snapshot, Task
 class StatusFeed:
     """Not for two threads at once."""
 
-    def __init__(self, office: Office, tasks: TaskFeed | None = None) -> None:
-        self.office, self._tasks = office, tasks or TaskFeed(office)
-        self._tasks.office = office
+    def __init__(self, office: Office) -> None:
+        self.office, self._tasks = office, TaskFeed(office)
 
     def refresh(self, wanted: Wanted | None = None) -> Snapshot:
         files_too = wanted is None or wanted.everything

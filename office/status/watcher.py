@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Protocol
 
-from office.base.bell import Bell
 from office.base.clock import now
 from office.base.crash import explained
 from office.base.errors import OfficeError
@@ -20,18 +19,13 @@ from office.records.keeper import KeeperFiles
 from office.status import judge
 from office.status.pulse import Pulse
 from office.tasks.assemble import RECORD_KINDS
-from office.tasks.chosen import chosen, chosen_path
 from office.tasks.feed import Wanted
 from office.tasks.model import Snapshot
 
 _GATHER_SECONDS = 0.25
-_CHOICE_SECONDS = 0.1  # A cursor that runs down a list chooses many tasks.
 _LOCAL_SECONDS = 1.0
-_LAGGING_LOCAL_SECONDS = 2.0  # Waking up is most of what an idle pane costs.
 _RETRY_SECONDS = 3.0
-# Without live events: the seven panes of an office then make about one request a second between them.
-_FAST_POLL_SECONDS = 5.0
-_HIDDEN_POLL_SECONDS = 60.0
+_FAST_POLL_SECONDS = 5.0  # Without live events.
 # A run moves its own task a moment after its event, and Paperclip sends no event for that.
 _ECHO_SECONDS = (0.7, 2.0, 5.0)
 # Deleted and hidden tasks are in no list of what changed.
@@ -42,38 +36,23 @@ class Feed(Protocol):
     def refresh(self, wanted: Wanted) -> Snapshot: ...
 
 
-def _ignore(_: object) -> None:
-    pass
-
-
 class Watcher:
     """Calls back from its own threads. `on_trouble` means that the last snapshot is stale until the next."""
 
     def __init__(
         self,
         office: Office,
-        feed: Callable[[], tuple[Feed, bool]],
+        feed: Feed,
         on_snapshot: Callable[[Snapshot], None],
         on_trouble: Callable[[OfficeError], None],
-        on_chosen: Callable[[str | None], None] = _ignore,
-        on_event: Callable[[Event], None] = _ignore,
+        on_touched: Callable[[str], None] = lambda _: None,
         poll_seconds: float = 60,
-        visible: Callable[[], bool] = lambda: True,
-        lag_seconds: float = 0,
     ) -> None:
-        """`lag_seconds` lets a more urgent watcher go first after an event, and gathers a burst of them.
-
-        `feed` gives what to refresh, and whether that has fetched everything a moment ago.
-        """
-        self.office = office
+        """`on_touched` gets the id of each task that an event names."""
+        self.office, self.poll_seconds = office, poll_seconds
         self.live = False  # Whether events arrive by WebSocket.
-        self._on_snapshot, self._on_trouble = on_snapshot, on_trouble
-        self._on_chosen, self._on_event = on_chosen, on_event
-        self._poll_seconds, self._visible, self._lag_seconds = poll_seconds, visible, lag_seconds
-        self._local_seconds = _LAGGING_LOCAL_SECONDS if lag_seconds else _LOCAL_SECONDS
-        self._open_feed, self._keeper = feed, KeeperFiles(office.state_dir)
-        self._feed: Feed
-        self._bell: Bell | None = None
+        self._on_snapshot, self._on_trouble, self._on_touched = on_snapshot, on_trouble, on_touched
+        self._feed, self._keeper = feed, KeeperFiles(office.state_dir)
         self._files = (
             config_path(office.folder),
             check_path(office.folder),
@@ -88,17 +67,12 @@ class Watcher:
         self._polled_at = self._loaded_at = time.monotonic()
 
     def start(self) -> None:
-        with suppress(OSError):  # Without a bell, a choice is seen at the next look at local files.
-            self._bell = Bell(chosen_path(self.office).parent)
-            threading.Thread(target=self._hear_choices, args=(self._bell,), name="bell", daemon=True).start()
         threading.Thread(target=self._keep_current, name="watch", daemon=True).start()
         threading.Thread(target=self._pulse.run, args=(self._stopped,), name="pulse", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
         self._hints.put(None)
-        if self._bell:
-            self._bell.close()
         if self._stream:
             threading.Thread(target=self._stream.close, daemon=True).start()
 
@@ -115,24 +89,13 @@ class Watcher:
         self._look_asked = True
         self._hints.put(None)
 
-    def _hear_choices(self, bell: Bell) -> None:
-        for _ in bell:
-            self._hints.put(None)
-            self._stopped.wait(_CHOICE_SECONDS)
-
     def _keep_current(self) -> None:
-        chosen_file = chosen_path(self.office)
-        local_stamp, chosen_stamp = self._local_stamp(), change_stamp(chosen_file)
-        self._on_chosen(chosen(self.office))
-        with self._pulse.fetching():
-            self._feed, loaded = self._open_feed()
-        self._refresh(Wanted(everything=not loaded))
+        local_stamp = self._local_stamp()
+        self._refresh(Wanted(everything=True))
         # After the first snapshot, which should not wait for this import.
         threading.Thread(target=self._listen, name="events", daemon=True).start()
         while not self._stopped.is_set():
             wanted = self._next_wanted()
-            if chosen_stamp != (chosen_stamp := change_stamp(chosen_file)):
-                self._on_chosen(chosen(self.office))
             asked, self._look_asked = self._look_asked, False
             moved = local_stamp != (local_stamp := self._local_stamp()) or asked
             if (wanted or (moved and not self._stale)) and not self._stopped.is_set():
@@ -143,11 +106,9 @@ class Watcher:
         hints = []
         with suppress(queue.Empty):
             longest = min(
-                self._local_seconds, self._poll_interval(), *(due - time.monotonic() for due in self._due)
+                _LOCAL_SECONDS, self._poll_interval(), *(due - time.monotonic() for due in self._due)
             )
             hints.append(self._hints.get(timeout=max(0, longest)))
-            if isinstance(hints[0], Event):
-                self._stopped.wait(self._lag_seconds)
             while True:
                 hints.append(self._hints.get_nowait())
         clock, asked = time.monotonic(), [hint for hint in hints if isinstance(hint, Wanted)]
@@ -170,11 +131,9 @@ class Watcher:
     def _poll_interval(self) -> float:
         if self._stale:
             return _RETRY_SECONDS
-        if not self._poll_seconds:
+        if not self.poll_seconds:
             return float("inf")
-        if self.live:
-            return self._poll_seconds
-        return min(self._poll_seconds, _FAST_POLL_SECONDS if self._visible() else _HIDDEN_POLL_SECONDS)
+        return self.poll_seconds if self.live else min(self.poll_seconds, _FAST_POLL_SECONDS)
 
     def _refresh(self, wanted: Wanted) -> None:
         try:
@@ -223,7 +182,8 @@ class Watcher:
             if self._stopped.is_set():
                 self._stream.close()
             for event in self._stream:
-                self._on_event(event)
+                if event.payload.get("entityType") == "issue":
+                    self._on_touched(str(event.payload.get("entityId")))
                 if event.type not in ("heartbeat.run.log", "heartbeat.run.progress", "heartbeat.run.event"):
                     self._hints.put(event)
             self.live, self._pulse.stream = False, None

@@ -34,6 +34,11 @@ class Wanted:
     def poll(cls) -> "Wanted":
         return cls(issues=True, runs=True, agents=True, approvals=True)
 
+    @property
+    def is_poll(self) -> bool:
+        """Whether it asks about all that may have changed."""
+        return self.everything or (self.issues and self.runs and self.agents and self.approvals)
+
     def __bool__(self) -> bool:
         return any(vars(self).values())
 

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from office.landing.upstream import Standing
-    from office.paperclip.events import Event
     from panes.board.news import News, NewsReader
     from panes.board.status_line import StatusLine
 
@@ -40,7 +39,7 @@ _EMPTY = "no tasks in this project"
 
 class BoardPane(PaneApp):
     HEADING = "Board"
-    WORKS_UNSEEN = True
+    DRAWS_FIRST = True
     BINDINGS = [*actions.KEYS]
     CSS = """
     #tasks { height: auto; min-height: 6; max-height: 65%; }
@@ -255,9 +254,9 @@ class BoardPane(PaneApp):
         super().performed()
         self.reload()
 
-    def hear(self, event: "Event") -> None:
-        if (task := self._detail.shown) and event.payload.get("entityId") == task.id:
-            self.jobs.on_screen(self.reload)
+    def task_touched(self, task_id: str) -> None:
+        if (task := self._detail.shown) and task.id == task_id:
+            self.reload()
 
     def on_descendant_focus(self) -> None:
         self.main_screen.set_class(self._detail.has_focus, "-opened")

@@ -12,8 +12,15 @@ from panes.shared.keys import active_keys
 from panes.shared.theme import ACCENT, MUTED, line
 
 if TYPE_CHECKING:
+    from office.context import Office
     from office.status.at_work import AtWork
     from panes.board.data import TaskData
+
+
+def _read(office: "Office", task: Task) -> "TaskData":
+    from panes.board.data import load_task_data
+
+    return load_task_data(office, task.id)
 
 
 class Detail(Page):
@@ -41,12 +48,8 @@ class Detail(Page):
 
     def load(self) -> None:
         if task := self.shown:
-            self._pane.fetch("detail", partial(self._read, task), self._loaded, partial(self._failed, task))
-
-    def _read(self, task: Task) -> "TaskData":
-        from panes.board.data import load_task_data
-
-        return load_task_data(self._pane.office, task.id)
+            read = partial(_read, self._pane.office, task)
+            self._pane.fetch("detail", read, self._loaded, partial(self._failed, task))
 
     def _loaded(self, data: "TaskData") -> None:
         if self.shown and self.shown.id == data.task_id:

@@ -1,6 +1,7 @@
 """The list of projects that the Project pane and the switcher share, and the way into one."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -70,7 +71,8 @@ class Places(Split):
 
     def load(self) -> None:
         self._ticks = 0
-        self._frame.fetch(f"places {id(self)}", self._gather, self._show, self._show_failure)
+        gather = partial(self._gather, self._frame)
+        self._frame.fetch(f"places {id(self)}", gather, self._show, self._show_failure)
         self._frame.fetch(
             f"today {id(self)}", _today, self._show_today, lambda _: self._show_today("not known")
         )
@@ -78,10 +80,10 @@ class Places(Split):
     def _show_today(self, spent: str) -> None:
         self.table.border_title = line("Projects", (f"  today, in all: {spent}", MUTED))
 
-    def _gather(self) -> list[Overview]:
+    def _gather(self, frame: Frame) -> list[Overview]:
         found = offices()
         if self._found is None:  # The names are enough to choose by, and a server may be slow to answer.
-            self._frame.jobs.on_screen(self._show, found)
+            frame.jobs.on_screen(self._show, found)
         return [*self._survey.look(found), *self._more(found)]
 
     def _show(self, found: list[Overview]) -> None:

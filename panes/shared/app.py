@@ -25,9 +25,7 @@ from panes.shared.theme import BAD, GOOD, MUTED, STRONG, WARN, Cell, line
 
 if TYPE_CHECKING:
     from office.context import Office
-    from office.paperclip.events import Event
     from office.tasks.model import Snapshot, Task
-    from panes.early import EarlyFetch
     from panes.shared.connection import Link, Local
 
 _NARROW = 70
@@ -37,7 +35,7 @@ class PaneApp(Frame):
     """A pane gives `body`, its keys, and whichever of the `show_…` hooks and `reload` it needs."""
 
     LIVE: ClassVar[bool] = True  # False: no tasks are fetched, and `snapshot` stays None.
-    WORKS_UNSEEN: ClassVar[bool] = False  # True: it polls as often while no terminal shows it.
+    DRAWS_FIRST: ClassVar[bool] = False  # True: after a change, the other panes let it go ahead.
     BINDINGS = [
         key(
             "pane.next_need",
@@ -79,7 +77,9 @@ class PaneApp(Frame):
         self.alone = alone  # Run by `office pane`, not as one of the office's tmux session.
         self.snapshot: Snapshot | None = None
         self.chosen_task: Task | None = None
-        self.early: EarlyFetch | None = None
+        self.asked_at: float | None = (
+            None  # When the keeper was asked for the tasks, if before the first frame.
+        )
         self.local: Local | None = None
         self.outage: OfficeError | None = None
         self._stale_since: datetime | None = None
@@ -110,8 +110,8 @@ class PaneApp(Frame):
     def reload(self) -> None:
         """`r` was pressed: load again whatever is not in the snapshot."""
 
-    def hear(self, event: "Event") -> None:
-        """One of Paperclip's live events. This hook alone is called on another thread."""
+    def task_touched(self, task_id: str) -> None:
+        """Something happened on a task that the snapshot may not show, such as a comment."""
 
     # What a pane can use
 

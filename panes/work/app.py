@@ -50,6 +50,7 @@ class WorkPane(PaneApp):
         self._shown_id: str | None = None
         self._scope: Scope | None = None
         self._anew = False
+        self._loaded: Data | None = None  # The next load may begin before this one is `data`.
         self._noted: tuple[str, str] | None = None
         self._gate_log: GateLog | None = None
 
@@ -192,7 +193,8 @@ class WorkPane(PaneApp):
 
         anew, self._anew = self._anew, False
         view = View(self._scope, self.context, in_halves, lead_lines, self._words)
-        return load(self.office, task, view, self.data, anew)
+        self._loaded = load(self.office, task, view, self._loaded, anew)
+        return self._loaded
 
     def _load_words(self, task: "Task") -> None:
         def read() -> "Words":

@@ -8,9 +8,9 @@ def test_every_listener_hears_a_ring_and_a_dead_ones_pipe_is_cleared_away(tmp_pa
     os.mkfifo(tmp_path / "killed.bell")
     heard = list(map(iter, bells))
 
-    ring(tmp_path)
+    ring(tmp_path, b"p")
 
-    assert [next(each, "silence") for each in heard] == [None, None]
+    assert [next(each, "silence") for each in heard] == [b"p", b"p"]
     for bell in bells:
         bell.close()
     assert ([list(each) for each in heard], list(tmp_path.iterdir())) == ([[], []], [])

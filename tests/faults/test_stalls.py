@@ -43,7 +43,7 @@ def test_a_frozen_server_is_stale_since_its_last_answer(private_server, sandbox,
     office, heard = sandbox.adopt(sandbox.repo()), queue.SimpleQueue()
     if not events:
         monkeypatch.setattr(Watcher, "_listen", lambda _: None)
-    watcher = Watcher(office, lambda: (StatusFeed(office), False), heard.put, heard.put)
+    watcher = Watcher(office, StatusFeed(office), heard.put, heard.put)
     process = private_server.process("paperclip")
 
     def next_one(trouble):

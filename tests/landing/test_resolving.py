@@ -1,3 +1,6 @@
+from functools import partial
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -113,3 +116,19 @@ def test_giving_up_and_refusals_leave_the_task_as_it_was(offline):
     assert resolving.give_up(offline.office, task.id) and not folder.exists()
     assert not resolving.give_up(offline.office, task.id)
     assert offline.read(task).tip == tip
+
+
+def test_the_command_lists_what_is_left_takes_a_side_and_gives_up(desk):
+    task = desk.task({"mine": "task\n", "logo.png": b"\0task"})
+    desk.commit({"mine": "base\n", "logo.png": b"\0base"})
+    resolve = partial(desk.cli, "task", "resolve", task.key)
+
+    assert resolve("--abort", status=2)["error"] == "usage"
+    assert resolve(status=1)["left"] == ["logo.png", "mine"]
+    assert resolve("--abort") == {"key": task.key, "commit": None, "left": []}
+    found = resolve("--keep-base", "logo.png", status=1)
+    assert found["left"] == ["mine"]
+    Path(found["folder"], "mine").write_text("both\n")
+
+    assert resolve()["commit"] == desk.read(task).tip
+    assert [(task.worktree / name).read_bytes() for name in ("mine", "logo.png")] == [b"both\n", b"\0base"]

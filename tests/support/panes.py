@@ -17,6 +17,9 @@ from textual import events
 
 from office.base.environment import machine_name
 from office.base.paths import data_dir
+from office.context import Office
+from office.keeper import life
+from office.records.offices import all_bindings
 from panes import registry
 from panes.shared import theme
 
@@ -127,6 +130,8 @@ def unreachable(app=None):
     link = data_dir() / "server"
     target = link.readlink()
     link.unlink()
+    for binding in all_bindings():  # The keeper is connected too. The next one finds no server.
+        life.stop(Office(binding, start_server=False), by_person=False)
     if app:
         app.office.disconnect()
         app.performed()

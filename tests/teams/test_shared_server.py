@@ -189,9 +189,7 @@ def test_a_member_joins_from_a_clone_and_both_see_tasks_reviews_and_receipts(pap
 def test_panes_poll_where_the_websocket_refuses_the_token(paperclip, sandbox):
     office = adopted(paperclip, sandbox)
     snapshots = queue.SimpleQueue()
-    watcher = Watcher(
-        office, lambda: (StatusFeed(office), False), snapshots.put, snapshots.put, poll_seconds=0.5
-    )
+    watcher = Watcher(office, StatusFeed(office), snapshots.put, snapshots.put, poll_seconds=0.5)
     watcher.start()
     try:
         assert snapshots.get(timeout=DEADLINE).tasks == []

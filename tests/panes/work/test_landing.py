@@ -5,8 +5,9 @@ from office.landing.send_back import comments
 from office.records.landing import Receipt
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
+from office.tasks.state import State
 from tests.support import reviews
-from tests.support.model import finish
+from tests.support.model import close, fail, finish, say
 from tests.support.panes import WIDE, open_pane
 from tests.support.tasks import change
 
@@ -198,3 +199,19 @@ async def test_a_check_is_run_again_and_a_task_is_set_to_land_by_itself(model, o
         await pane.see(f"Let {task.key} land without asking?")
         await pane.press("y", ")")
         await pane.see("merged into main", ", by itself")
+
+
+async def test_a_failed_run_is_retried_and_a_task_without_code_is_accepted(model, office):
+    model.script(fail(401))
+    task = file_task(office, Draft(title="Look into it"))
+    choose(office, task.id)
+    async with open_pane("work", office) as pane:
+        await pane.see("failed", "T Retry")
+        model.script(close("It needs no change."), say("It needs no change."))
+        await pane.press("T")
+        await pane.see("It needs no change.", "Z Finished")
+        await pane.press("Z")
+        await pane.see(f"Accept {task.key} as finished?")
+        await pane.press("y")
+        await pane.see(f"Closed {task.key}.")
+        await pane.until(lambda: pane.app.chosen_task.state is State.CLOSED)

@@ -155,6 +155,7 @@ async def test_a_conflict_is_shown_and_resolved_in_the_editor(office, sandbox):
         await pane.gone("- # theirs")
         await pane.press("X")
         await pane.see("- # theirs")
+        await pane.settled()
         await pane.press("E")
         await pane.see("README.md is not resolved yet", "you have begun to resolve it")
         editor.write_text("#!/bin/sh\necho '# both' >\"$2\"\n")
