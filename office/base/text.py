@@ -12,6 +12,7 @@ RETYPE = "A shell takes it for part of a word, so type that part again."
 _ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_PICTURES = 0x2400
 _ESCAPE_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_COLOUR = re.compile(r"\x1b\[[0-9;:]*m")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OTHER_BREAK = re.compile(r"[\x0b-\x0d\u2028\u2029]")
 # What a shell takes as written, or else a character that looks like a space or like nothing.
@@ -28,6 +29,11 @@ def safe_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     return safe_text(text).replace("\n", " ").replace("\t", " ")
+
+
+def without_colours(output: str) -> str:
+    """Some programs colour what they print even with no terminal."""
+    return _COLOUR.sub("", output)
 
 
 def plain_text(text: str) -> str:

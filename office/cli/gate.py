@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError
-from office.base.text import safe_text
+from office.base.text import safe_text, without_colours
 from office.cli.report import Args, Report, Subcommands, command, office_of, progress, table
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def following(office: "Office") -> Iterator["Following"]:
 
 def show(line: "Line") -> None:
     if line.step == "output":
-        print(safe_text(line.text), end="", file=sys.stderr, flush=True)
+        print(safe_text(without_colours(line.text)), end="", file=sys.stderr, flush=True)
     elif line.step not in ("done", "failed"):
         progress(f"{line.key}: {line.text}")
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from office.base.environment import shell_environment
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text
+from office.base.text import without_colours
 from office.context import Office
 from office.harnesses.environment import secrets_in
 from office.workspace.copying import named_for_copying
@@ -17,7 +18,7 @@ _PASSWORD_IN_URL = re.compile(r"://[^/\s:]*:([^/\s@]+)@")
 
 
 def without_secrets(office: Office, output: str) -> str:
-    shell = shell_environment()
+    shell, output = shell_environment(), without_colours(output)  # A colour inside a secret would hide it.
     values = {
         *secrets_in(shell),
         *_PASSWORD_IN_URL.findall("\n".join(shell.values())),

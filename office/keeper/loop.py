@@ -130,8 +130,9 @@ class Keeper:
         return judged.snapshot, agenda.activities
 
     def _publish(self, snapshot: Snapshot, asked: bool) -> None:
-        """A pane that is still loading has asked, and does not want the keeper yet."""
-        if asked or self._is_wanted():
+        if snapshot.keeper_problem:  # This very look ends it, and the next one no longer says so.
+            return
+        if asked or self._is_wanted():  # A pane that is still loading asks before it holds the lock.
             self._publisher.publish(snapshot, self._polled_at, self._watcher.live)
 
     def _tasks(self, wanted: Wanted) -> Snapshot:

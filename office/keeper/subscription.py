@@ -68,6 +68,10 @@ class Subscription:
     def on_its_own(self) -> bool:
         return self._own is not None
 
+    @property
+    def awaits_answer(self) -> bool:
+        return self._wished_at is not None
+
     def start(self) -> None:
         threading.Thread(target=self._run, name="subscription", daemon=True).start()
 

@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -10,13 +9,12 @@ from pathlib import Path
 
 from office.base.daemons import MAX_LOG_BYTES, opened_lock, spawn, take
 from office.base.errors import OfficeError
-from office.base.text import safe_text
+from office.base.text import safe_text, without_colours
 from office.runtime.home import Part, ServerHome
 
 START_SECONDS = 300
 # Below the ports that the kernel hands to outgoing connections, so that a kept port stays free.
 _PORTS = range(20000, 32000)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def detach(home: ServerHome, part: Part, argv: Sequence[str | Path], env: Mapping[str, str]) -> int:
@@ -59,7 +57,7 @@ def log_tail(home: ServerHome, part: Part, count: int) -> list[str]:
             lines = file.read().splitlines()[-count:]
     except FileNotFoundError:
         return []
-    return [safe_text(_COLOUR.sub("", line.decode(errors="replace"))) for line in lines]
+    return [safe_text(without_colours(line.decode(errors="replace"))) for line in lines]
 
 
 def keep_or_choose_port(last: int) -> int:

@@ -13,7 +13,7 @@ from tests.support.waiting import wait_for
 def test_from_the_plan_to_the_receipt_and_back(desk, sandbox):
     task, before = desk.task({"a.py": "a = 1\n"}, reviewed=False), desk.base
     (task.worktree / "b.py").write_text("b = 1\n")
-    desk.check("printf 'checking\\033[2J\\n'")
+    desk.check("printf '\\033[1;32mchecking\\033[m\\033[2J\\n'")
 
     assert desk.cli("merge", task.key, "--plan")["refusal"]["error"] == "dirty"
     assert desk.cli("merge", task.key, status=1)["files"] == ["b.py"]

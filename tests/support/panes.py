@@ -10,18 +10,23 @@ import re
 import shutil
 import time
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 
 import pytest
 from rich.cells import cell_len
 from textual import events
 
+from office.base.bell import ring
 from office.base.environment import machine_name
 from office.base.paths import data_dir
 from office.context import Office
 from office.keeper import life
+from office.keeper.publishing import Wish
+from office.records.keeper import KeeperFiles
 from office.records.offices import all_bindings
 from panes import registry
 from panes.shared import theme
+from tests.support.waiting import wait_for
 
 SMALL, WIDE = (80, 23), (200, 49)  # What tmux leaves of 80x24 and 200x50.
 DEADLINE = 120
@@ -99,6 +104,8 @@ class Driver:
             await self.until(lambda: self.app.loaded and self.app.jobs.idle, "the pane to be idle")
             if self.app.snapshot and self.app.office.embedded:  # Its first snapshot comes before its events.
                 await self.until(lambda: self.app.problem or self.app._by_websocket, "live events")
+                subscription = self.app._link.subscription
+                await self.until(lambda s=subscription: s.on_its_own or not s.awaits_answer, "the keeper")
             await self.pilot.pause(0.05)
             screens.append(self.screen())
             if self.app.jobs.idle and screens[-1] == screens[-2]:
@@ -130,8 +137,9 @@ def unreachable(app=None):
     link = data_dir() / "server"
     target = link.readlink()
     link.unlink()
-    for binding in all_bindings():  # The keeper is connected too. The next one finds no server.
-        life.stop(Office(binding, start_server=False), by_person=False)
+    offices = [Office(binding, start_server=False) for binding in all_bindings()]
+    for each in offices:  # The keeper is connected too. The next one finds no server.
+        life.stop(each, by_person=False)
     if app:
         app.office.disconnect()
         app.performed()
@@ -141,6 +149,14 @@ def unreachable(app=None):
         if link.is_dir():
             shutil.rmtree(link)
         link.symlink_to(target)
+        for each in offices:
+            wait_for(partial(_keeper_has_recovered, each), "the keeper to find the server again")
+
+
+def _keeper_has_recovered(office):
+    ring(KeeperFiles(office.state_dir).folder, Wish.POLL.value)
+    health = life.health(office)
+    return not health.running or (health.state == "working" and health.report)
 
 
 @pytest.fixture
