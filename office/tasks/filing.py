@@ -13,7 +13,7 @@ from office.context import Office
 from office.git import reflog, worktrees
 from office.git.repo import Repo
 from office.paperclip import issues
-from office.paperclip.models import PRIORITIES, Issue
+from office.paperclip.models import Issue
 from office.records.requests import AutoLand
 from office.records.tasks import Verify
 from office.tasks import texts
@@ -43,7 +43,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     fields = {
         "title": texts.checked_title(draft.title),
         "description": texts.checked_text(draft.description, "description"),
-        "priority": _checked_priority(draft.priority),
+        "priority": texts.checked_priority(draft.priority),
     }
     verify, by_itself = texts.checked_command(draft.verify), _lands_by_itself(draft.land)
     blockers = _blocker_ids(office, draft.blockers)
@@ -95,7 +95,7 @@ def edit(
     if description is not None:
         changes["description"] = texts.checked_text(description, "description")
     if priority is not None:
-        changes["priority"] = _checked_priority(priority)
+        changes["priority"] = texts.checked_priority(priority)
     if blockers is not None:
         changes["blockedByIssueIds"] = _blocker_ids(office, blockers)
     command = None if verify is None else texts.checked_command(verify)
@@ -157,12 +157,6 @@ def _lands_by_itself(typed: str) -> bool:
     if (word := typed.strip().casefold()) not in ("ask", "auto", ""):
         raise texts.field_error("land", f"{typed!r} is not a way to land.", "Use ask or auto.")
     return word == "auto"
-
-
-def _checked_priority(typed: str) -> str:
-    if (priority := typed.strip().casefold()) not in PRIORITIES:
-        raise texts.field_error("priority", f"{typed!r} is not a priority.", f"Use {', '.join(PRIORITIES)}.")
-    return priority
 
 
 def _blocker_ids(office: Office, typed: Sequence[str]) -> list[str]:

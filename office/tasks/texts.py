@@ -7,6 +7,7 @@ from itertools import accumulate
 from office.base.errors import OfficeError
 from office.base.text import RETYPE, unseen_in_command
 from office.context import Office
+from office.paperclip.models import PRIORITIES
 from office.records.exact import keep_exact
 from office.records.tasks import ExactText
 from office.tasks.mirror import publish
@@ -41,6 +42,12 @@ def checked_command(command: str) -> str:
     if unseen := unseen_in_command(text):
         raise field_error("verify", f"The verify command holds {unseen}.", RETYPE)
     return text
+
+
+def checked_priority(typed: str) -> str:
+    if (priority := typed.strip().casefold()) not in PRIORITIES:
+        raise field_error("priority", f"{typed!r} is not a priority.", f"Use {', '.join(PRIORITIES)}.")
+    return priority
 
 
 def checked_message(message: str) -> str:

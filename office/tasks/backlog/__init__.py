@@ -1,0 +1,1 @@
+"""Lists of tasks: reading them from Markdown, CSV, JSON or GitHub, and filing them."""

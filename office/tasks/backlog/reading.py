@@ -1,0 +1,99 @@
+"""From the text of a list to its entries, each checked as a task would be."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from office.base.errors import OfficeError
+from office.base.files import read_typed_text
+from office.tasks import texts
+from office.tasks.backlog.entries import Entry, Problem, Row, Rows, TaskList, quoted, refusal
+from office.tasks.backlog.from_csv import find_header, read_csv
+from office.tasks.backlog.from_json import read_json
+from office.tasks.backlog.from_markdown import ITEM, read_markdown
+
+MOST_TASKS = 2000
+MOST_BYTES = 4 * 2**20
+_BY_SUFFIX = {".md": read_markdown, ".markdown": read_markdown, ".csv": read_csv, ".json": read_json}
+_JSON_START = re.compile(r'\s*(\{|\[\s*(\{|"|\]\s*$))')
+_TRACKERS_PRIORITIES = {"highest": "critical", "urgent": "critical", "normal": "medium", "lowest": "low"}
+
+
+def read_file(path: Path) -> TaskList:
+    try:
+        text = read_typed_text(path, MOST_BYTES)
+    except OfficeError as error:
+        fix = error.fix if path.exists() else "Name a Markdown, CSV or JSON file."
+        raise OfficeError("bad-input", error.message, fix) from error
+    return read_list(text, path.name)
+
+
+def read_list(text: str, name: str) -> TaskList:
+    """The suffix of `name` says which format it is, or else the text does. `in_order` checks the blockers."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) > MOST_BYTES:
+        raise OfficeError("too-large", f"{name} is over {MOST_BYTES // 2**20} MiB.", "Split it.")
+    found = (_BY_SUFFIX.get(Path(name).suffix.casefold()) or _reader_for(text))(text)
+    if len(found.rows) > MOST_TASKS:
+        message = f"{name} has {len(found.rows):,} tasks; the limit is {MOST_TASKS:,}."
+        raise OfficeError("too-large", message, "Split it.")
+    entries, problems = [], list(found.problems)
+    for row in found.rows:
+        try:
+            entries.append(checked_entry(row))
+        except OfficeError as error:
+            problems.append(Problem(row.line, error.message, error.fix))
+    if problems:
+        raise refusal(name, problems)
+    if not entries and not found.ticked:
+        fix = "Write a Markdown list (- a task), CSV with a `title` column, or a JSON array."
+        raise OfficeError("bad-input", f"{name} has no tasks.", fix)
+    ids = {entry.id.casefold() for entry in entries}
+    entries = [replace(entry, blockers=_apart(entry.blockers, ids)) for entry in entries]
+    return TaskList(name, entries, found.ticked, found.unread)
+
+
+def checked_entry(row: Row) -> Entry:
+    def text(field: str) -> str:
+        return _text(row.values.get(field), field)
+
+    priority = text("priority").strip() or "medium"
+    return Entry(
+        line=row.line,
+        id=" ".join(text("id").split()),
+        title=texts.checked_title(text("title")),
+        description=texts.checked_text(text("description").strip("\n").rstrip(), "description"),
+        blockers=_blockers(row.values.get("blockers")),
+        verify=texts.checked_command(text("verify")),
+        priority=texts.checked_priority(_TRACKERS_PRIORITIES.get(priority.casefold(), priority)),
+    )
+
+
+def _reader_for(text: str) -> Callable[[str], Rows]:
+    if _JSON_START.match(text):
+        return read_json
+    item = ITEM.search(text)
+    header = find_header(text[: item.start()] if item else text)  # A cell may hold a list.
+    is_heading = header and item and len(header.names) == 1
+    return read_csv if header and not is_heading else read_markdown
+
+
+def _text(value: object, field: str) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise OfficeError("bad-input", f"The {field}, {quoted(value)}, is not text.", "Put it in quotes.")
+    return texts.checked_text(str(value).replace("\r\n", "\n"), field)
+
+
+def _blockers(value: object) -> tuple[str, ...]:
+    cells = [_text(each, "blocker") for each in (value if isinstance(value, list) else [value])]
+    return tuple(" ".join(name.split()) for cell in cells for name in re.split(r"[,;|\n]", cell))
+
+
+def _apart(blockers: tuple[str, ...], ids: set[str]) -> tuple[str, ...]:
+    """Spaces part blockers too, unless they are within an id."""
+    names = (name for it in blockers for name in ([it] if it.casefold() in ids else it.split()))
+    return tuple(name for name in names if name)
