@@ -92,10 +92,8 @@ def _price(args: Args) -> Report:
 
 def _budget(args: Args) -> Report:
     from office.costs import limits
-    from office.costs.budget import task_limit
     from office.costs.money import dollars
     from office.costs.report import load_spending
-    from office.costs.total import Total
     from office.costs.typed import parse_limit
     from office.tasks.feed import TaskFeed
     from office.tasks.lookup import find_issue
@@ -115,11 +113,7 @@ def _budget(args: Args) -> Report:
     month, each = limits.month_standing(office, costs), office.config.budget.task_usd
     listed = {named} if named else limits.own_limits(office).keys()
     tasks = {
-        task.key: limits.Standing(
-            task_limit(office, task.id), Total.of(cost for cost in costs if cost.task_id == task.id)
-        )
-        for task in snapshot.tasks
-        if task.id in listed
+        task.key: limits.task_standing(office, task.id, costs) for task in snapshot.tasks if task.id in listed
     }
     value: dict[str, Any] = {
         "task_usd": each,

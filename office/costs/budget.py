@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from office.base.clock import now
 from office.context import Office
 from office.records.costs import OutsideRun, ReviewUsage, TaskBudget
+from office.records.family import Parent, ancestors, family
 from office.records.runs import RunRecord
 
 if TYPE_CHECKING:
@@ -14,6 +15,12 @@ if TYPE_CHECKING:
 def task_limit(office: Office, task_id: str) -> float | None:
     own = office.store.get(TaskBudget, task_id) if task_id else None
     return own.usd if own else office.config.budget.task_usd
+
+
+def covered(office: Office, task_id: str) -> set[str]:
+    """The tasks whose costs count towards this one's limit. A budget of its own covers its children too."""
+    has_own = task_id and office.store.get(TaskBudget, task_id)
+    return family(office.store.all(Parent), task_id) if has_own else {task_id} - {""}
 
 
 def this_month(costs: list["Cost"]) -> list["Cost"]:
@@ -28,7 +35,10 @@ def reached(spent: "Total", limit: float | None) -> bool:
 def exceeded(office: Office, task_id: str) -> str | None:
     """Why nothing more may be spent on this task, if so. An empty id is a task that is not filed yet."""
     for_task, for_month = task_limit(office, task_id), office.config.budget.month_usd
-    if for_task is None and for_month is None:
+    above = [
+        up for up in ancestors(office.store.all(Parent), task_id) if office.store.get(TaskBudget, up.task_id)
+    ]
+    if for_task is None and for_month is None and not above:
         return None
     from office.costs.ledger import recorded_costs
     from office.costs.money import dollars
@@ -37,12 +47,22 @@ def exceeded(office: Office, task_id: str) -> str | None:
     for damage in office.store.damaged(RunRecord, ReviewUsage):
         if not office.store.get(OutsideRun, damage.key):  # Paperclip's count of the same run.
             return f"A budget is set, and what was spent is not known. {damage.message} {damage.error().fix}"
-    costs = recorded_costs(office, task_id if for_month is None else None)
+    alone = for_month is None and not above and len(covered(office, task_id)) < 2
+    costs = recorded_costs(office, task_id if alone else None)
     ours = [cost for cost in costs if task_id and cost.task_id == task_id]
-    for whose, limit, counted in (("task", for_task, ours), ("month", for_month, this_month(costs))):
+
+    def towards(owner: str) -> list["Cost"]:
+        ids = covered(office, owner)
+        return [cost for cost in costs if cost.task_id in ids]
+
+    for whose, limit, counted in (
+        ("This task", for_task, towards(task_id)),
+        *((up.key, task_limit(office, up.task_id), towards(up.task_id)) for up in above),
+        ("This month", for_month, this_month(costs)),
+    ):
         spent = Total.of(counted)
         if limit is not None and reached(spent, limit):
-            return f"This {whose}'s budget of {dollars(limit)} is used up: {spent.amount} spent."
+            return f"{whose}'s budget of {dollars(limit)} is used up: {spent.amount} spent."
     for cost in ours:
         if cost.live and cost.money.usd is None:
             return (

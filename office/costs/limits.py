@@ -8,11 +8,12 @@ from office.base.errors import usage_error
 from office.config import harness, settings
 from office.config.settings import Price
 from office.context import Office
-from office.costs.budget import reached, this_month
+from office.costs.budget import covered, reached, task_limit, this_month
 from office.costs.money import dollars
 from office.costs.total import Cost, Total
 from office.costs.typed import plain
 from office.records.costs import TaskBudget
+from office.records.family import Parent, ancestors
 
 
 class Standing(msgspec.Struct, frozen=True):
@@ -41,6 +42,22 @@ class Standing(msgspec.Struct, frozen=True):
 
 def month_standing(office: Office, costs: list[Cost]) -> Standing:
     return Standing(office.config.budget.month_usd, Total.of(this_month(costs)))
+
+
+def task_standing(office: Office, task_id: str, costs: list[Cost]) -> Standing:
+    ids = covered(office, task_id)
+    return Standing(task_limit(office, task_id), Total.of(cost for cost in costs if cost.task_id in ids))
+
+
+def family_standings(office: Office, costs: list[Cost]) -> dict[str, Standing]:
+    """For each task that has children, by id: what all of them have cost, and the budget that covers them."""
+    parents, own = office.store.all(Parent), own_limits(office)
+    totals = {parent.task_id: Total() for parent in parents.values()}
+    for cost in costs:
+        for owner in (cost.task_id, *(up.task_id for up in ancestors(parents, cost.task_id))):
+            if owner in totals:
+                totals[owner].add(cost)
+    return {task_id: Standing(own.get(task_id), total) for task_id, total in totals.items()}
 
 
 def own_limits(office: Office) -> dict[str, float]:

@@ -33,6 +33,13 @@ def list_issues(
             return found
 
 
+def list_children(api: Paperclip, company_id: str, parent_id: str) -> list[Issue]:
+    """In the order of their filing."""
+    query: Query = {"parentId": parent_id, "includeBlockedBy": "true", "limit": PAGE}
+    found = api.get(f"/companies/{part(company_id)}/issues", query, into=list[Issue])
+    return sorted(found, key=lambda issue: issue.issue_number or 0)
+
+
 def get_issue(api: Paperclip, key: str) -> Issue:
     return api.get(f"/issues/{part(key)}", into=Issue)
 

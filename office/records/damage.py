@@ -31,6 +31,7 @@ _RULES = {
     "bypasses": Rule("task", "the commits that its run put on the base count as merged"),
     "hold": Rule("task", "the task has to be assigned again"),
     "journal": Rule("task", "an interrupted landing is not finished, so check `git status`"),
+    "parents": Rule("task", "the task no longer counts towards its parent's budget"),
     "pull-requests": Rule("task", "the task's pull request is not followed"),
     "receipts": Rule("task", "the task's landing is not on record"),
     "reviews": Rule("task", "the change is reviewed again"),

@@ -14,6 +14,7 @@ from office.base.progress import Progress, quiet
 from office.context import Office
 from office.paperclip import issues, runs
 from office.paperclip.models import Agent
+from office.records.family import Parent
 from office.records.gate import SendBacks
 from office.records.tasks import Hold, Note
 from office.tasks import texts
@@ -33,7 +34,7 @@ from office.tasks.holds import held_for
 from office.tasks.lookup import get_task
 from office.tasks.mirror import publish
 from office.tasks.model import Task
-from office.tasks.state import State
+from office.tasks.state import Group, State
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 30
@@ -84,13 +85,27 @@ def note(office: Office, task: Task, text: str) -> Task:
 
 
 def cancel(office: Office, task: Task) -> Task:
-    """Stop its runs and close it. Its branch, worktree and thread stay."""
+    """Stop its runs and close it, and so its children that have not landed. Branches and threads stay."""
     task = _unmerged(office, task)
     if task.status != "cancelled":
         issues.update_issue(office.api, task.id, {"status": "cancelled"})
     drop_hold(office, task.id)
     drop_unused_worktree(office, _stop_runs(office, get_task(office, task.id)))
+    cancel_children(office, task.id)
     return get_task(office, task.id)
+
+
+def cancel_children(office: Office, task_id: str) -> None:
+    """The newest first, so that none is left waiting for a blocker that is gone."""
+    ours = {child for child, parent in office.store.all(Parent).items() if parent.task_id == task_id}
+    children = issues.list_children(office.api, office.company_id, task_id) if ours else []
+    for issue in reversed(children):
+        if issue.id in ours and (child := get_task(office, issue.id)).group is not Group.DONE:
+            try:
+                cancel(office, child)
+            except OfficeError as error:
+                if error.code != "already-merged":  # It has landed this very moment.
+                    raise
 
 
 def stop_run(office: Office, task: Task) -> Task:

@@ -14,6 +14,7 @@ from office.git import reflog, worktrees
 from office.git.repo import Repo
 from office.paperclip import issues
 from office.paperclip.models import Issue
+from office.records.family import Parent
 from office.records.requests import AutoLand
 from office.records.tasks import Verify
 from office.tasks import texts
@@ -33,6 +34,7 @@ class Draft(msgspec.Struct, frozen=True, kw_only=True):
     assign: str = "yes"
     priority: str = "medium"
     land: str = "ask"
+    parent: str = ""  # A task's key or id.
     chosen: bool = True  # It becomes the task that the panes show.
     # Drafts with the same token are one task, however often and with whatever edits they are sent.
     token: str = msgspec.field(default_factory=lambda: str(uuid.uuid4()))
@@ -47,17 +49,22 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     }
     verify, by_itself = texts.checked_command(draft.verify), _lands_by_itself(draft.land)
     blockers = _blocker_ids(office, draft.blockers)
+    parent = find_issue(office, draft.parent) if draft.parent else None
     with _about("assign"):
         assignee = find_assignee(office, draft.assign)
         require_can_start(office, assignee)
     # It stays unassigned until its records are written, so that no run can start without them.
     body = {**fields, "blockedByIssueIds": blockers}
     extras = {"projectId": office.project_id, "status": "todo", "idempotencyKey": draft.token}
+    if parent:  # Without the second, Paperclip gives it the worktree of its parent.
+        extras |= {"parentId": parent.id, "executionWorkspacePreference": "isolated_workspace"}
     issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
     if issue.status == "cancelled":  # What an earlier try left, which the person has since given up.
         return file_task(office, msgspec.structs.replace(draft, token=issue.id), progress)
     with _filed_as(issue.key):
         texts.remember_exact(office, issue.id, draft.description)
+        if parent:
+            office.store.put(issue.id, Parent(task_id=parent.id, key=parent.key))
         if issue.status == "todo" and not (issue.assignee_agent_id or issue.assignee_user_id):
             _free_branch_name(office, issue, progress)
         task = get_task(office, issue.id)

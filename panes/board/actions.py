@@ -51,6 +51,10 @@ def _merge_all(pane: PaneApp) -> None:
     approve(pane, _ready(pane))
 
 
+def _fold(pane: "BoardPane") -> None:
+    pane.fold()
+
+
 def _search(pane: "BoardPane") -> None:
     from office.tasks.lookup import search
 
@@ -169,6 +173,15 @@ KEYS = [
         lambda pane: pane.mark(whole_section=True),
         why_not=_why_no_task,
         footer=False,
+    ),
+    action(
+        "board.fold",
+        "z",
+        "Fold",
+        "Fold the tasks under a parent away, or show them again.",
+        _fold,
+        why_not=lambda pane: None if pane.parent_in_hand else "This task has no parent and no children.",
+        footer=lambda pane: pane.tasks.has_focus,
     ),
     action(
         "board.timeline",

@@ -53,6 +53,7 @@ class BoardPane(PaneApp):
     def __init__(self, folder: Path, alone: bool = False) -> None:
         super().__init__(folder, alone)
         self._rows = Rows()
+        self.families = self._rows.tree
         self.tasks: Table[Task] = Table(
             self._rows.columns,
             key=lambda task: task.id,
@@ -101,10 +102,14 @@ class BoardPane(PaneApp):
         words, ids = self._found or ("", None)
         self.tasks.empty = f"no task mentions “{words}”" if words else _EMPTY
         self.tasks.border_title = line(f"Tasks that mention “{words}”" if words else "Tasks")
+        self.families.grow(tasks if ids is None else [task for task in tasks if task.id in ids])
         self._rows.fit(tasks)
         self.tasks.columns = self._rows.columns
-        listed = tasks if ids is None else [task for task in tasks if task.id in ids]
-        self.tasks.show(grouped(listed, spaced=self.size.width >= WIDE_COLUMNS))
+        self.tasks.folded = self.families.hidden() if ids is None else set()
+        if (current := self.task_in_hand) and current.id in self.tasks.folded:  # Such as by its own landing.
+            self._unfold_to(current)
+            self.tasks.folded = self.families.hidden()
+        self.tasks.show(grouped(self.families, spaced=self.size.width >= WIDE_COLUMNS))
         self._show_counts()
 
     def _cells(self, task: Task) -> list[Cell]:
@@ -131,7 +136,28 @@ class BoardPane(PaneApp):
         if task and task.id not in (before, self.tasks.current_key) and not self.tasks.move_to(task.id):
             self.clear_filter()
             self.show_found(None)
+            self._unfold_to(task)
+            self._list_tasks()
             self.tasks.move_to(task.id)
+
+    def _unfold_to(self, task: Task) -> None:
+        for parent in self.families.ancestors(task):
+            self.families.fold(parent, False)
+
+    @property
+    def parent_in_hand(self) -> Task | None:
+        """The task under the cursor if it has children, else the one that it is a child of."""
+        task = self.task_in_hand
+        if task is None or self.families.children(task):
+            return task
+        return next(iter(self.families.ancestors(task)), None)
+
+    def fold(self) -> None:
+        parent = self.parent_in_hand
+        assert parent
+        self.tasks.move_to(parent.id)
+        self.families.fold(parent, not self.families.is_folded(parent))
+        self._list_tasks()
 
     def on_table_moved(self, event: Table.Moved) -> None:
         if event.table is self.tasks:
@@ -211,8 +237,8 @@ class BoardPane(PaneApp):
         self.standing = standing = news.standing
         style = WARN if standing and (standing.behind or standing.offline) else ""
         self.tasks.border_subtitle = line((standing.text, style)) if standing else None
-        if news.at_work != self._rows.at_work:
-            self._rows.at_work = news.at_work
+        if (news.at_work, news.family_costs) != (self._rows.at_work, self._rows.family_costs):
+            self._rows.at_work, self._rows.family_costs = news.at_work, news.family_costs
             self.tasks.refresh()
         if told := news.told:
             words = "\n".join(f"{entry.key or ''} {entry.text}".strip() for entry in told)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from office.context import Office
+from office.costs import limits
+from office.costs.ledger import recorded_costs
 from office.landing.upstream import Standing, standing
 from office.records import timeline
 from office.records.remotes import Fetched
@@ -19,6 +21,7 @@ _TOLD = ("landed", "pushed", "dropped", "batch-ended")
 class News:
     standing: Standing | None
     at_work: dict[str, AtWork]
+    family_costs: dict[str, limits.Standing]
     fresh: list[Entry]  # Since the last reading.
 
     @property
@@ -51,4 +54,5 @@ class NewsReader:
         entries = timeline.entries(office.store, self._opened_at)
         fresh = [entry for name, entry in entries.items() if name not in self._known]
         self._known = set(entries)
-        return News(self._standing[1], at_work, fresh)
+        costs = recorded_costs(office) if any(task.parent for task in tasks) else []
+        return News(self._standing[1], at_work, limits.family_standings(office, costs), fresh)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,13 @@ from textual.content import Content
 from office.base.clock import duration, now
 from office.tasks.model import Task
 from office.tasks.state import Group, State
+from panes.board.tree import Tree
 from panes.shared.states import QUEUE, section, state_line
 from panes.shared.table import Column, Heading
 from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, WARN, Cell, fitted, line, line_counts
 
 if TYPE_CHECKING:
+    from office.costs.limits import Standing
     from office.status.at_work import AtWork
 
 NEW_SIGN = ("•", f"bold {ACCENT}")
@@ -29,11 +32,13 @@ class Rows:
 
     columns: list[Column] = field(default_factory=lambda: _columns(0, 0, 0))
     at_work: Mapping[str, "AtWork"] = field(default_factory=dict)
+    family_costs: Mapping[str, "Standing"] = field(default_factory=dict)
+    tree: Tree = field(default_factory=Tree)
     _longest_title: int = 0
 
     def fit(self, tasks: Sequence[Task]) -> None:
         open_tasks = [task for task in tasks if task.group is not Group.DONE]
-        self._longest_title = max((_title(task).cell_length for task in open_tasks), default=0)
+        self._longest_title = max((self._title(task).cell_length for task in open_tasks), default=0)
         self.columns = _columns(
             line(max((task.key for task in tasks), key=len, default="")).cell_length,
             max((len(state.value) + 2 for state in {task.state for task in tasks}), default=0),
@@ -59,7 +64,7 @@ class Rows:
         return " ".join((*words, self._note(task).plain, self._figures(task).plain))
 
     def _title_and_note(self, task: Task, room: int) -> Content:
-        title, note, figures = _title(task), self._note(task), self._figures(task)
+        title, note, figures = self._title(task), self._note(task), self._figures(task)
         room -= figures.cell_length
         # What changes by the second, or will go wrong, is worth the end of a long title.
         urgent = figures or task.place or task.activity or task.overlaps
@@ -68,6 +73,12 @@ class Rows:
         if note and room - start - 2 >= min(note.cell_length, _LEAST_NOTE):
             title = line(fitted(title, start), "  ", note)
         return line(fitted(title, room), figures)
+
+    def _title(self, task: Task) -> Content:
+        branch = (self.tree.branch(task), MUTED)
+        if task.group is Group.DONE:
+            return line(branch, (task.title, MUTED))
+        return line(branch, _PRIORITY_SIGNS.get(task.priority, ""), task.title)
 
     def _note(self, task: Task) -> Content:
         if work := self.at_work.get(task.id) if task.state is State.RUNNING else None:
@@ -90,17 +101,29 @@ class Rows:
     def _figures(self, task: Task) -> Content:
         work = self.at_work.get(task.id) if task.live_run else None
         if not work:
-            return Content("")
+            return self._family_figures(task)
         size = line(" ", line_counts(*work.lines)) if work.lines and any(work.lines) else ""
         return line(size, f" {work.cost}" if work.cost else "")
 
+    def _family_figures(self, task: Task) -> Content:
+        standing = self.family_costs.get(task.id)
+        if not standing or not (standing.spent.priced or standing.spent.unpriced):
+            return Content("")
+        return line((f" {standing.spent.amount}", BAD if standing.reached else ""))
 
-def grouped(tasks: Sequence[Task], spaced: bool) -> list[Task | Heading]:
+
+def grouped(tree: Tree, spaced: bool) -> list[Task | Heading]:
     rows: list[Task | Heading] = []
-    for name, members in groupby(tasks, section):
+    for name, families in groupby(tree.families, lambda family: section(family[0])):
         rows += [Heading("")] if spaced and rows else []
-        rows += [Heading(line((name, f"bold {_SECTION_STYLES.get(name, '')}")), counts=True), *members]
+        label = line((name, f"bold {_SECTION_STYLES.get(name, '')}"))
+        rows.append(Heading(label, counts=True, only=partial(_is_in, name)))
+        rows += (task for _, members in families for task in members)
     return rows
+
+
+def _is_in(name: str, task: Task) -> bool:
+    return section(task) == name
 
 
 def _columns(key: int, state: int, who: int) -> list[Column]:
@@ -111,12 +134,6 @@ def _columns(key: int, state: int, who: int) -> list[Column]:
         Column(width=min(who, 12), hide_below=110),
         Column(width=3, right=True, hide_below=96),
     ]
-
-
-def _title(task: Task) -> Content:
-    if task.group is Group.DONE:
-        return line((task.title, MUTED))
-    return line(_PRIORITY_SIGNS.get(task.priority, ""), task.title)
 
 
 def _who(task: Task) -> str:

@@ -33,6 +33,7 @@ class View:
     note: str
     each_task: float | None
     own_limits: dict[str, float]
+    families: dict[str, limits.Standing]
     places: int  # Of every amount.
 
     def row_cells(self, by: By, row: Row) -> list[Cell]:
@@ -40,7 +41,8 @@ class View:
         if by != "task":
             return [row.name, *figures, _money(row.total, self.places)]
         limit = self.own_limits.get(row.id, self.each_task)
-        used_up = row.outcome == "not merged" and reached(row.total, limit)
+        with_children = row.id in self.families and self.families[row.id].reached
+        used_up = row.outcome == "not merged" and (with_children or reached(row.total, limit))
         state = ("budget used", BAD) if used_up else (row.outcome, _OUTCOME_STYLES.get(row.outcome, MUTED))
         budget = "" if limit is None else with_places(dollars(limit), self.places)
         return [
@@ -80,6 +82,7 @@ def load_view(office: Office, snapshot: Snapshot) -> View:
         "  ".join(mark for mark, used in marks.items() if used),
         office.config.budget.task_usd,
         limits.own_limits(office),
+        limits.family_standings(office, spending.costs),
         places,
     )
 

@@ -37,7 +37,8 @@ class Heading:
     """A line between rows, on which the cursor never stops."""
 
     label: Cell
-    counts: bool = False  # It ends with the number of rows that are shown under it.
+    counts: bool = False  # It ends with the number of rows that are listed under it.
+    only: Callable[[Any], bool] = lambda _: True  # Which of them count.
 
 
 class Table(ScrollView, Generic[T], can_focus=True):
@@ -81,6 +82,7 @@ class Table(ScrollView, Generic[T], can_focus=True):
         self.border_title = line(title) if title else None
         self.filter_text = ""
         self.show_cursor = True
+        self.folded: set[str] = set()  # The keys of rows that only a filter brings out. Set it before `show`.
         self._key_of, self._cells_of = key, cells
         self._search = search or (lambda item: " ".join(map(str, cells(item))))
         self._all: list[T | Heading] | None = None
@@ -151,7 +153,8 @@ class Table(ScrollView, Generic[T], can_focus=True):
         """The row `keep` stays though it no longer fits, so that an update does not move the cursor."""
         words = self.filter_text.casefold().split()
         if not words:
-            return self._all or []
+            every = self._all or []
+            return [row for row in every if isinstance(row, Heading) or self._key_of(row) not in self.folded]
         kept: list[T | Heading] = []
         above: list[Heading] = []
         for row in self._all or []:
@@ -278,7 +281,9 @@ class Table(ScrollView, Generic[T], can_focus=True):
         elif index >= len(self._rows):
             content = Content("")
         elif isinstance(row := self._rows[index], Heading):
-            content = line(" ", row.label, (f"  {self._count_under(index)}", MUTED) if row.counts else "")
+            content = line(
+                " ", row.label, (f"  {self._count_under(row, index)}", MUTED) if row.counts else ""
+            )
         else:
             marked = self.show_cursor and index == self._cursor
             content = self._lay_out(self._cells_of(row), width, marked)
@@ -287,9 +292,13 @@ class Table(ScrollView, Generic[T], can_focus=True):
         strips = Visual.to_strips(self, fitted(content, width), width, 1, style, apply_selection=False)
         return strips[0] if strips else Strip.blank(width, style.rich_style)
 
-    def _count_under(self, index: int) -> int:
-        following = islice(self._rows, index + 1, None)
-        return sum(1 for _ in takewhile(lambda row: not isinstance(row, Heading), following))
+    def _count_under(self, heading: Heading, index: int) -> int:
+        rows = self._rows
+        if self.folded and not self.filter_text.strip():
+            rows = self._all or []
+            index = next(at for at, row in enumerate(rows) if row is heading)
+        under = takewhile(lambda row: not isinstance(row, Heading), islice(rows, index + 1, None))
+        return sum(map(heading.only, under))
 
     def _placeholder(self) -> Content:
         if self._all is None:
