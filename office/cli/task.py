@@ -33,6 +33,7 @@ def add_task(parser: argparse.ArgumentParser) -> None:
         _new,
         "office task new 'Add a STATUS.md with one line'",
         "office task new 'Use the new parser' --blocker DEV-3 --verify 'make lint' --assign me",
+        "office task new 'Speed up the importer' --race 3",
     )
     new.add_argument("title", metavar="TITLE")
     new.add_argument("--description", default="", metavar="TEXT", help="- reads standard input")
@@ -44,6 +45,9 @@ def add_task(parser: argparse.ArgumentParser) -> None:
     new.add_argument("--priority", default="medium", help="critical, high, medium or low")
     new.add_argument(
         "--land", default="ask", metavar="ask|auto", help="auto: land by itself once it has passed"
+    )
+    new.add_argument(
+        "--race", metavar="N|AGENT,AGENT", help="give it to several at once, and land only the best attempt"
     )
     listing = verbs.add("list", "list every task", _list, "office task list", "office task list --needs-you")
     listing.add_argument("--needs-you", action="store_true", help="only those that wait for a person")
@@ -71,6 +75,7 @@ def _new(args: Args) -> Report:
     from office.status.feed import current
     from office.tasks.chosen import chosen
     from office.tasks.filing import Draft, file_task
+    from office.tasks.races import file_race
 
     office = office_of(args)
     draft = Draft(
@@ -86,10 +91,13 @@ def _new(args: Args) -> Report:
     if args.blocker:
         current(office, progress)  # A blocker may have been merged by hand.
     try:
+        if args.race is not None:
+            return task_report(office, file_race(office, draft, args.race, progress))
         return task_report(office, file_task(office, draft, progress))
     except OfficeError as error:
         if key := error.details.get("filed"):  # Running this again would file a second one.
-            error.fix = f"{key} is filed. Look at it with `office task show {key}`, then assign it."
+            then = "assign" if args.race is None else "retry"
+            error.fix = f"{key} is filed. Look at it with `office task show {key}`, then {then} it."
         raise
 
 

@@ -1,7 +1,7 @@
 """`office task diff`, `log` and `open`: what Work and Agents show."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError, usage_error
@@ -62,7 +62,7 @@ def _diff(args: Args) -> Report:
     from office.gate.change import load_change
     from office.git.changes import listed
     from office.landing.viewed import mark_viewed, viewed_files
-    from office.landing.views import Scope, describe, diff_of
+    from office.landing.views import Scope, diff_of
     from office.records.looked import note_look
 
     office, task = _find(args)
@@ -94,13 +94,19 @@ def _diff(args: Args) -> Report:
         "viewed": sorted(viewed),
         "touches_harness": change.touches_harness,
     }
+    return Report(value, diff_lines(diffs, viewed, args.stat))
+
+
+def diff_lines(diffs: "list[FileDiff]", viewed: Collection[str] = (), only_files: bool = False) -> list[str]:
+    from office.landing.views import describe
+
     lines = []
     for each in diffs:
         file, note = each.file, describe(each.file)
         note = ", ".join(filter(None, [note, "viewed" * (file.path in viewed)]))
         lines.append(f"{file.path}  +{file.added} -{file.removed}{f'  ({note})' if note else ''}")
-        lines += [] if args.stat else _hunk_lines(each)
-    return Report(value, lines)
+        lines += [] if only_files else _hunk_lines(each)
+    return lines
 
 
 def _hunk_lines(diff: "FileDiff") -> Iterator[str]:

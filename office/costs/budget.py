@@ -6,6 +6,7 @@ from office.base.clock import now
 from office.context import Office
 from office.records.costs import OutsideRun, ReviewUsage, TaskBudget
 from office.records.family import Parent, ancestors, family
+from office.records.races import Race
 from office.records.runs import RunRecord
 
 if TYPE_CHECKING:
@@ -14,13 +15,23 @@ if TYPE_CHECKING:
 
 def task_limit(office: Office, task_id: str) -> float | None:
     own = office.store.get(TaskBudget, task_id) if task_id else None
-    return own.usd if own else office.config.budget.task_usd
+    if own:
+        return own.usd
+    parent = office.store.if_whole(Parent, task_id) if task_id else None
+    is_attempt = parent and office.store.if_whole(Race, parent.task_id)
+    return None if is_attempt else office.config.budget.task_usd
+
+
+def covers_children(office: Office, task_id: str) -> bool:
+    """A budget of a task's own does. A race is one task, so the budget for each task does there too."""
+    if not task_id or task_limit(office, task_id) is None:
+        return False
+    return bool(office.store.get(TaskBudget, task_id) or office.store.if_whole(Race, task_id))
 
 
 def covered(office: Office, task_id: str) -> set[str]:
-    """The tasks whose costs count towards this one's limit. A budget of its own covers its children too."""
-    has_own = task_id and office.store.get(TaskBudget, task_id)
-    return family(office.store.all(Parent), task_id) if has_own else {task_id} - {""}
+    """The tasks whose costs count towards this one's limit."""
+    return family(office.store.all(Parent), task_id) if covers_children(office, task_id) else {task_id} - {""}
 
 
 def this_month(costs: list["Cost"]) -> list["Cost"]:
@@ -36,7 +47,7 @@ def exceeded(office: Office, task_id: str) -> str | None:
     """Why nothing more may be spent on this task, if so. An empty id is a task that is not filed yet."""
     for_task, for_month = task_limit(office, task_id), office.config.budget.month_usd
     above = [
-        up for up in ancestors(office.store.all(Parent), task_id) if office.store.get(TaskBudget, up.task_id)
+        up for up in ancestors(office.store.all(Parent), task_id) if covers_children(office, up.task_id)
     ]
     if for_task is None and for_month is None and not above:
         return None

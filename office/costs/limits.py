@@ -8,7 +8,7 @@ from office.base.errors import usage_error
 from office.config import harness, settings
 from office.config.settings import Price
 from office.context import Office
-from office.costs.budget import covered, reached, task_limit, this_month
+from office.costs.budget import covered, covers_children, reached, task_limit, this_month
 from office.costs.money import dollars
 from office.costs.total import Cost, Total
 from office.costs.typed import plain
@@ -51,13 +51,16 @@ def task_standing(office: Office, task_id: str, costs: list[Cost]) -> Standing:
 
 def family_standings(office: Office, costs: list[Cost]) -> dict[str, Standing]:
     """For each task that has children, by id: what all of them have cost, and the budget that covers them."""
-    parents, own = office.store.all(Parent), own_limits(office)
+    parents = office.store.all(Parent)
     totals = {parent.task_id: Total() for parent in parents.values()}
     for cost in costs:
         for owner in (cost.task_id, *(up.task_id for up in ancestors(parents, cost.task_id))):
             if owner in totals:
                 totals[owner].add(cost)
-    return {task_id: Standing(own.get(task_id), total) for task_id, total in totals.items()}
+    return {
+        task_id: Standing(task_limit(office, task_id) if covers_children(office, task_id) else None, total)
+        for task_id, total in totals.items()
+    }
 
 
 def own_limits(office: Office) -> dict[str, float]:

@@ -83,6 +83,7 @@ class _Inspector:
                 fork=change.fork,
                 tree=same.tree if same else office.repo.tree(change.tip),
                 paths=paths if len(paths) <= _MOST_PATHS else None,
+                size=(sum(file.added for file in change.files), sum(file.removed for file in change.files)),
                 conflicts=[storable(path) for path in change.conflicts],
                 sensitive=same.sensitive if same else sensitive_parts(office, task, change),
                 review_holds=review is not None and is_of(office, review, change),

@@ -26,6 +26,8 @@ def require_open(task: Task) -> None:
 def require_gateable(office: Office, task: Task, change: Change) -> None:
     """Refuse what the gate would not take, wherever the change is to go afterwards."""
     key = task.key
+    if task.attempts is not None:
+        raise is_a_race(task)
     if damage := office.store.damaged_tasks().get(task.id):
         raise damage.error()
     if change.receipt:
@@ -77,6 +79,16 @@ def merged_already(task: Task, receipt: Receipt) -> OfficeError:
 def moved_on(key: str) -> OfficeError:
     cause = f"{key} has changed since the merge was asked for; nothing landed."
     return OfficeError("changed", cause, "Read it again, then merge.")
+
+
+def is_a_race(task: Task) -> OfficeError:
+    fix = f"Compare its attempts with `office race show {task.key}`, and land one with `office race pick`."
+    return OfficeError("is-a-race", f"{task.key} is a race, and has no change of its own.", fix)
+
+
+def rival_is_picked(task: Task, rival: Task) -> OfficeError:
+    cause = f"{task.key} did not land, for {rival.key} of the same race is picked."
+    return OfficeError("changed", cause, f"Only one attempt lands. See: office race show {task.parent}")
 
 
 def waits_for_blockers(task: Task) -> OfficeError:

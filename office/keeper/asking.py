@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -26,6 +27,9 @@ from office.records.requests import Outcome, Request
 from office.status.feed import fresh_task
 from office.tasks.holds import release_holds
 from office.tasks.model import Task
+
+if TYPE_CHECKING:
+    from office.status.comparison import Comparison
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,6 +169,11 @@ def ask_review(office: Office, task: Task, awaited: bool = False) -> Request:
     request = replace(queue.request_for(office, "review", task, str(uuid.uuid4())), awaited=awaited)
     queue.submit(office, [request])
     return request
+
+
+def ask_reviews(office: Office, race: "Comparison", awaited: bool = False) -> list[Request]:
+    """For the attempts that could land. A review that still holds is not paid for again."""
+    return [ask_review(office, each.task, awaited) for each in race.unreviewed]
 
 
 def withdraw_all(

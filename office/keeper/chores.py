@@ -108,6 +108,8 @@ def _tidy(office: Office, snapshot: Snapshot) -> None:
             store.delete(Outcome, name)
     for task_id in store.all(Inspection).keys() - {BASE}:
         if (task := snapshot.by_id.get(task_id)) and task.merged and task.updated_at < old:
+            if task.race_id:  # Its race still compares it with the others.
+                continue
             for kind in (GateRuns, SendBacks, Setback, Inspection):
                 store.delete(kind, task_id)
             log_of(office, task_id).unlink(missing_ok=True)

@@ -15,11 +15,23 @@ from office.base.errors import OfficeError
 from office.context import Office
 from office.gate import log as gate_log
 from office.gate.candidate import Candidate
+from office.gate.cross_check import cross_check
 from office.gate.log import Line, OnLine, Watch
 from office.keeper import work
 from office.keeper.policy import next_steps
 from office.keeper.scene import Agenda, Scene
-from office.keeper.steps import Answer, Approve, Check, Land, Prepare, Resume, Review, SendBack, Step
+from office.keeper.steps import (
+    Answer,
+    Approve,
+    Check,
+    CrossCheck,
+    Land,
+    Prepare,
+    Resume,
+    Review,
+    SendBack,
+    Step,
+)
 from office.landing import land, queue
 from office.records import landing
 from office.records.gate import GateRuns, Refusal
@@ -115,6 +127,7 @@ class Crew:
             requests=requests,
             runs={task_id: stored.runs for task_id, stored in office.store.all(GateRuns).items()},
             reviews=office.store.all(landing.Review),
+            cross_checks=judged.cross_checks,
             running=[job.step for job in self._jobs.values()],
             stopping=frozenset(name for name, job in self._jobs.items() if job.cancel.is_set()),
             prepared={name: found for each in self._prepared.values() for name, found in each.items()},
@@ -172,6 +185,10 @@ class Crew:
             case Prepare():
                 job.result = candidate = work.prepare(office, step, watch, self._passed)
                 return f"{candidate.commit[:12]} on {candidate.onto[:12]}"
+            case CrossCheck():
+                return cross_check(
+                    office, step.pairing, Watch(step.key, cancel=job.cancel), lambda: job.crowded
+                )
             case Check():
                 return work.check(office, step, watch, lambda: job.crowded, self._passed)
             case Review():

@@ -133,6 +133,7 @@ def may_move(task: Task) -> bool:
     return (
         task.group is Group.IN_PROGRESS
         or task.held
+        or task.attempts is not None
         or bool(task.tip or task.live_run)
         or task.state is State.QUEUED
     )

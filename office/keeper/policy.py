@@ -12,9 +12,21 @@ from office.gate import refusals, review
 from office.gate.candidate import Candidate
 from office.gate.change import run_is_live
 from office.gate.standing import latest_run
+from office.keeper.races import cross_checks, picked_rival
 from office.keeper.scene import Agenda, Scene
 from office.keeper.slots import admit
-from office.keeper.steps import Answer, Approve, Check, Land, Prepare, Resume, Review, SendBack, Step
+from office.keeper.steps import (
+    Answer,
+    Approve,
+    Check,
+    CrossCheck,
+    Land,
+    Prepare,
+    Resume,
+    Review,
+    SendBack,
+    Step,
+)
 from office.landing.queue import in_order
 from office.records import keeper
 from office.records.gate import BASE, GateRun
@@ -47,7 +59,7 @@ class _Planner:
                 self._serve_check(request)
             elif request.kind == "review":
                 self._serve_review(request)
-        ahead = self._look_ahead()
+        ahead = [*self._look_ahead(), *cross_checks(scene)]
         checks = [step for step in scene.running if isinstance(step, Check)]
         self._admit_checks(admit(self._asked, ahead, checks, scene.gate.checks_at_once))
         self._admit_reviews()
@@ -105,6 +117,8 @@ class _Planner:
             return refusals.moved_on(task.key)
         if request.kind == "check" or facts is None:
             return None
+        if rival := picked_rival(self._scene, task):
+            return refusals.rival_is_picked(task, rival)
         if request.awaited and any(blocker.id not in queued for blocker in task.pending_blockers):
             return refusals.waits_for_blockers(task)
         if request.by_itself and (why := why_not_by_itself(facts)):
@@ -304,6 +318,11 @@ class _Planner:
         for step in admitted:
             if step.task_id not in stopping:
                 self._agenda.steps.append(step)
+                if isinstance(step, CrossCheck):
+                    self._agenda.activities[step.task_id] = Activity(
+                        "checking", f"running {step.pairing.words}"
+                    )
+                    continue
                 on_top = self._on_top.get(step.task_id, "")
                 self._agenda.activities[step.task_id] = (
                     Activity("confirming", "failed beside other checks; running its check again alone")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from office.base.errors import OfficeError
 from office.config.harness import GateConfig
 from office.gate.candidate import Candidate
+from office.gate.cross_check import Pairing
 from office.keeper.steps import Step
 from office.records import landing
 from office.records.gate import GateRun
@@ -28,6 +29,7 @@ class Scene:
     requests: Sequence[Request]
     runs: Mapping[str, list[GateRun]] = field(default_factory=dict)
     reviews: Mapping[str, landing.Review] = field(default_factory=dict)
+    cross_checks: Sequence[Pairing] = ()  # Those that are due.
     running: Sequence[Step] = ()
     stopping: frozenset[str] = frozenset()  # The ids of those among `running` that were told to stop.
     prepared: Mapping[str, Candidate | OfficeError] = field(default_factory=dict)  # By the id of its step.

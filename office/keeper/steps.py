@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from office.base.errors import OfficeError
 from office.gate.candidate import Candidate
+from office.gate.cross_check import Pairing
 from office.records.gate import GateRun
 from office.records.requests import Request
 from office.status.changes import Facts
@@ -37,6 +38,13 @@ class Check(Step):
     squash: bool
     candidate: Candidate | None = None  # None: a check ahead, which makes its own.
     alone: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossCheck(Check):
+    """It takes a slot like any check. Its task id is the race's."""
+
+    pairing: Pairing
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,7 @@ from office.landing.receipt import merged_words, require_receipt
 from office.records.branches import Bypass
 from office.records.landing import Journal, Receipt, Undone
 from office.tasks.lineage import own_start
-from office.tasks.lookup import get_task
+from office.tasks.lookup import attempts_of, get_task
 from office.tasks.model import Task
 
 
@@ -38,7 +38,9 @@ def undone_words(undone: Undone) -> str:
 
 
 def undo(office: Office, key: str, progress: Progress = quiet) -> Undone:
-    return undo_task(office, get_task(office, key), progress)
+    task = get_task(office, key)
+    winner = next((each for each in attempts_of(office, task) if each.merged), None)
+    return undo_task(office, winner or task, progress)
 
 
 def undo_task(office: Office, task: Task, progress: Progress = quiet) -> Undone:

@@ -22,6 +22,7 @@ _SPARE = (
     *("fetched", "from-elsewhere", "gate-runs", "inspections", "looked", "needs", "outcomes"),
     *("outside-runs", "overlaps", "pushed", "reconciled", "seen", "timeline"),
     *("lineage", "run-watches", "shared-changes", "base-trials", "previews", "viewed"),
+    "cross-checks",
 )
 _RULES = {
     **dict.fromkeys(_SPARE, Rule("nothing")),
@@ -33,6 +34,7 @@ _RULES = {
     "journal": Rule("task", "an interrupted landing is not finished, so check `git status`"),
     "parents": Rule("task", "the task no longer counts towards its parent's budget"),
     "pull-requests": Rule("task", "the task's pull request is not followed"),
+    "races": Rule("task", "the race's attempts are tasks of their own"),
     "receipts": Rule("task", "the task's landing is not on record"),
     "reviews": Rule("task", "the change is reviewed again"),
     "send-backs": Rule("task", "the task's automatic send-backs are counted anew"),

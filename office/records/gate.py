@@ -100,6 +100,7 @@ class Inspection(Record, kw_only=True):
     fork: str = ""
     tree: str = ""
     paths: list[str] | None = None  # What it changes. None: too many to keep.
+    size: tuple[int, int] | None = None  # Lines added and removed.
     conflicts: list[str] = []
     sensitive: list[Sensitive] = []
     uncommitted: list[str] = []

@@ -24,6 +24,8 @@ Kind = Literal[
     "batch-ended",
     "closed",
     "base-pushed",
+    "cross-checked",
+    "race-won",
 ]
 
 

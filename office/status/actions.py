@@ -21,6 +21,7 @@ Action = Literal[
     "undo",
     "land",
     "close",
+    "pick",
 ]
 
 # A merge of these would be refused, whatever a new check said.
@@ -28,6 +29,8 @@ _REFUSED = (State.CONFLICTS, State.UNCOMMITTED, State.NOTHING_COMMITTED, State.U
 
 
 def why_not(task: Task, action: Action) -> str | None:
+    if task.attempts is not None and not task.merged and action in _RULES_OF_A_RACE:
+        return _RULES_OF_A_RACE[action](task)
     if action == "undo":
         return None if task.merged or task.state is State.BYPASSED else f"{task.key} is not merged."
     return f"{task.key} is merged already." if task.merged else _RULES[action](task)
@@ -110,6 +113,20 @@ def _send_back(task: Task) -> str | None:
     return None if task.tip else f"{task.key} has no change on this machine."
 
 
+def _only_attempts(race: Task) -> str:
+    return f"{race.key} is a race. That is done to one of its attempts, which Work compares."
+
+
+def _retry_race(race: Task) -> str | None:
+    return None if race.state is State.STOPPED and not race.race_started else _only_attempts(race)
+
+
+def _pick(race: Task) -> str | None:
+    if race.state in (State.LANDING, State.PULL_REQUEST):
+        return f"{race.key} has its pick already. {race.reason}."
+    return f"{race.key} is cancelled." if race.status == "cancelled" else None
+
+
 _RULES: dict[Action, Callable[[Task], str | None]] = {
     "answer": _answer,
     "tell": _tell,
@@ -124,4 +141,13 @@ _RULES: dict[Action, Callable[[Task], str | None]] = {
     "send-back": _send_back,
     "land": _cancel,
     "close": _close,
+    "pick": lambda task: f"{task.key} is not a race.",
+}
+_RULES_OF_A_RACE: dict[Action, Callable[[Task], str | None]] = {
+    **dict.fromkeys(
+        ("tell", "assign", "take", "check", "review", "merge", "unqueue", "send-back", "close"),
+        _only_attempts,
+    ),
+    "retry": _retry_race,
+    "pick": _pick,
 }

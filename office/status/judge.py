@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace as changed
 
@@ -18,13 +20,18 @@ from office.records.branches import Bypass
 from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspection, SendBacks
 from office.records.keeper import Health, KeeperFiles
 from office.records.landing import Receipt, Review, Undone
+from office.records.races import CrossChecks
 from office.records.requests import AutoLand, Request, Requests, Setback
 from office.status import changes
 from office.status.changes import Facts, Verdict
 from office.status.overlaps import Overlaps, known_overlaps, with_overlaps
 from office.tasks.assemble import board_order
+from office.tasks.lookup import attempts_of, get_task
 from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group, State
+
+if TYPE_CHECKING:
+    from office.gate.cross_check import Pairing
 
 RECORD_KINDS = (
     Inspection,
@@ -37,6 +44,7 @@ RECORD_KINDS = (
     Review,
     Undone,
     Overlaps,
+    CrossChecks,
 )
 
 
@@ -48,6 +56,7 @@ class Judged:
     facts: dict[str, Facts]
     verdicts: dict[str, Verdict]
     base_tip: str | None
+    cross_checks: "list[Pairing]" = field(default_factory=list)  # Those that are due.
 
 
 def judge(
@@ -80,21 +89,63 @@ def judge(
         else _without_change(task, receipts.get(task.id), unknown)
         for task in snapshot.tasks
     ]
+    tasks, cross_checks, race_moments = _with_races(office, tasks, facts, verdicts, snapshot.keeper_problem)
     tasks = with_overlaps(office, tasks, {task_id: each.seen for task_id, each in facts.items()})
-    moments = [snapshot.holds_until, *(verdict.holds_until for verdict in verdicts.values())]
+    moments = [snapshot.holds_until, *race_moments, *(verdict.holds_until for verdict in verdicts.values())]
     holds_until = min(filter(None, moments), default=None)
     snapshot = replace(snapshot, tasks=sorted(tasks, key=board_order), holds_until=holds_until)
-    return Judged(snapshot, facts, verdicts, base_tip)
+    return Judged(snapshot, facts, verdicts, base_tip, cross_checks)
 
 
 def judged(office: Office, task: Task) -> Task:
     """One task that was just read or acted on, with its final state."""
-    task = judge(office, Snapshot([task], [], []), files_too=True).snapshot.tasks[0]
+    task = judge(office, Snapshot(_with_its_race(office, task), [], []), True).snapshot.by_id[task.id]
     return changed(task, overlaps=known_overlaps(office, task))
 
 
 def keeper_problem(health: Health) -> str | None:
     return None if health.state == "working" else health.text
+
+
+def _with_its_race(office: Office, task: Task) -> list[Task]:
+    """A race and its attempts are judged together."""
+    race = get_task(office, task.race_id) if task.racing and task.race_id else task
+    return list({each.id: each for each in (race, *attempts_of(office, race), task)}.values())
+
+
+def _with_races(
+    office: Office,
+    tasks: list[Task],
+    facts: dict[str, Facts],
+    verdicts: dict[str, Verdict],
+    problem: str | None,
+) -> "tuple[list[Task], list[Pairing], list[datetime | None]]":
+    """Also the cross-checks that are due, and when time alone changes each race.
+
+    Where a race lands by itself, its leader gets that wish, in `facts` and `verdicts` too.
+    """
+    open_races = [task for task in tasks if task.attempts is not None and task.group is not Group.DONE]
+    if not open_races:
+        return tasks, [], []
+    from office.status.comparison import compare
+    from office.status.races import leader, race_as_shown
+
+    by_id, due, moments = {task.id: task for task in tasks}, [], []
+    for race in open_races:
+        try:
+            comparison = compare(office, race, by_id)
+        except OfficeError as error:
+            by_id[race.id] = changed(race, state=State.UNKNOWN, reason=error.message)
+            continue
+        ahead, auto = leader(comparison), office.store.get(AutoLand, race.id)
+        if auto and ahead and ahead.id in facts:
+            facts[ahead.id] = replace(facts[ahead.id], auto_since=auto.at)
+            verdicts[ahead.id] = changes.work_out(facts[ahead.id])
+            by_id[ahead.id] = _with_verdict(facts[ahead.id], verdicts[ahead.id])
+        by_id[race.id], moment = race_as_shown(comparison, by_id, facts, now(), problem)
+        due += comparison.due
+        moments.append(moment)
+    return list(by_id.values()), due, moments
 
 
 def _has_change(task: Task) -> bool:
@@ -131,7 +182,8 @@ def _gather(
         found[task.id] = Facts(
             task=task,
             now=moment,
-            gate=gate,
+            # Nothing could be recommended unchecked.
+            gate=changed(gate, ahead="check") if task.racing and gate.ahead == "off" else gate,
             base=office.base,
             seen=seen,
             recipe=own,

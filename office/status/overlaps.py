@@ -43,7 +43,11 @@ class Overlaps(Record, kw_only=True):
 def with_overlaps(office: Office, tasks: Sequence[Task], seen: Mapping[str, Inspection]) -> list[Task]:
     """`tasks` are all of the project's, and `seen` is by task id."""
     open_changes = {task.id: task for task in tasks if task.id in seen and _is_open(task)}
-    near = dict(_sharing_paths({task_id: seen[task_id] for task_id in open_changes}))
+    near = {
+        sides: paths
+        for sides, paths in _sharing_paths({task_id: seen[task_id] for task_id in open_changes})
+        if not _are_rivals(*(open_changes[task_id] for task_id, _ in sides))
+    }
     found: dict[str, list[Task]] = {}
     for ((one, _), (other, _)), conflicts in (_conflicts(office, near) if near else {}).items():
         if conflicts:
@@ -66,6 +70,11 @@ def known_overlaps(office: Office, task: Task) -> tuple[str, ...]:
 
 def _is_open(task: Task) -> bool:
     return task.has_commits and task.group is not Group.DONE
+
+
+def _are_rivals(one: Task, other: Task) -> bool:
+    """Only one of them will land."""
+    return one.racing and one.race_id == other.race_id
 
 
 def _keys(tasks: list[Task]) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ def at_rest(task: Task) -> bool:
     """Nothing more happens to it by itself: it is closed, or it needs a person."""
     if task.state is State.WAITING and task.has_commits and not task.held and task.land == "ask":
         return True  # It is finished. Only its landing waits for a blocker.
+    if task.attempts is not None and (task.asking or task.state is State.RUNNING):
+        return bool(task.asking)
     return not task.live_run and task.state not in (
         State.QUEUED,
         State.WAITING,

@@ -15,7 +15,9 @@ from office.context import Office
 from office.paperclip import issues, runs
 from office.paperclip.models import Agent
 from office.records.family import Parent
+from office.records import timeline
 from office.records.gate import SendBacks
+from office.records.races import Race
 from office.records.tasks import Hold, Note
 from office.tasks import texts
 from office.tasks.assigning import (
@@ -31,10 +33,11 @@ from office.tasks.assigning import (
 )
 from office.tasks.filing import edit
 from office.tasks.holds import held_for
-from office.tasks.lookup import get_task
+from office.tasks.lookup import get_task, open_attempts
 from office.tasks.mirror import publish
 from office.tasks.model import Task
 from office.tasks.state import Group, State
+from office.tasks.races import start_attempts
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 30
@@ -51,7 +54,7 @@ def tell(office: Office, task: Task, text: str, interrupt: bool = False) -> Task
 def post(office: Office, task: Task, text: str, request_id: str, interrupt: bool = False) -> Task:
     """Wake the task's agent with a comment, whoever speaks."""
     text = texts.checked_message(text)
-    task = _unmerged(office, task)
+    task = _no_race(_unmerged(office, task))
     require_agent_can_run(office, task)
     texts.remember_exact(office, task.id, text)
     part_from_parent(office, task)
@@ -118,7 +121,7 @@ def stop_run(office: Office, task: Task) -> Task:
 
 def take(office: Office, task: Task, progress: Progress = quiet) -> Task:
     """Do it by hand, in the task's own worktree. A live run is stopped; its work stays."""
-    task = _unmerged(office, task)
+    task = _no_race(_unmerged(office, task))
     if task.state is State.BLOCKER_GONE and not is_begun(office, task):
         fix = f"Drop that blocker first, with `office task retry {task.key}` or `office task edit`."
         raise OfficeError("waiting", f"{task.key} waits in vain: {task.reason}.", fix)
@@ -130,7 +133,7 @@ def take(office: Office, task: Task, progress: Progress = quiet) -> Task:
 
 def assign(office: Office, task: Task, to: str, progress: Progress = quiet) -> Task:
     """`to` is `yes`, `no`, `me` or an agent's name."""
-    task, assignee = _unmerged(office, task), find_assignee(office, to)
+    task, assignee = _no_race(_unmerged(office, task)), find_assignee(office, to)
     if isinstance(assignee, Agent) and assignee.id == task.agent_id:
         if not task.stalled and task.state not in (State.GONE, State.TODO, State.WAITING, State.BLOCKER_GONE):
             return task  # It has the task already, and a run would cost money or reopen finished work.
@@ -144,11 +147,25 @@ def retry(office: Office, task: Task) -> Task:
     task = get_task(office, task.id)
     if task.state is State.BLOCKER_GONE or (task.held and task.state is not State.WAITING):
         return start_anyway(office, task)
+    if task.attempts is not None:
+        return _retry_race(office, task)
     if not task.stalled:
         doing = "has a finished change" if task.state is State.NOT_CHECKED else f"is {task.state.value}"
         fix = "Use `office task tell` to give its agent more to do."
         raise OfficeError("nothing-to-retry", f"{task.key} {doing}, so it needs no retry.", fix)
     return tell(office, task, _CONTINUE)
+
+
+def _retry_race(office: Office, race: Task) -> Task:
+    if not race.race_started and not race.closed:
+        return start_attempts(office, race)
+    stalled = [each for each in open_attempts(office, race) if each.stalled and each.agent_id]
+    if not stalled:
+        fix = f"See them with `office race show {race.key}`."
+        raise OfficeError("nothing-to-retry", f"No attempt of {race.key} has failed or stopped.", fix)
+    for attempt in stalled:
+        retry(office, attempt)
+    return get_task(office, race.id)
 
 
 def for_each(tasks: Sequence[Task], act: Callable[[Task], T]) -> list[T | OfficeError]:
@@ -177,7 +194,22 @@ def start_anyway(office: Office, task: Task) -> Task:
 
 
 def close_as_merged(office: Office, task_id: str, note: str) -> None:
-    """Mark a landed task done, waking nobody. Repeatable."""
+    """Mark a landed task done, waking nobody. If it has won a race, end that. Repeatable."""
+    _close(office, task_id, note)
+    for race_id, race in office.store.all(Race).items():
+        if task_id in race.attempt_ids:
+            _end_race(office, get_task(office, race_id))
+
+
+def _end_race(office: Office, race: Task) -> None:
+    """The race is closed last, so an open one with a winner still has losers to cancel."""
+    if race.merged:
+        cancel_children(office, race.id)
+        timeline.record(office.store, race.reason, "race-won", race.reason, (race.id, race.key))
+        _close(office, race.id, race.reason)
+
+
+def _close(office: Office, task_id: str, note: str) -> None:
     status = issues.get_issue(office.api, task_id).status
     if status != "done":
         # A comment wakes nobody only when it comes with the closing; on a cancelled task it would reopen it.
@@ -234,6 +266,13 @@ def _unmerged(office: Office, task: Task) -> Task:
     if task.merged:
         fix = f"File a new task, or take the landing back with `office undo {task.key}`."
         raise OfficeError("already-merged", f"{task.key} is merged already.", fix)
+    return task
+
+
+def _no_race(task: Task) -> Task:
+    if task.attempts is not None:
+        fix = f"Name one of its attempts. `office race show {task.key}` lists them."
+        raise OfficeError("is-a-race", f"{task.key} is a race, and nobody works on it itself.", fix)
     return task
 
 

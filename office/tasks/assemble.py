@@ -15,6 +15,7 @@ from office.records.branches import Bypass
 from office.records.costs import TaskBudget
 from office.records.exact import restore
 from office.records.landing import Journal, Receipt, Review, Seen
+from office.records.races import Race
 from office.records.remotes import PullRequest
 from office.records.requests import AutoLand
 from office.records.runs import RunRecord
@@ -36,6 +37,7 @@ RECORD_KINDS = (
     Accepted,
     TaskBudget,
     Bypass,
+    Race,
 )
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
@@ -116,6 +118,11 @@ class Assembler:
         receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
         self._lost = {task_id for task_id, each in receipts.items() if each.commit in branches.lost}
         self._receipts = {task_id: each for task_id, each in receipts.items() if task_id not in self._lost}
+        self._races = office.store.all(Race)
+        self._race_of = {each: name for name, race in self._races.items() for each in race.attempt_ids}
+        # A race counts as merged, for what waits for it too, once its winner is.
+        winners = {name: race.winner(self._receipts) for name, race in self._races.items()}
+        self._receipts |= {name: self._receipts[won.task_id] for name, won in winners.items() if won}
         self._bypasses = office.store.all(Bypass)
         self._auto_land = office.store.all(AutoLand)
         self._holds = office.store.all(Hold)
@@ -170,6 +177,10 @@ class Assembler:
             held_for=self._held_for(issue),
             land="auto" if issue.id in self._auto_land else "ask",
             parent=parent.key if (parent := self._server.issues.get(issue.parent_id or "")) else None,
+            attempts=race.attempt_ids if (race := self._races.get(issue.id)) else None,
+            race_started=race is not None and race.started,
+            race_id=self._race_of.get(issue.id),
+            racing=self._is_racing(issue),
             questions=self._server.questions.get(issue.id, ()),
             approvals=self._server.approvals.get(issue.id, ()),
             verify=verify.command if verify else None,
@@ -177,6 +188,10 @@ class Assembler:
             unconfirmed_verify=self._unconfirmed_verify(issue),
             unconfirmed_review=self._unconfirmed_review(issue),
         )
+
+    def _is_racing(self, issue: Issue) -> bool:
+        race = self._server.issues.get(self._race_of.get(issue.id, ""))
+        return race is not None and race.status != "cancelled" and race.id not in self._receipts
 
     def _elsewhere(self, issue: Issue, branch: str | None) -> str | None:
         if self._office.embedded or branch in self._branches.tips or issue.id in self._receipts:
@@ -235,7 +250,7 @@ class Assembler:
             approval=approvals[0].prompt if approvals else None,
             has_commits=self._has_commits(branch),
             unknown_because=self._branches.problem,
-            landed=f"merged into {receipt.base} at {receipt.commit[:7]}" if receipt else None,
+            landed=self._landing_words(issue, receipt) if receipt else None,
             bypass=self._bypasses[issue.id].words if issue.id in self._bypasses else None,
             lost=f"{self._base} no longer has the commit that it landed as"
             if issue.id in self._lost
@@ -250,6 +265,10 @@ class Assembler:
             waits_for=tuple(blocker.key for blocker in blockers if not blocker.resolved and not blocker.dead),
             dead_blockers=tuple(blocker.key for blocker in blockers if blocker.dead),
         )
+
+    def _landing_words(self, issue: Issue, receipt: Receipt) -> str:
+        won = f"won by {receipt.key}; " if issue.id in self._races else ""
+        return f"{won}merged into {receipt.base} at {receipt.commit[:7]}"
 
     def _receipt(self, issue: Issue, branch: str | None) -> Receipt | None:
         """None too when work went on after the landing, since that work is not merged."""
@@ -273,6 +292,8 @@ class Assembler:
         return None, False
 
     def _checkout(self, issue: Issue) -> tuple[str | None, Path | None]:
+        if issue.id in self._races:
+            return None, None
         workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
         if workspace and workspace.branch_name not in (None, "", self._base) and not self._borrows(issue):
             branch, path = str(workspace.branch_name), Path(workspace.cwd or "")
@@ -323,6 +344,7 @@ class Assembler:
         )
         return (
             not away
+            and issue.id not in self._races
             and issue.id not in self._lost
             and issue.id not in self._bypasses
             and not live_run(self._server.runs.get(issue.id, ()))
@@ -348,4 +370,6 @@ class Assembler:
 def board_order(task: Task) -> tuple[int, float, int]:
     if task.group is Group.DONE:
         return (len(_STATE_ORDER), -task.updated_at.timestamp(), -task.number)
-    return (_STATE_ORDER[task.state], task.place or _PRIORITY_ORDER.get(task.priority, 2), task.number)
+    # An attempt that waits for its race stands with what is in progress.
+    state = task.state if task.group is task.state.group else State.CHECKING
+    return (_STATE_ORDER[state], task.place or _PRIORITY_ORDER.get(task.priority, 2), task.number)

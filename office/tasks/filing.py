@@ -21,7 +21,7 @@ from office.tasks import texts
 from office.tasks.assigning import find_assignee, hand_over, require_can_start
 from office.tasks.chosen import choose
 from office.tasks.holds import release_holds
-from office.tasks.lookup import find_issue, get_task
+from office.tasks.lookup import find_issue, get_task, open_attempts
 from office.tasks.mirror import publish, withdraw
 from office.tasks.model import Task
 
@@ -50,7 +50,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     verify, by_itself = texts.checked_command(draft.verify), _lands_by_itself(draft.land)
     blockers = _blocker_ids(office, draft.blockers)
     parent = find_issue(office, draft.parent) if draft.parent else None
-    with _about("assign"):
+    with about("assign"):
         assignee = find_assignee(office, draft.assign)
         require_can_start(office, assignee)
     # It stays unassigned until its records are written, so that no run can start without them.
@@ -61,7 +61,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
     if issue.status == "cancelled":  # What an earlier try left, which the person has since given up.
         return file_task(office, msgspec.structs.replace(draft, token=issue.id), progress)
-    with _filed_as(issue.key):
+    with filed_as(issue.key):
         texts.remember_exact(office, issue.id, draft.description)
         if parent:
             office.store.put(issue.id, Parent(task_id=parent.id, key=parent.key))
@@ -107,6 +107,21 @@ def edit(
         changes["blockedByIssueIds"] = _blocker_ids(office, blockers)
     command = None if verify is None else texts.checked_command(verify)
     by_itself = None if land is None else _lands_by_itself(land)
+    if by_itself and task.racing:
+        cause = f"{task.key} is an attempt, and only the winner of its race lands."
+        raise texts.field_error(
+            "land", cause, f"Let the race do so: office task edit {task.parent} --land auto"
+        )
+    for attempt in open_attempts(office, task):
+        edit(
+            office,
+            attempt,
+            title=title,
+            description=description,
+            priority=priority,
+            verify=verify,
+            blockers=blockers,
+        )
     if description is not None:
         texts.remember_exact(office, task.id, description)
     if changes:
@@ -134,7 +149,7 @@ def _is_older(repo: Repo, branch: str, issue: Issue) -> bool:
 
 
 @contextmanager
-def _filed_as(key: str) -> Iterator[None]:
+def filed_as(key: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
@@ -168,12 +183,12 @@ def _lands_by_itself(typed: str) -> bool:
 
 def _blocker_ids(office: Office, typed: Sequence[str]) -> list[str]:
     keys = (key for entry in typed for key in entry.replace(",", " ").split())
-    with _about("blockers"):
+    with about("blockers"):
         return list(dict.fromkeys(find_issue(office, key).id for key in keys))
 
 
 @contextmanager
-def _about(field: str) -> Iterator[None]:
+def about(field: str) -> Iterator[None]:
     try:
         yield
     except OfficeError as error:

@@ -56,6 +56,22 @@ def get_task(office: Office, key: str) -> Task:
     return task_of(office, find_issue(office, key))
 
 
+def attempts_of(office: Office, race: Task) -> list[Task]:
+    """None for a task that is no race. One that was deleted in Paperclip is left out."""
+    found = []
+    for task_id in race.attempts or ():
+        try:
+            found.append(get_task(office, task_id))
+        except OfficeError as error:
+            if error.code != "no-such-task":
+                raise
+    return found
+
+
+def open_attempts(office: Office, race: Task) -> list[Task]:
+    return [each for each in attempts_of(office, race) if not each.merged and each.status != "cancelled"]
+
+
 def task_of(office: Office, issue: Issue) -> Task:
     """The task for an issue that was fetched singly."""
     api = office.api

@@ -15,6 +15,15 @@ from office.records.landing import Review
 from office.tasks.state import Group, State
 
 _STALLED = (State.FAILED, State.STOPPED, State.OVER_BUDGET, State.NOTHING_COMMITTED, State.RETRYING)
+# All else that an attempt needs is weighed in its race, which asks the person once.
+_OWN_NEEDS = (
+    State.QUESTION,
+    State.APPROVAL,
+    State.SILENT,
+    State.BYPASSED,
+    State.UNKNOWN,
+    State.PULL_REQUEST_DUE,
+)
 _STATUS_WORDS = {"cancelled": "gone", "in_progress": "in progress", "in_review": "in review"}
 
 
@@ -61,7 +70,13 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     unconfirmed_review: Review | None = None
     parent: str | None = None  # Its key.
     land: Literal["ask", "auto"] = "ask"
+    attempts: tuple[str, ...] | None = None  # Their ids. None: it is no race.
+    race_started: bool = False  # All of its attempts are handed over.
+    race_id: str | None = None  # Of the race in which it is, or was, an attempt.
+    racing: bool = False  # That race is not over.
     # The rest is filled in by `office.status`.
+    recommended: str | None = None  # Of a race: an attempt's key.
+    asking: tuple[str, ...] = ()  # Of a race: the keys of the attempts that need the person themselves.
     check: Literal["passed", "failed", "none", "running"] | None = None
     conflicts: tuple[str, ...] = ()
     overlaps: tuple[str, ...] = ()  # The keys of the open changes that it will conflict with.
@@ -100,11 +115,13 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def group(self) -> Group:
+        if self.racing and self.state.group is Group.NEEDS_YOU and self.state not in _OWN_NEEDS:
+            return Group.IN_PROGRESS
         return self.state.group
 
     @property
     def needs_you(self) -> bool:
-        return self.state.group is Group.NEEDS_YOU
+        return self.group is Group.NEEDS_YOU
 
     @property
     def closed(self) -> bool:

@@ -40,6 +40,7 @@ class State(StrEnum):
     REVIEW_BLOCKS = "review blocks"
     UNCOMMITTED = "uncommitted"
     REFUSED = "refused"
+    PICK_ONE = "pick one"
     READY = "ready to merge"
     NOT_CHECKED = "not checked"
     UNDONE = "undone"

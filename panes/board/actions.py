@@ -42,7 +42,7 @@ def _shared(declared: on_task.TaskAction) -> Binding:
 
 
 def _ready(pane: PaneApp) -> list[Task]:
-    return [task for task in pane.snapshot.tasks if task.state is State.READY] if pane.snapshot else []
+    return [task for task in pane.snapshot.needs_you if task.state is State.READY] if pane.snapshot else []
 
 
 def _merge_all(pane: PaneApp) -> None:

@@ -56,6 +56,7 @@ _NEXT_STEPS = {
     State.REVIEW_BLOCKS: [("work", "read the findings"), ("tell", "tell it more")],
     State.UNCOMMITTED: [("work", "see the files, or commit them"), ("tell", "tell it more")],
     State.REFUSED: [("work", "see what is in the way"), ("merge", "try again")],
+    State.PICK_ONE: [("work", "compare the attempts, and pick one"), ("cancel", "cancel them all")],
     State.READY: [("work", "read and merge it"), ("merge", "merge"), ("tell", "ask for changes")],
     State.NOT_CHECKED: [("check", "check it"), ("work", "read it"), ("merge", "check and merge")],
     State.UNDONE: [("work", "read it"), ("tell", "ask for changes"), ("cancel", "cancel")],

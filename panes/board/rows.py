@@ -85,7 +85,7 @@ class Rows:
             words = work.doing
         elif task.place:
             words = f"{task.place}. {task.activity.text if task.activity else 'in the queue'}"
-        elif task.state is State.WAITING:
+        elif task.state is State.WAITING and task.waits_for:
             words = f"waits for {', '.join(task.waits_for)}"
         else:
             words = "" if task.group is Group.DONE else task.reason

@@ -19,6 +19,7 @@ LOOKS = {
     State.REVIEW_BLOCKS: ("¶", f"bold {BAD}"),
     State.UNCOMMITTED: ("±", f"bold {WARN}"),
     State.REFUSED: ("⊗", f"bold {BAD}"),
+    State.PICK_ONE: ("⚑", f"bold {GOOD}"),
     State.READY: ("◆", f"bold {GOOD}"),
     State.NOT_CHECKED: ("◈", WARN),
     State.UNDONE: ("↶", WARN),

@@ -1,0 +1,45 @@
+"""What the keeper's policy needs to know about races. Pure."""
+
+from office.gate.cross_check import Pairing
+from office.keeper.scene import Scene
+from office.keeper.steps import CrossCheck
+from office.tasks.model import Task
+from office.tasks.state import State
+
+
+def cross_checks(scene: Scene) -> list[CrossCheck]:
+    """One for each race. Failures are common here, and one beside another check has to run again."""
+    running = {step.id for step in scene.running} - scene.stopping
+    first: dict[str, CrossCheck] = {}
+    for step in sorted(map(_step_for, scene.cross_checks), key=lambda step: step.id not in running):
+        first.setdefault(step.task_id, step)
+    return list(first.values())
+
+
+def picked_rival(scene: Scene, task: Task) -> Task | None:
+    """The attempt that lands in place of this one."""
+    race = scene.tasks.get(task.race_id or "")
+    if race is None or (race.closed and not task.racing):
+        return None
+    for rival in filter(None, map(scene.tasks.get, race.attempts or ())):
+        pushed = rival.state in (State.PULL_REQUEST, State.PULL_REQUEST_DUE)
+        if rival.id != task.id and (rival.merged or pushed or 0 < rival.place < task.place):
+            return rival
+    return None
+
+
+def _step_for(pairing: Pairing) -> CrossCheck:
+    attempt, author = pairing.attempt, pairing.author
+    return CrossCheck(
+        id=f"cross-check {attempt.id} {author.id} {attempt.tip} {author.tip} " f"{pairing.recipe} {pairing.alone}",
+        task_id=pairing.race.id,
+        key=pairing.race.key,
+        why=pairing.words + ", alone" * pairing.alone,
+        task=None,
+        tip=attempt.tip or "",
+        onto="",
+        recipe=pairing.recipe,
+        squash=False,
+        alone=pairing.alone,
+        pairing=pairing,
+    )
