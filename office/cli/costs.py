@@ -57,9 +57,10 @@ def _cost_lines(spending: "Spending", by: "By") -> list[str]:
         total = row.total
         counts = (total.input_tokens, total.output_tokens, total.cached_tokens)
         tokens = (f"{count:,}" if total.tokens_known else "?" for count in counts)
-        return (row.name, total.runs, total.reviews, *tokens, total.text, row.title)
+        return (row.name, total.runs, total.reviews, *tokens, total.text, row.title or row.wins.text)
 
-    head = (by.upper(), "RUNS", "REVIEWS", "INPUT", "OUTPUT", "CACHED", "COST", "TITLE" * (by == "task"))
+    last = "TITLE" if by == "task" else "RACES WON" if by == "agent" and spending.wins else ""
+    head = (by.upper(), "RUNS", "REVIEWS", "INPUT", "OUTPUT", "CACHED", "COST", last)
     total, outcomes = spending.total, spending.outcomes()
     summary = [
         ("total", f"{total.text}; {total.tokens_text}"),

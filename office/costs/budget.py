@@ -46,9 +46,7 @@ def reached(spent: "Total", limit: float | None) -> bool:
 def exceeded(office: Office, task_id: str) -> str | None:
     """Why nothing more may be spent on this task, if so. An empty id is a task that is not filed yet."""
     for_task, for_month = task_limit(office, task_id), office.config.budget.month_usd
-    above = [
-        up for up in ancestors(office.store.all(Parent), task_id) if covers_children(office, up.task_id)
-    ]
+    above = [up for up in ancestors(office.store.all(Parent), task_id) if covers_children(office, up.task_id)]
     if for_task is None and for_month is None and not above:
         return None
     from office.costs.ledger import recorded_costs

@@ -4,7 +4,7 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any, Literal, Protocol, get_args
 
@@ -16,11 +16,13 @@ from office.costs.ledger import all_costs
 from office.costs.money import dollars
 from office.costs.total import Cost, Total
 from office.costs.typed import plain
+from office.costs.wins import Wins, wins_by_agent
 from office.paperclip.models import Agent, Run
 
 By = Literal["task", "agent", "model", "day"]
 GROUPINGS: tuple[By, ...] = get_args(By)
 REVIEWS = "(reviews)"
+NO_WINS = Wins()
 
 
 class TaskFacts(Protocol):
@@ -54,6 +56,7 @@ class Row(msgspec.Struct, frozen=True):
     total: Total
     title: str = ""  # This and the next are a task's.
     outcome: str = ""
+    wins: Wins = NO_WINS  # An agent's.
 
 
 class Outcomes(msgspec.Struct, frozen=True):
@@ -88,6 +91,7 @@ class Spending:
     costs: list[Cost]  # Newest first.
     tasks: dict[str, TaskFacts]
     agents: dict[str, str]
+    wins: dict[str, Wins] = field(default_factory=dict)  # By agent id.
 
     @property
     def total(self) -> Total:
@@ -118,7 +122,7 @@ class Spending:
         for key, costs in groups.items():
             task = self.tasks.get(key) if by == "task" else None
             about = (task.title, _outcome(task)) if task else ("", "")
-            rows.append(Row(key, names[key], costs, Total.of(costs), *about))
+            rows.append(Row(key, names[key], costs, Total.of(costs), *about, self.wins.get(key, NO_WINS)))
         return rows if by == "day" else sorted(rows, key=lambda row: (-row.total.priced_usd, row.name))
 
     def outcomes(self) -> Outcomes:
@@ -160,7 +164,7 @@ class Spending:
 def load_spending(office: Office, project: Project) -> Spending:
     costs = sorted(all_costs(office, project.runs), key=lambda cost: (cost.at, cost.id), reverse=True)
     tasks = {task.id: task for task in project.tasks}
-    return Spending(costs, tasks, {agent.id: agent.name for agent in project.agents})
+    return Spending(costs, tasks, {agent.id: agent.name for agent in project.agents}, wins_by_agent(office))
 
 
 def _outcome(task: TaskFacts) -> str:
@@ -169,7 +173,8 @@ def _outcome(task: TaskFacts) -> str:
 
 def _fields(row: Row, by: By) -> dict[str, Any]:
     about = {"title": row.title, "outcome": row.outcome} if by == "task" else {}
-    return {by: row.name, **about, **row.total.to_json()}
+    wins = {"races_won": row.wins.won, "races": row.wins.races} if by == "agent" else {}
+    return {by: row.name, **about, **row.total.to_json(), **wins}
 
 
 def _cell(value: object) -> object:

@@ -30,8 +30,9 @@ def picked_rival(scene: Scene, task: Task) -> Task | None:
 
 def _step_for(pairing: Pairing) -> CrossCheck:
     attempt, author = pairing.attempt, pairing.author
+    cause = f"{attempt.id} {attempt.tip} {author.id} {author.tip}"
     return CrossCheck(
-        id=f"cross-check {attempt.id} {author.id} {attempt.tip} {author.tip} " f"{pairing.recipe} {pairing.alone}",
+        id=f"cross-check {cause} {pairing.recipe} {pairing.alone}",
         task_id=pairing.race.id,
         key=pairing.race.key,
         why=pairing.words + ", alone" * pairing.alone,

@@ -14,8 +14,8 @@ from office.base.progress import Progress, quiet
 from office.context import Office
 from office.paperclip import issues, runs
 from office.paperclip.models import Agent
-from office.records.family import Parent
 from office.records import timeline
+from office.records.family import Parent
 from office.records.gate import SendBacks
 from office.records.races import Race
 from office.records.tasks import Hold, Note
@@ -36,8 +36,8 @@ from office.tasks.holds import held_for
 from office.tasks.lookup import get_task, open_attempts
 from office.tasks.mirror import publish
 from office.tasks.model import Task
-from office.tasks.state import Group, State
 from office.tasks.races import start_attempts
+from office.tasks.state import Group, State
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 30

@@ -38,11 +38,12 @@ def _tokens(cached_from: int) -> list[Column]:
     ]
 
 
-def _columns(by: "By", key: int = 9, cost: int = 15) -> list[Column]:
+def _columns(by: "By", key: int = 9, cost: int = 15, wins: bool = False) -> list[Column]:
     room = 110 if by == "task" else 70
     counts = [Column(title, len(title), right=True, hide_below=room) for title in ("RUNS", "REVIEWS")]
     if by != "task":
-        return [Column(by.upper()), *counts, *_tokens(room), _COST]
+        won = [Column("RACES WON", 10, right=True)] * wins
+        return [Column(by.upper()), *won, *counts, *_tokens(room), _COST]
     about = [Column("TASK", key), Column("TITLE"), Column("", 11, hide_below=70)]
     return [
         *about,
@@ -159,6 +160,7 @@ class CostsPane(PaneApp):
         cells = [view.row_cells("task", row) for row in view.rows["task"]]
         key, cost = (max([4, *(line(each[at]).cell_length for each in cells)]) for at in (0, -1))
         self.tables["task"].columns = _columns("task", key, cost)
+        self.tables["agent"].columns = _columns("agent", wins=bool(view.spending.wins))
         for by, table in self.tables.items():
             table.show(view.rows[by])
         if first:

@@ -34,13 +34,16 @@ class View:
     each_task: float | None
     own_limits: dict[str, float]
     families: dict[str, limits.Standing]
+    attempts: set[str]  # Their ids. Their race has the budget.
     places: int  # Of every amount.
 
     def row_cells(self, by: By, row: Row) -> list[Cell]:
         figures = [f"{row.total.runs:,}", f"{row.total.reviews:,}", *_tokens(row.total)]
+        if by == "agent" and self.spending.wins:
+            figures.insert(0, row.wins.text)
         if by != "task":
             return [row.name, *figures, _money(row.total, self.places)]
-        limit = self.own_limits.get(row.id, self.each_task)
+        limit = self.own_limits.get(row.id, None if row.id in self.attempts else self.each_task)
         with_children = row.id in self.families and self.families[row.id].reached
         used_up = row.outcome == "not merged" and (with_children or reached(row.total, limit))
         state = ("budget used", BAD) if used_up else (row.outcome, _OUTCOME_STYLES.get(row.outcome, MUTED))
@@ -83,6 +86,7 @@ def load_view(office: Office, snapshot: Snapshot) -> View:
         office.config.budget.task_usd,
         limits.own_limits(office),
         limits.family_standings(office, spending.costs),
+        {task.id for task in snapshot.tasks if task.race_id},
         places,
     )
 
