@@ -28,6 +28,7 @@ from office.runtime.programs import ensure_programs
 from office.session import build
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
+from office.tasks.plans.proposal import new_plan
 
 NAME = "demo"
 _COMPANY = "Demo"  # Its own, so that it uses up none of the user's task numbers.
@@ -98,6 +99,8 @@ def _prepare_changes(office: Office) -> None:
         _commit(office.worktree_path(task.key), change.files, change.title)
         tasks.append(task)
     _commit(office.folder, demo_content.MEANWHILE, "Say that a name can be given")
+    goal = Draft(title=demo_content.GOAL, description=demo_content.ABOUT_THE_PLAN, chosen=False)
+    new_plan(office, goal, demo_content.STEPS)
     choose(office, tasks[0].id)
 
 

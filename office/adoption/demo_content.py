@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from office.records.plans import PlanStep
+
 
 class Prepared(NamedTuple):
     title: str
@@ -71,5 +73,47 @@ CHANGES = (
         "conflicts",
         f"{_LABEL}\n\nIt conflicts, because main has changed the same line since. Work (w) shows where.",
         {"README.md": _README.format("A small, friendly greeter.")},
+    ),
+)
+
+GOAL = "Prepared: greet in other languages"
+ABOUT_THE_PLAN = (
+    "Prepared for the demo: no agent wrote this plan. Press b to read and edit its steps.\n\n"
+    "Started, they go to Builder, which needs a model and spends real tokens. A gives them to you."
+)
+STEPS = (
+    PlanStep(
+        id="words",
+        title="Read the greeting from a file",
+        description="Put the word Hello into words/en. greet.sh reads words/$LANGUAGE_CODE, by default en.",
+        verify="grep -q Hello words/en",
+    ),
+    PlanStep(
+        id="french",
+        title="Greet in French",
+        description="Add words/fr, with Bonjour.",
+        blockers=("words",),
+        verify="LANGUAGE_CODE=fr sh greet.sh | grep Bonjour",
+    ),
+    PlanStep(
+        id="german",
+        title="Greet in German",
+        description="Add words/de, with Hallo.",
+        blockers=("words",),
+        verify="LANGUAGE_CODE=de sh greet.sh | grep Hallo",
+    ),
+    PlanStep(
+        id="list",
+        title="List the languages",
+        description="Add languages.sh, which prints the code of each language, one a line.",
+        blockers=("french", "german"),
+        verify="sh languages.sh | grep -x fr",
+    ),
+    PlanStep(
+        id="readme",
+        title="Say how to choose a language",
+        description="Add a short section to README.md.",
+        blockers=("list",),
+        verify="grep -q LANGUAGE_CODE README.md",
     ),
 )

@@ -11,6 +11,7 @@ from office.config.harness import FOLDER, harness_dir
 
 SHIPPED = Path(__file__).with_name("shipped")
 BUILDER = "builder"
+PLANNER = "planner"
 REVIEWER = "reviewer"
 
 

@@ -15,7 +15,7 @@ def add_demo(parser: argparse.ArgumentParser) -> None:
 
 def _demo(args: Args) -> Report:
     from office.adoption import demo
-    from office.adoption.demo_content import CHANGES
+    from office.adoption.demo_content import CHANGES, GOAL
     from office.session import build, navigate
     from office.status.actions import as_json
     from office.status.feed import current
@@ -40,8 +40,10 @@ def _demo(args: Args) -> Report:
         "session": opened.session,
         "panes": opened.panes,
         "tasks": [{**as_json(task), "prepared": outcome} for task, outcome in prepared],
+        "plan": as_json(tasks[GOAL]) if GOAL in tasks else None,
     }
     rows = [(f"  {task.key}", task.title, "merged" if task.merged else outcome) for task, outcome in prepared]
+    rows += [(f"  {tasks[GOAL].key}", GOAL, tasks[GOAL].state.value)] if GOAL in tasks else []
     lines = [
         f"demo:    {'created' if created else 'as you left it (--reset starts again)'}",
         f"folder:  {folder}",

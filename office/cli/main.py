@@ -24,6 +24,7 @@ COMMANDS = {
     "demo": ("demo", "open a throwaway office to look around in"),
     "task": ("task", "file, read and steer tasks"),
     "race": ("race", "compare the attempts at a task, and pick one"),
+    "plan": ("plan", "split a goal into steps, and start them"),
     "check": ("gate", "check a change on the present base, and land nothing"),
     "review": ("merge", "review a task's change and record the result"),
     "merge": ("merge", "gate changes and land them on the base"),
@@ -47,7 +48,7 @@ COMMANDS = {
     "uninstall": ("uninstall", "remove all that office installed"),
 }
 # A folder of one of these names could be adopted before the command was there, and still can.
-_ALSO_FOLDERS = ("check", "queue", "events", "keeper", "push", "race")
+_ALSO_FOLDERS = ("check", "queue", "events", "keeper", "push", "plan", "race")
 
 
 def main() -> NoReturn:

@@ -49,6 +49,14 @@ def task_standing(office: Office, task_id: str, costs: list[Cost]) -> Standing:
     return Standing(task_limit(office, task_id), Total.of(cost for cost in costs if cost.task_id in ids))
 
 
+def family_standing(office: Office, task_id: str, costs: list[Cost]) -> Standing:
+    """Of a task that may have no children yet."""
+    alone = Standing(
+        own_limits(office).get(task_id), Total.of(each for each in costs if each.task_id == task_id)
+    )
+    return family_standings(office, costs).get(task_id, alone)
+
+
 def family_standings(office: Office, costs: list[Cost]) -> dict[str, Standing]:
     """For each task that has children, by id: what all of them have cost, and the budget that covers them."""
     parents = office.store.all(Parent)

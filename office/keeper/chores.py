@@ -20,6 +20,7 @@ from office.records.requests import Outcome, Setback
 from office.records.timeline import Alert
 from office.tasks.holds import is_due, release_holds
 from office.tasks.model import Snapshot
+from office.tasks.plans.upkeep import keep_plan
 from office.tasks.state import Group
 from office.workspace import previews
 
@@ -49,6 +50,9 @@ class Chores:
             self._not_before.pop("holds", None)
         if due and self._start("holds", partial(self._release, snapshot), _RETRY_SECONDS):
             self._tried_holds = due
+        for task in snapshot.tasks:
+            if task.plan and task.plan.due:
+                self._start(f"the plan of {task.key}", partial(self._keep_plan, task.id), 0)
         if office.store.all(Alert):
             self._start("alerts", self._alert, 0)
         if ended := _ended_with_leftovers(office, snapshot):
@@ -61,6 +65,11 @@ class Chores:
     def _release(self, snapshot: Snapshot) -> None:
         for key in release_holds(self._office, snapshot.tasks):
             self._log(f"{key} started: its blockers have landed")
+        self._wake()
+
+    def _keep_plan(self, task_id: str) -> None:
+        if done := keep_plan(self._office, task_id):
+            self._log(done)
         self._wake()
 
     def _alert(self) -> None:

@@ -14,6 +14,7 @@ from office.launcher.wake import Wake
 from office.paperclip.issues import add_comment, get_issue, list_comments, update_issue
 from office.paperclip.models import Issue
 from office.paperclip.requests import list_interactions
+from office.records.plans import TaskPlan
 from office.records.runs import runs_of_task
 from office.tasks.own_words import FROM_OFFICE
 
@@ -79,6 +80,9 @@ def follow_up(office: Office, wake: Wake, before: Issue, started_at: datetime) -
         return  # It waits, and Paperclip lets it.
     word = last_word(wake, issue)
     if word.at > started_at:  # That starts a run of its own.
+        return
+    if (plan := office.store.get(TaskPlan, issue.id)) and plan.whole and plan.proposed:
+        park(office, issue, "Its plan waits for the person's approval.")
         return
     if word.is_reminder or exceeded(office, issue.id):
         park(office, issue, "The agent ended its turn with the task open.")

@@ -9,12 +9,14 @@ from office.context import Office
 from office.gate.candidate import runs_of
 from office.git.repo import Repo
 from office.landing.send_back import output_words
+from office.launcher import plan_prompt
 from office.launcher.wake import Wake
 from office.paperclip.client import part
 from office.paperclip.issues import list_comments
 from office.paperclip.models import Interaction, Issue
 from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt
+from office.records.plans import TaskPlan
 from office.records.runs import RunRecord
 from office.records.tasks import Verify
 from office.tasks.own_words import is_from_office, without_mark
@@ -42,7 +44,11 @@ def task_prompt(office: Office, wake: Wake, issue: Issue, worktree: Path, told: 
     if told is None or told.task_sha256 != task_sha256(issue):
         parts += ["The task has been edited. It now reads:"] if told else []
         parts += [restore(issue.description, typed)] if issue.description else []
+    if told is None:
+        parts += plan_prompt.for_step(office, issue)
     news = [*_comments(wake, told, typed), *_answers(wake, told, typed), *_landings(office, issue, worktree)]
+    if (plan := office.store.get(TaskPlan, issue.id)) and plan.whole:
+        return "\n\n".join([*parts, *news, *plan_prompt.for_planner(office, issue, plan)])
     if told and (told.failure or not told.ended_at):
         parts.append(_CUT_SHORT)
     elif told and not news:

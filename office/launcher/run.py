@@ -14,6 +14,7 @@ from office.agents.bundle import build_bundle
 from office.agents.conversations import conversation_lock, conversation_path
 from office.agents.membership import as_shown
 from office.agents.readiness import equipment
+from office.agents.roles import PLANNER
 from office.agents.team import model_of, require_membership
 from office.base.crash import crash_report
 from office.base.environment import NETWORK_VARIABLES, picked
@@ -36,6 +37,7 @@ from office.launcher.temporary_folder import short_tmpdir
 from office.launcher.wake import Wake
 from office.paperclip.issues import get_issue, list_work_products
 from office.paperclip.models import Issue
+from office.records.plans import TaskPlan
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
 from office.tasks.sharing import take_in
 from office.tools.entry import TOOL_PREFIX, mcp_servers
@@ -112,7 +114,9 @@ class _Run:
         if is_needless(office, wake, word):
             self.journal.say("notice", "There is nothing new to tell the agent, so no model was called.")
             return None
-        bundle = build_bundle(office.folder, member.role, run_dir(office.store, wake.run_id) / "bundle")
+        plans = (plan := office.store.get(TaskPlan, issue.id)) is not None and plan.whole
+        role = PLANNER if plans else member.role
+        bundle = build_bundle(office.folder, role, run_dir(office.store, wake.run_id) / "bundle")
         if spent := exceeded(office, wake.task_id):
             return Failure("budget", spent)
         equipped = equipment(office, agent)
@@ -126,9 +130,14 @@ class _Run:
         record.manifest, record.task_sha256 = bundle.manifest, task_sha256(issue)
         record.worktree, record.conversation = str(self.worktree), conversation.name
         self.journal.save()
-        env = harness.environment() | wake.variables(agent) | self._prepare_worktree()
-        tools = mcp_servers(office.project_id, records=office.store.root, worktree=self.worktree)
+        env = harness.environment() | wake.variables(agent) | ({} if plans else self._prepare_worktree())
+        surface = "planning" if plans else "declared"
+        tools = mcp_servers(
+            office.project_id, records=office.store.root, worktree=self.worktree, surface=surface
+        )
         launch = equipped.launch(agent, bundle.prompt_file, self.scratch, conversation)
+        if plans:  # It has nothing by which to change anything.
+            launch = replace(launch, tools="read-only", mcp_servers={})
         if word.is_reminder and earlier and earlier[-1].started_at < word.at:
             self.journal.say("notice", "office started this run, because the last one left the task open.")
         self.journal.say("prompt", prompt)
@@ -149,7 +158,7 @@ class _Run:
     def _lacked_tools(self) -> Failure | None:
         """Both harnesses run on without a word when a tool server does not start."""
         offered = self.transcript.tools
-        if offered is None or f"{TOOL_PREFIX}set_status" in offered:
+        if offered is None or f"{TOOL_PREFIX}ask_person" in offered:
             return None
         if get_issue(self.wake.api, self.wake.task_id).status not in ("todo", "in_progress"):
             return None

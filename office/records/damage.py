@@ -33,6 +33,7 @@ _RULES = {
     "hold": Rule("task", "the task has to be assigned again"),
     "journal": Rule("task", "an interrupted landing is not finished, so check `git status`"),
     "parents": Rule("task", "the task no longer counts towards its parent's budget"),
+    "plans": Rule("task", "the task has no plan, and the steps that were filed go on by themselves"),
     "pull-requests": Rule("task", "the task's pull request is not followed"),
     "races": Rule("task", "the race's attempts are tasks of their own"),
     "receipts": Rule("task", "the task's landing is not on record"),

@@ -6,7 +6,7 @@ from office.records.store import Record
 
 
 class Parent(Record, kw_only=True):
-    """Key: the child's id. The parent's own budget covers it, and it is cancelled with the parent."""
+    """Key: the child's id. The parent's own budget covers it."""
 
     KIND = "parents"
     task_id: str

@@ -26,6 +26,8 @@ Kind = Literal[
     "base-pushed",
     "cross-checked",
     "race-won",
+    "plan-started",
+    "plan-ended",
 ]
 
 

@@ -22,6 +22,7 @@ Action = Literal[
     "land",
     "close",
     "pick",
+    "plan",
 ]
 
 # A merge of these would be refused, whatever a new check said.
@@ -33,6 +34,8 @@ def why_not(task: Task, action: Action) -> str | None:
         return _RULES_OF_A_RACE[action](task)
     if action == "undo":
         return None if task.merged or task.state is State.BYPASSED else f"{task.key} is not merged."
+    if action == "plan":  # Also after its own change has landed, an agent's subtasks wait for approval.
+        return _plan(task)
     return f"{task.key} is merged already." if task.merged else _RULES[action](task)
 
 
@@ -49,6 +52,20 @@ def _answer(task: Task) -> str | None:
     return None if asks else f"{task.key} asks nothing of you."
 
 
+def _plan(task: Task) -> str | None:
+    """Deciding on the steps that are proposed, or asking for some."""
+    if task.plan is None or task.status == "cancelled":
+        return task.why_not_split
+    if task.live_run:
+        return f"The agent of {task.key} is at work."
+    undecided = task.plan.proposed or not task.plan.steps
+    return None if undecided else f"The plan of {task.key} has started. Its steps are tasks now."
+
+
+def _assign(task: Task) -> str | None:
+    return task.plan.why_not_handed_over(task.key, by_hand=False) if task.plan else None
+
+
 def _tell(task: Task) -> str | None:
     return None if task.agent_id else f"{task.key} is not with an agent. Assign it first."
 
@@ -61,6 +78,8 @@ def _retry(task: Task) -> str | None:
 
 
 def _take(task: Task) -> str | None:
+    if task.plan and (reason := task.plan.why_not_handed_over(task.key, by_hand=True)):
+        return reason
     yours = task.assignee == "me" and task.worktree and not task.closed
     return f"{task.key} is yours already." if yours else None
 
@@ -70,6 +89,8 @@ def _cancel(task: Task) -> str | None:
 
 
 def _close(task: Task) -> str | None:
+    if task.plan and task.plan.whole and task.group is not Group.DONE:
+        return f"{task.key} is a plan, which ends with its steps."
     if task.live_run:
         return f"{task.key} has a run that is live or queued."
     if task.has_commits:
@@ -131,7 +152,7 @@ _RULES: dict[Action, Callable[[Task], str | None]] = {
     "answer": _answer,
     "tell": _tell,
     "retry": _retry,
-    "assign": lambda _: None,
+    "assign": _assign,
     "take": _take,
     "cancel": _cancel,
     "check": _check,

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from office.base.errors import OfficeError
 from office.context import Office
-from office.status.feed import fresh_task
+from office.status.feed import current, fresh_task
 from office.status.judge import judged
-from office.tasks.model import Task
+from office.tasks.model import Snapshot, Task
 from office.tasks.state import State
 
 _EVERY_SECONDS = 0.5
@@ -28,16 +28,47 @@ def at_rest(task: Task) -> bool:
     )
 
 
+def plan_moves(task: Task, snapshot: Snapshot) -> bool:
+    """Whether a plan goes on without a person. A step that needs one holds up what waits for it."""
+    seen: set[str] = set()
+    left = [task]
+    while left:
+        if (each := left.pop()).id in seen:
+            continue
+        seen.add(each.id)
+        if each.plan and each.plan.due and not each.plan.problem:
+            return True
+        if each.state is State.UNDER_WAY:
+            left += (step for step in snapshot.tasks if step.parent == each.key)
+        elif each.state is State.WAITING:
+            left += (snapshot.by_id[it.id] for it in each.pending_blockers if it.id in snapshot.by_id)
+        elif not at_rest(each):
+            return True
+    return False
+
+
+def _goes_on(office: Office, task: Task) -> bool:
+    if not (task.plan and task.plan.has_replaced_its_task):
+        return not at_rest(task)
+    for _ in range(2):  # For a moment, a step that has just landed reads as if it had no commits.
+        snapshot = current(office)
+        newest = snapshot.by_id.get(task.id, task)
+        if newest.plan != task.plan or plan_moves(newest, snapshot):
+            return True
+    return False
+
+
 def wait(
     office: Office, key: str, timeout: float | None = None, meanwhile: Callable[[], object] = object
 ) -> Task:
     """`meanwhile` is called at each look that finds the task still on its way."""
     deadline = None if timeout is None else time.monotonic() + timeout
-    while not at_rest(task := judged(office, fresh_task(office, key))):
+    while _goes_on(office, task := judged(office, fresh_task(office, key))):
         meanwhile()
         left = _HELD_EVERY_SECONDS if deadline is None else deadline - time.monotonic()
         if left <= 0:
             message = f"{task.key} is still {task.state.value} after {timeout:g} s."
             raise OfficeError("timeout", message, "Wait again, or look at it with `office task log`.")
-        time.sleep(min(left, _HELD_EVERY_SECONDS if task.state is State.WAITING else _EVERY_SECONDS))
+        slow = task.state in (State.WAITING, State.UNDER_WAY)
+        time.sleep(min(left, _HELD_EVERY_SECONDS if slow else _EVERY_SECONDS))
     return task

@@ -100,10 +100,11 @@ def cancel(office: Office, task: Task) -> Task:
 
 def cancel_children(office: Office, task_id: str) -> None:
     """The newest first, so that none is left waiting for a blocker that is gone."""
-    ours = {child for child, parent in office.store.all(Parent).items() if parent.task_id == task_id}
-    children = issues.list_children(office.api, office.company_id, task_id) if ours else []
-    for issue in reversed(children):
-        if issue.id in ours and (child := get_task(office, issue.id)).group is not Group.DONE:
+    for issue in reversed(issues.list_children(office.api, office.company_id, task_id)):
+        if (
+            issue.project_id == office.project_id
+            and (child := get_task(office, issue.id)).group is not Group.DONE
+        ):
             try:
                 cancel(office, child)
             except OfficeError as error:
@@ -240,6 +241,8 @@ def once_woken(office: Office, task: Task) -> Task:
 
 
 def _reassign(office: Office, task: Task, assignee: Assignee, progress: Progress) -> Task:
+    if reason := task.plan and task.plan.why_not_handed_over(task.key, by_hand=assignee == "me"):
+        raise OfficeError("is-plan", reason, f"See: office plan show {task.key}")
     require_can_start(office, assignee, task.id)
     if task.live_run:
         task = _stop_runs(office, task)

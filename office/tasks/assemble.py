@@ -1,5 +1,6 @@
 """Puts what Paperclip, git and the records say together into tasks."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -16,12 +17,14 @@ from office.records.costs import TaskBudget
 from office.records.exact import restore
 from office.records.landing import Journal, Receipt, Review, Seen
 from office.records.races import Race
+from office.records.plans import TaskPlan
 from office.records.remotes import PullRequest
 from office.records.requests import AutoLand
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
 from office.tasks.model import Blocker, Task, last_ended, live_run
+from office.tasks.plans.progress import PlanProgress, is_proposal, progress_of, with_plan
 from office.tasks.state import Facts, Group, State, Verdict, work_out
 
 RECORD_KINDS = (
@@ -38,6 +41,7 @@ RECORD_KINDS = (
     TaskBudget,
     Bypass,
     Race,
+    TaskPlan,
 )
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
@@ -131,6 +135,10 @@ class Assembler:
         self._exact = office.store.all(ExactText)
         self._pull_requests = office.store.all(PullRequest)
         self._shared = {} if office.embedded else office.store.all(FromElsewhere)
+        self._plans = office.store.all(TaskPlan)
+        self._children: dict[str | None, list[Issue]] = defaultdict(list)
+        for issue in server.issues.values():
+            self._children[issue.parent_id].append(issue)
         self._damaged = office.store.damaged_tasks()
         self.holds_until: datetime | None = None
 
@@ -139,6 +147,10 @@ class Assembler:
         branch, worktree = self._checkout(issue)
         blockers = self._blockers(issue)
         verdict = work_out(self._facts(issue, runs, branch, blockers))
+        if plan := self._plan(issue):
+            verdict = with_plan(verdict, plan)
+        if proposed := verdict.state is State.TODO and is_proposal(issue) and not self._is_step(issue):
+            verdict = Verdict(State.TODO, "proposed by an agent")
         if (
             (damage := self._damaged.get(issue.id))
             and verdict.state.group is not Group.DONE
@@ -181,6 +193,8 @@ class Assembler:
             race_started=race is not None and race.started,
             race_id=self._race_of.get(issue.id),
             racing=self._is_racing(issue),
+            plan=plan,
+            proposed=proposed,
             questions=self._server.questions.get(issue.id, ()),
             approvals=self._server.approvals.get(issue.id, ()),
             verify=verify.command if verify else None,
@@ -192,6 +206,15 @@ class Assembler:
     def _is_racing(self, issue: Issue) -> bool:
         race = self._server.issues.get(self._race_of.get(issue.id, ""))
         return race is not None and race.status != "cancelled" and race.id not in self._receipts
+    def _plan(self, issue: Issue) -> PlanProgress | None:
+        if issue.id not in self._plans and issue.id not in self._children:
+            return None
+        plan, children = self._plans.get(issue.id, TaskPlan()), self._children.get(issue.id, [])
+        return progress_of(issue.status, plan, children, self._holds, self._receipts, self._accepted)
+
+    def _is_step(self, issue: Issue) -> bool:
+        plan = self._plans.get(issue.parent_id or "")
+        return plan is not None and any(step.task_id == issue.id for step in plan.approved)
 
     def _elsewhere(self, issue: Issue, branch: str | None) -> str | None:
         if self._office.embedded or branch in self._branches.tips or issue.id in self._receipts:
@@ -294,6 +317,8 @@ class Assembler:
     def _checkout(self, issue: Issue) -> tuple[str | None, Path | None]:
         if issue.id in self._races:
             return None, None
+        if (plan := self._plans.get(issue.id)) and plan.has_replaced_its_task:
+            return None, None  # What its branch may hold from before is not to land.
         workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
         if workspace and workspace.branch_name not in (None, "", self._base) and not self._borrows(issue):
             branch, path = str(workspace.branch_name), Path(workspace.cwd or "")

@@ -15,6 +15,8 @@ from office.git.repo import Repo
 from office.paperclip import issues
 from office.paperclip.models import Issue
 from office.records.family import Parent
+from office.records.landing import Receipt
+from office.records.plans import TaskPlan
 from office.records.requests import AutoLand
 from office.records.tasks import Verify
 from office.tasks import texts
@@ -47,7 +49,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
         "description": texts.checked_text(draft.description, "description"),
         "priority": texts.checked_priority(draft.priority),
     }
-    verify, by_itself = texts.checked_command(draft.verify), _lands_by_itself(draft.land)
+    verify, by_itself = texts.checked_command(draft.verify), lands_by_itself(draft.land)
     blockers = _blocker_ids(office, draft.blockers)
     parent = find_issue(office, draft.parent) if draft.parent else None
     with about("assign"):
@@ -70,7 +72,7 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
         task = get_task(office, issue.id)
         if task.status == "todo" and not task.assignee:
             _set_verify(office, task, verify)
-            _set_landing(office, task, by_itself)
+            _set_landing(office, task.id, by_itself)
             stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
             if stored != (
                 *fields.values(),
@@ -106,7 +108,7 @@ def edit(
     if blockers is not None:
         changes["blockedByIssueIds"] = _blocker_ids(office, blockers)
     command = None if verify is None else texts.checked_command(verify)
-    by_itself = None if land is None else _lands_by_itself(land)
+    by_itself = None if land is None else lands_by_itself(land)
     if by_itself and task.racing:
         cause = f"{task.key} is an attempt, and only the winner of its race lands."
         raise texts.field_error(
@@ -129,7 +131,8 @@ def edit(
     if command is not None:
         _set_verify(office, task, command)
     if by_itself is not None:
-        _set_landing(office, task, by_itself)
+        for task_id in (task.id, *_open_steps(office, task)):
+            _set_landing(office, task_id, by_itself)
     if blockers is not None:
         release_holds(office, [get_task(office, task.id)])
     return get_task(office, task.id)
@@ -168,14 +171,21 @@ def _set_verify(office: Office, task: Task, command: str) -> None:
         withdraw(office, task.id, Verify)
 
 
-def _set_landing(office: Office, task: Task, by_itself: bool) -> None:
+def _set_landing(office: Office, task_id: str, by_itself: bool) -> None:
     if by_itself:
-        office.store.put(task.id, AutoLand(at=now()))
+        office.store.put(task_id, AutoLand(at=now()))
     else:
-        office.store.delete(AutoLand, task.id)
+        office.store.delete(AutoLand, task_id)
 
 
-def _lands_by_itself(typed: str) -> bool:
+def _open_steps(office: Office, task: Task) -> list[str]:
+    """Their ids. A plan lands as its steps do."""
+    plan = office.store.get(TaskPlan, task.id)
+    filed = [step.task_id for step in plan.approved if step.task_id] if plan and plan.whole else []
+    return [task_id for task_id in filed if not office.store.get(Receipt, task_id)]
+
+
+def lands_by_itself(typed: str) -> bool:
     if (word := typed.strip().casefold()) not in ("ask", "auto", ""):
         raise texts.field_error("land", f"{typed!r} is not a way to land.", "Use ask or auto.")
     return word == "auto"

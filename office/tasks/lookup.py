@@ -8,6 +8,7 @@ from office.base.text import require_utf8
 from office.context import Office
 from office.paperclip import issues, requests, runs
 from office.paperclip.models import Issue, Run
+from office.records.plans import TaskPlan
 from office.tasks import sharing
 from office.tasks.assemble import Assembler, ServerView, read_branches
 from office.tasks.feed import TaskFeed, may_have_question
@@ -82,9 +83,13 @@ def task_of(office: Office, issue: Issue) -> Task:
         sharing.confirm_landings(office)
     workspaces = (each.current_execution_workspace for each in known)
     parents = [issues.get_issue(api, issue.parent_id)] if issue.parent_id else []
+    their_runs = {each.id: _runs_with_causes(office, each) for each in known}
+    may_have_steps = their_runs[issue.id] or office.store.if_whole(TaskPlan, issue.id)
+    children = issues.list_children(api, office.company_id, issue.id) if may_have_steps else []
+    ours = (each for each in children if each.project_id == office.project_id)
     view = ServerView(
-        issues={each.id: each for each in (*parents, *known)},
-        runs={each.id: _runs_with_causes(office, each) for each in known},
+        issues={each.id: each for each in (*parents, *ours, *known)},
+        runs=their_runs,
         workspaces={workspace.id: workspace for workspace in workspaces if workspace},
     )
     if issue.assignee_agent_id:

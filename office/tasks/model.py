@@ -12,6 +12,7 @@ from office.paperclip.models import Agent, Approval, Interaction, Run
 from office.records.gate import Sensitive
 from office.records.keeper import Activity
 from office.records.landing import Review
+from office.tasks.plans.progress import PlanProgress
 from office.tasks.state import Group, State
 
 _STALLED = (State.FAILED, State.STOPPED, State.OVER_BUDGET, State.NOTHING_COMMITTED, State.RETRYING)
@@ -69,6 +70,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     unconfirmed_verify: str | None = None
     unconfirmed_review: Review | None = None
     parent: str | None = None  # Its key.
+    plan: PlanProgress | None = None
+    proposed: bool = False  # An agent filed it, as a step of its parent's plan that waits for approval.
     land: Literal["ask", "auto"] = "ask"
     attempts: tuple[str, ...] | None = None  # Their ids. None: it is no race.
     race_started: bool = False  # All of its attempts are handed over.
@@ -126,6 +129,17 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def closed(self) -> bool:
         return self.status in ("done", "cancelled")
+
+    @property
+    def why_not_split(self) -> str | None:
+        """Why no planner can be asked to split it."""
+        if self.plan:
+            return f"{self.key} has a plan already."
+        if self.attempts is not None or self.race_id:
+            return f"{self.key} is a race, or part of one."
+        if self.place:
+            return f"{self.key} is in the queue."
+        return f"{self.key} is {self.state.value}." if self.group is Group.DONE else None
 
     @property
     def status_word(self) -> str:

@@ -32,6 +32,7 @@ class State(StrEnum):
     BYPASSED = "bypassed the gate"
     QUESTION = "question"
     APPROVAL = "approval"
+    PLAN_READY = "plan ready"
     FAILED = "failed"
     SILENT = "silent"
     OVER_BUDGET = "over budget"
@@ -52,6 +53,7 @@ class State(StrEnum):
     LANDING = "landing"
     CHECKING = "checking"
     RUNNING = "running"
+    UNDER_WAY = "under way"
     RETRYING = "retrying"
     BY_HAND = "by hand"
     PULL_REQUEST = "pull request"
@@ -71,7 +73,7 @@ class State(StrEnum):
 
 
 _GROUPS = {
-    **dict.fromkeys((State.LANDING, State.CHECKING), Group.IN_PROGRESS),
+    **dict.fromkeys((State.LANDING, State.CHECKING, State.UNDER_WAY), Group.IN_PROGRESS),
     **dict.fromkeys(
         (State.RUNNING, State.RETRYING, State.BY_HAND, State.PULL_REQUEST, State.ELSEWHERE), Group.IN_PROGRESS
     ),

@@ -19,7 +19,7 @@ def main() -> None:
         prog="python -P -m office.tools", description="office's tools, over MCP."
     )
     parser.add_argument("--project", required=True, help="the id of the run's project")
-    parser.add_argument("--surface", choices=("declared", "raw"), default="declared")
+    parser.add_argument("--surface", choices=("declared", "raw", "planning"), default="declared")
     parser.add_argument("--records", type=Path, help="the project's records, for exact copies of texts")
     parser.add_argument("--worktree", type=Path, help="refuse to close the task while this is not committed")
     parser.add_argument("--checkout", type=Path, help="also serve git and file tools for this checkout")

@@ -74,7 +74,7 @@ class Link:
         self.project_id = project_id
         self.wire_bytes = 0
         self._guard = Guard(endpoints, me.company_id, project_id)
-        self._store = Store(records) if records else None
+        self.store = Store(records) if records else None
 
     @cached_property
     def _api(self) -> "Paperclip":
@@ -119,15 +119,15 @@ class Link:
         return reply
 
     def keep_exact(self, task_id: str, typed: str | None) -> None:
-        if self._store and typed:
-            exact.keep_exact(self._store, task_id, typed)
+        if self.store and typed:
+            exact.keep_exact(self.store, task_id, typed)
 
     def as_typed(self, task_id: str, stored: str | None) -> str:
-        copies = exact.exact_copies(self._store, task_id) if self._store else []
+        copies = exact.exact_copies(self.store, task_id) if self.store else []
         return exact.restore(stored, copies) if stored else ""
 
     def has_only_merged_blockers(self, task: str | None) -> bool:
-        if not (store := self._store):
+        if not (store := self.store):
             return False
         from office.records.landing import Receipt
 

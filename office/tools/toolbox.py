@@ -7,13 +7,13 @@ from office.base.crash import crash_report
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean
 from office.git.repo import Repo
-from office.tools import declared, raw, repository
+from office.tools import declared, planning, raw, repository
 from office.tools.declaration import Arguments, Tool
 from office.tools.faults import Call, Cause, ToolError
 from office.tools.link import Identity, Link
 from office.tools.trimming import as_text
 
-Surface = Literal["declared", "raw"]
+Surface = Literal["declared", "raw", "planning"]
 
 REPLY_LIMIT = 100_000
 MORE_TOOLS = "more_tools"
@@ -34,6 +34,8 @@ class Result(NamedTuple):
 
 
 def paperclip_tools(surface: Surface) -> tuple[Tool[Any, Link], ...]:
+    if surface == "planning":
+        return planning.TOOLS
     return (raw.HTTP,) if surface == "raw" else declared.TOOLS
 
 

@@ -107,6 +107,7 @@ def _standing(pane: PaneApp) -> tuple[int, int]:
 
 KEYS = [
     _shared(on_task.ANSWER),
+    _shared(on_task.PLAN),
     action(
         "board.work",
         "w",

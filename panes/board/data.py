@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 from office.base.errors import OfficeError
 from office.context import Office
-from office.costs.ledger import run_cost, task_cost
+from office.costs.ledger import recorded_costs, run_cost, task_cost
+from office.costs.limits import family_standings
 from office.gate.change import Change, load_change
+from office.records.plans import PlanStep
 from office.status.detail import Message, load_detail
 from office.tasks.holds import why_still_held
+from office.tasks.plans.proposal import load_plan
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class TaskData:
     cost: str
     run_costs: dict[str, str]
     held_because: str | None
+    steps: list[PlanStep]
 
 
 def load_task_data(office: Office, task_id: str) -> TaskData:
@@ -31,12 +35,16 @@ def load_task_data(office: Office, task_id: str) -> TaskData:
         change = error.bare()
     unblocked = task.held and all(blocker.resolved for blocker in task.blockers)
     total = task_cost(office, task.id, task.runs)
+    cost = f"{total.text} · {total.tokens_text}" if task.runs else total.text
+    if family := family_standings(office, recorded_costs(office)).get(task.id):
+        cost = f"{family.text}, with all that belongs to it"
     return TaskData(
         task_id=task.id,
         description=task.description,
         thread=detail.thread,
         change=change,
-        cost=f"{total.text} · {total.tokens_text}" if task.runs else total.text,
+        cost=cost,
         run_costs={run.id: run_cost(office, run).text for run in task.runs},
         held_because=why_still_held(office, task) if unblocked else None,
+        steps=load_plan(office, task.id).steps if task.plan else [],
     )

@@ -13,8 +13,8 @@ from office.records.timeline import Entry
 from office.status.at_work import AtWork, AtWorkReader
 from office.tasks.model import Task
 
-_ALERTS = ("question", "needs-you", "base-broken", "batch-ended")
-_TOLD = ("landed", "pushed", "dropped", "batch-ended")
+_ALERTS = ("question", "needs-you", "base-broken", "batch-ended", "plan-ended")
+_TOLD = ("landed", "pushed", "dropped", "batch-ended", "plan-ended")
 
 
 @dataclass(frozen=True)

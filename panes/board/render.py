@@ -47,6 +47,8 @@ _NEXT_STEPS = {
     State.BYPASSED: [("work", "read it, then put the base back or keep it")],
     State.QUESTION: [("answer", "answer")],
     State.APPROVAL: [("answer", "approve or reject")],
+    State.PLAN_READY: [("plan", "read, edit and start it"), ("cancel", "cancel")],
+    State.UNDER_WAY: [("land", "let its steps land by themselves"), ("cancel", "cancel what has not landed")],
     State.FAILED: _RETRY,
     State.RETRYING: _RETRY,
     State.OVER_BUDGET: [("costs", "raise the budget"), ("retry", "then retry")],
@@ -84,7 +86,9 @@ _ACTIONS: frozenset[str] = frozenset(get_args(Action))
 def next_steps(task: Task) -> list[tuple[str, str]]:
     """The keys that the task's state calls for and that can act, by the last part of their names."""
     refused = _ACTIONS.difference(available(task)) | ({"land"} if task.land == "auto" else set())
-    return [step for step in _NEXT_STEPS.get(task.state, []) if step[0] not in refused]
+    steps = [step for step in _NEXT_STEPS.get(task.state, []) if step[0] not in refused]
+    undecided = task.proposed or (task.plan and task.plan.proposed and not task.live_run)
+    return [("plan", "decide on the proposed steps")] * bool(undecided and "plan" not in dict(steps)) + steps
 
 
 @dataclass(frozen=True)
@@ -97,11 +101,19 @@ class Sheet:
     at_work: "AtWork | None"
 
     def content(self) -> Content:
-        parts = (self._summary(), self._description(), self._files(), self._thread(), self._runs())
+        parts = (
+            self._summary(),
+            self._description(),
+            self._steps(),
+            self._files(),
+            self._thread(),
+            self._runs(),
+        )
         return Content("\n\n").join(lines(part) for part in map(list, parts) if part)
 
     def _summary(self) -> Iterator[Cell]:
         task, data = self.task, self.data
+        is_goal = bool(task.plan and task.plan.whole)
         status = "cancelled" if task.status == "cancelled" else task.status_word
         yield line((task.title, STRONG), (f"  status: {status}", MUTED))
         reason = (data and data.held_because) or task.reason or (self.at_work.doing if self.at_work else "")
@@ -111,8 +123,10 @@ class Sheet:
         yield ""
         who = task.assignee or (f"{task.held_for}, once it can start" if task.held_for else "nobody")
         yield _fact("assigned", f"{who} · {task.priority} priority")
+        if task.parent:
+            yield _fact("part of", task.parent)
         if task.land == "auto" and not task.merged:
-            yield _fact("lands", "by itself, once it has passed")
+            yield _fact("lands", f"{'each step ' * is_goal}by itself, once it has passed")
         if task.overlaps:
             yield _fact("overlaps", line((f"it will conflict with {', '.join(task.overlaps)}", WARN)))
         for blocker in task.blockers:
@@ -125,8 +139,9 @@ class Sheet:
             )
         if task.conflicts:
             yield _fact("conflicts", line((f"with {task.base} in {', '.join(task.conflicts[:20])}", BAD)))
-        if data:
+        if data and (task.has_commits or not is_goal):
             yield _fact("change", _change_summary(data.change))
+        if data:
             yield _fact("cost", data.cost)
         if self.trouble:
             yield line((f"{'Not up to date' if data else 'Not loaded'}: {self.trouble.message}", WARN))
@@ -145,6 +160,17 @@ class Sheet:
         if description.strip():
             yield heading("Description")
             yield self._cut(description)
+
+    def _steps(self) -> Iterator[Cell]:
+        steps = self.data.steps if self.data else []
+        if steps:
+            yield heading("Steps")
+        for step in steps:
+            after = f"  after {', '.join(step.blockers)}" if step.blockers else ""
+            key = f"{step.key} " if step.key and step.key != step.id else ""
+            yield line((f"{step.id} ", INFO), (key, MUTED), step.title, (after, SPECIAL))
+            if step.verify:
+                yield text(f"  $ {step.verify}", MUTED)
 
     def _files(self) -> Iterator[Cell]:
         change = self.data.change if self.data else None

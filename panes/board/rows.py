@@ -85,6 +85,8 @@ class Rows:
             words = work.doing
         elif task.place:
             words = f"{task.place}. {task.activity.text if task.activity else 'in the queue'}"
+        elif task.state is State.UNDER_WAY and task.plan and task.plan.due != "file":
+            words = ""  # Its figures say it.
         elif task.state is State.WAITING and task.waits_for:
             words = f"waits for {', '.join(task.waits_for)}"
         else:
@@ -106,10 +108,11 @@ class Rows:
         return line(size, f" {work.cost}" if work.cost else "")
 
     def _family_figures(self, task: Task) -> Content:
-        standing = self.family_costs.get(task.id)
+        plan, standing = task.plan, self.family_costs.get(task.id)
+        done = line((f" {plan.finished}/{plan.steps}", INFO) if plan and plan.steps else "")
         if not standing or not (standing.spent.priced or standing.spent.unpriced):
-            return Content("")
-        return line((f" {standing.spent.amount}", BAD if standing.reached else ""))
+            return done
+        return line(done, (f" {standing.spent.amount}", BAD if standing.reached else ""))
 
 
 def grouped(tree: Tree, spaced: bool) -> list[Task | Heading]:

@@ -15,7 +15,7 @@ from panes.shared.table import Column, Table
 from panes.shared.theme import BAD, GOOD, MUTED, STRONG, WARN, Cell, line, text
 
 _STYLES = {
-    **dict.fromkeys(("landed", "pushed", "base-pushed", "closed", "race-won"), GOOD),
+    **dict.fromkeys(("landed", "pushed", "base-pushed", "closed", "race-won", "plan-ended"), GOOD),
     **dict.fromkeys(("check-failed", "base-broken", "dropped"), BAD),
     **dict.fromkeys(("sent-back", "question", "needs-you", "undone"), WARN),
 }

@@ -45,6 +45,7 @@ class NewPane(PaneApp):
         ),
         key("new.leave_fields", "escape", "Leave", "Leave the fields, so that 1 to 8 and ? are keys."),
         key("new.file", "ctrl+s", "File", "File the task, from any field."),
+        key("new.plan", "ctrl+g", "Plan", "File it as a goal, for which an agent first proposes steps."),
         key("new.choose", "ctrl+l", "List", "Choose the field's value from a list."),
         key("new.edit", "enter,i", "Edit", "Go back into the fields."),
         key("new.discard", "ctrl+n", "Discard", "Throw this draft away.", footer=False),
@@ -78,7 +79,7 @@ class NewPane(PaneApp):
         self._others.can_focus = self._others.show_cursor = False
         self._draft = SavedDraft()
         self._file: DraftFile | None = None
-        self._filing = False
+        self._filing = self._as_goal = False
         self._typed_ahead: list[events.Key | events.Paste] = []
         self._replaying = False
 
@@ -221,11 +222,15 @@ class NewPane(PaneApp):
 
     # Filing
 
-    def action_file(self) -> None:
+    def action_plan(self) -> None:
+        self.action_file(as_goal=True)
+
+    def action_file(self, as_goal: bool = False) -> None:
         if self._filing:
             return
         self._keep_draft()
-        work = partial(self._draft.file, self.office, self.progress)
+        self._as_goal = as_goal
+        work = partial(self._draft.file, self.office, self.progress, as_goal)
         self._filing = True
         self.perform("Filing", work, self._filed, self._refused)
 
@@ -273,7 +278,7 @@ class NewPane(PaneApp):
             self.main_screen.set_focus(entry.field)
         else:
             self.fail(OfficeError(error.code, error.message, f"{error.fix}\nThe draft is kept."))
-        if error.code == "no-model":
+        if error.code == "no-model" and not self._as_goal:  # Only an agent can plan.
             offer_a_way(self, error, self._file_for, self._entries["assign"].typed)
 
     def _file_for(self, assignee: str) -> None:

@@ -21,8 +21,9 @@ class SavedDraft(formats.Versioned, kw_only=True):
     fields: dict[str, str] = {}
     token: str = msgspec.field(default_factory=lambda: str(uuid.uuid4()))
 
-    def file(self, office: "Office", progress: Progress) -> Task:
+    def file(self, office: "Office", progress: Progress, as_goal: bool = False) -> Task:
         from office.tasks.filing import Draft, file_task
+        from office.tasks.plans.proposal import new_plan
 
         draft = Draft(
             title=self.fields["title"],
@@ -33,7 +34,7 @@ class SavedDraft(formats.Versioned, kw_only=True):
             land=self.fields["land"].strip() or "ask",
             token=self.token,
         )
-        return file_task(office, draft, progress)
+        return new_plan(office, draft, progress=progress) if as_goal else file_task(office, draft, progress)
 
     def is_what(self, task: Task) -> bool:
         """False when the task came from a try whose reply was lost, and the draft was edited since."""

@@ -11,6 +11,7 @@ LOOKS = {
     State.BYPASSED: ("↯", f"bold {BAD}"),
     State.QUESTION: ("?", f"bold {WARN}"),
     State.APPROVAL: ("!", f"bold {WARN}"),
+    State.PLAN_READY: ("≡", f"bold {WARN}"),
     State.FAILED: ("✗", f"bold {BAD}"),
     State.SILENT: ("…", BAD),
     State.OVER_BUDGET: ("$", BAD),
@@ -31,6 +32,7 @@ LOOKS = {
     State.LANDING: ("↓", GOOD),
     State.CHECKING: ("◐", INFO),
     State.RUNNING: ("●", INFO),
+    State.UNDER_WAY: ("»", INFO),
     State.RETRYING: ("↻", WARN),
     State.BY_HAND: ("✎", ACCENT),
     State.PULL_REQUEST: ("↑", INFO),
@@ -60,6 +62,8 @@ def whose(task: Task) -> str:
     """What became of a task that was just filed or assigned."""
     if task.held:
         return f"{task.key} {task.reason}." if task.state is State.WAITING else f"{task.key} is held."
+    if task.plan and task.plan.whole and task.agent_id:
+        return f"{task.assignee} is planning {task.key}. Its steps will wait for you on Board."
     if task.assignee == "me":
         return f"{task.key} is yours, in {task.worktree}"
     return f"{task.key} is with {task.assignee}." if task.assignee else f"{task.key} is not assigned."

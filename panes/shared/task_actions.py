@@ -166,6 +166,19 @@ def CANCEL(app: PaneApp, tasks: list[Task]) -> None:
     cancel(app, tasks)
 
 
+@on_task(
+    "plan",
+    "b",
+    "Plan",
+    "Read, edit and start the steps that are proposed, or have the task broken into some.",
+    lambda task: None if task.proposed else rules.why_not(task, "plan"),
+)
+def PLAN(app: PaneApp, task: Task) -> None:
+    from panes.shared.plans.actions import plan
+
+    plan(app, task)
+
+
 @on_task("note", "N", "Note", "Leave a note for people. It wakes nobody.")
 def NOTE(app: PaneApp, task: Task) -> None:
     from panes.shared.task_dialogs import note

@@ -5,10 +5,12 @@ from functools import partial
 
 from office.base.errors import OfficeError
 from office.base.text import counted
+from office.git.changes import listed
 from office.keeper import asking, life
 from office.status.accept import accept
 from office.tasks import actions, filing
 from office.tasks.model import Task
+from office.tasks.state import Group
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.no_model import offer_a_way
@@ -63,7 +65,10 @@ def cancel(app: PaneApp, tasks: list[Task]) -> None:
     live = sum(bool(task.live_run) for task in tasks)
     stops = "" if not live else "Its run is stopped. " if len(tasks) == 1 else "Live runs are stopped. "
     kept = "Its branch, thread and runs" if len(tasks) == 1 else "Their branches, threads and runs"
-    message = _listed(tasks, "", f"{stops}{kept} are kept, and nothing is merged.")
+    keys, every = {task.key for task in tasks}, app.snapshot.tasks if app.snapshot else []
+    children = [task.key for task in every if task.parent in keys and task.group is not Group.DONE]
+    also = f" What belongs to it and has not landed is cancelled too: {listed(children)}." * bool(children)
+    message = _listed(tasks, "", f"{stops}{kept} are kept, and nothing is merged.{also}")
     app.confirm(f"Cancel {which(tasks)}?", message, then, danger=True)
 
 

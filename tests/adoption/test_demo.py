@@ -19,6 +19,9 @@ def test_the_demo_meets_the_real_gate_and_leaves_nothing_behind(sandbox, company
     assert len(demo["panes"]) == 8 and sandbox.git(folder, "status", "--short") == ""
     states = [sandbox.json("task", "wait", task["key"], cwd=folder)["state"] for task in demo["tasks"]]
     assert states == ["ready to merge", "check failed", "conflicts"]
+    plan = sandbox.json("plan", "show", demo["plan"]["key"], cwd=folder)
+    assert (plan["state"], [step["key"] for step in plan["steps"]]) == ("plan ready", [None] * 5)
+    assert sandbox.json("plan", "start", plan["key"], cwd=folder, status=1)["error"] == "no-model"
     sandbox.run("close", "--yes", cwd=folder)
     assert sandbox.json("merge", lands["key"], "--yes", cwd=folder)["check"] == "passed"
     assert (folder / "farewell.sh").exists()

@@ -1,14 +1,8 @@
 """A day's work with the office closed, on real Paperclip and Pi."""
 
-import os
-import signal
-import threading
-from contextlib import contextmanager, suppress
-
 import pytest
 
-from office.keeper import life
-from office.records.keeper import KeeperFiles
+from tests.support.keeper import killed_at_every_step
 from tests.support.model import close, finish, say, shell
 from tests.support.repositories import TEN_LINES, edited
 from tests.support.reviews import is_review
@@ -83,35 +77,6 @@ def five_tasks_end_as_they_should(desk, model, sandbox):
 
 def test_five_tasks_land_by_themselves_but_for_the_one_that_never_passes(desk, model, sandbox):
     five_tasks_end_as_they_should(desk, model, sandbox)
-
-
-@contextmanager
-def killed_at_every_step(office):
-    """Each new line of the log kills the keeper that wrote it: a step's start, and its end."""
-    log, over, seen = KeeperFiles(office.state_dir).log, threading.Event(), set()
-
-    def kill():
-        offset = 0
-        while not over.wait(0.002):
-            text = log.read_bytes()[offset:] if log.exists() else b""
-            offset += len(text)
-            # Without the time and the commits, which differ each time that a step is done again.
-            steps = {
-                " ".join(line.split()[2:6]) for line in text.decode().splitlines() if "process" not in line
-            }
-            steps = {" ".join(word for word in step.split() if len(word) != 12) for step in steps}
-            if steps - seen and (pid := life.health(office).pid):
-                seen.update(steps)
-                with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-
-    killer = threading.Thread(target=kill)
-    killer.start()
-    try:
-        yield seen
-    finally:
-        over.set()
-        killer.join()
 
 
 @pytest.mark.full

@@ -1,8 +1,10 @@
 """The keeper's crew, driven by a test in its own process, so that it can act at any line of the gate."""
 
+import os
+import signal
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from office.base.daemons import opened_lock, take
 from office.gate.check import clear_leftovers
@@ -57,3 +59,32 @@ def as_keeper(office, tasks, reread, on_line=ignore):
             yield driven
         finally:
             driven.crew.stop()
+
+
+@contextmanager
+def killed_at_every_step(office):
+    """Each new line of the log kills the keeper that wrote it: a step's start, and its end."""
+    log, over, seen = KeeperFiles(office.state_dir).log, threading.Event(), set()
+
+    def kill():
+        offset = 0
+        while not over.wait(0.002):
+            text = log.read_bytes()[offset:] if log.exists() else b""
+            offset += len(text)
+            # Without the time and the commits, which differ each time that a step is done again.
+            steps = {
+                " ".join(line.split()[2:6]) for line in text.decode().splitlines() if "process" not in line
+            }
+            steps = {" ".join(word for word in step.split() if len(word) != 12) for step in steps}
+            if steps - seen and (pid := life.health(office).pid):
+                seen.update(steps)
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
+    killer = threading.Thread(target=kill)
+    killer.start()
+    try:
+        yield seen
+    finally:
+        over.set()
+        killer.join()

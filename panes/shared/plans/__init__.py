@@ -1,0 +1,1 @@
+"""Asking for a plan, and deciding on one."""
