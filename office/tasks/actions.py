@@ -15,7 +15,6 @@ from office.context import Office
 from office.paperclip import issues, runs
 from office.paperclip.models import Agent
 from office.records import timeline
-from office.records.family import Parent
 from office.records.gate import SendBacks
 from office.records.races import Race
 from office.records.tasks import Hold, Note

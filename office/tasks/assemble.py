@@ -16,8 +16,8 @@ from office.records.branches import Bypass
 from office.records.costs import TaskBudget
 from office.records.exact import restore
 from office.records.landing import Journal, Receipt, Review, Seen
-from office.records.races import Race
 from office.records.plans import TaskPlan
+from office.records.races import Race
 from office.records.remotes import PullRequest
 from office.records.requests import AutoLand
 from office.records.runs import RunRecord
@@ -206,6 +206,7 @@ class Assembler:
     def _is_racing(self, issue: Issue) -> bool:
         race = self._server.issues.get(self._race_of.get(issue.id, ""))
         return race is not None and race.status != "cancelled" and race.id not in self._receipts
+
     def _plan(self, issue: Issue) -> PlanProgress | None:
         if issue.id not in self._plans and issue.id not in self._children:
             return None

@@ -119,6 +119,7 @@ def test_instructions_that_link_out_of_the_repository_are_not_read(project, sand
 def test_shipped_roles_work_at_once_and_a_project_overrides_them(project):
     assert [(role.name, role.error) for role in role_statuses(project.folder)] == [
         ("builder", ""),
+        ("planner", ""),
         ("reviewer", ""),
     ]
     project.put(".harness/roles/builder.toml", 'contract = "Ours."')
