@@ -18,6 +18,7 @@ from office.cli.report import (
     wake_keeper,
 )
 from office.cli.task_actions import add_actions, judged_report, task_report, wake_keeper_for
+from office.cli.task_import import add_import
 from office.cli.task_views import add_views
 from office.cli.task_worktree import add_by_hand
 
@@ -49,6 +50,7 @@ def add_task(parser: argparse.ArgumentParser) -> None:
     new.add_argument(
         "--race", metavar="N|AGENT,AGENT", help="give it to several at once, and land only the best attempt"
     )
+    add_import(verbs)
     listing = verbs.add("list", "list every task", _list, "office task list", "office task list --needs-you")
     listing.add_argument("--needs-you", action="store_true", help="only those that wait for a person")
     listing.add_argument("--search", metavar="WORDS", help="only those with these words, in the thread too")

@@ -21,6 +21,7 @@ from office.landing.send_back import fenced
 from office.records import timeline
 from office.records.landing import Receipt
 from office.records.remotes import PullRequest, Pushed
+from office.tasks.backlog.from_github import closing_line
 from office.tasks.mirror import publish
 from office.tasks.model import Task
 
@@ -56,11 +57,12 @@ def push(office: Office, task: Task, change: Change, gated: Receipt, watch: Watc
     watch.say("land", f"pushing {gated.commit[:12]} to {theirs.remote} as {change.branch}")
     office.store.put(task.id, Pushed(commits=[*filter(None, [expected]), gated.commit]))
     remotes.push(office.repo, theirs.remote, gated.commit, change.branch, expected)
+    closing = closing_line(office, task, github.repository)
     if existing:
-        pull = github.set_body(existing.number, _body(github.view(existing.number).body, gated))
+        pull = github.set_body(existing.number, _body(github.view(existing.number).body, gated, closing))
     else:
         title = start_of(plain_line(task.title), 250) or task.key
-        pull = github.create(change.branch, theirs.branch, title, _body(f"Task {task.key}.", gated))
+        pull = github.create(change.branch, theirs.branch, title, _body(f"Task {task.key}.", gated, closing))
     # Right after a push, GitHub may still speak of the commit before it.
     record = _record(pull, gated)
     if record.head != gated.commit:
@@ -114,13 +116,15 @@ def _replaceable_tip(office: Office, task: Task, change: Change, theirs: Upstrea
     )
 
 
-def _body(text: str, gated: Receipt) -> str:
+def _body(text: str, gated: Receipt, closing: str | None) -> str:
     """The receipt in its place in `text`. The check's log stays here: it may hold what .env does."""
     lines = "\n".join(map(one_line, [*verdict_lines(gated), *gated.notes, *evidence_lines(gated)]))
     if len(lines) > _MOST_CHARACTERS:
         lines = lines[:_MOST_CHARACTERS].rpartition("\n")[0] + "\n(cut here; the task has all of it)"
     receipt = f"{_BEGIN}\n### Receipt of the gate\n\n{fenced(lines)}\n{_END}"
-    return _RECEIPT.sub(lambda _: receipt, text) if _RECEIPT.search(text) else f"{text}\n\n{receipt}"
+    if _RECEIPT.search(text):  # The words around it are the person's by now, the closing line too.
+        return _RECEIPT.sub(lambda _: receipt, text)
+    return "\n\n".join(filter(None, (text, closing, receipt)))
 
 
 def _record(pull: Pull, gated: Receipt) -> PullRequest:

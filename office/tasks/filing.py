@@ -40,6 +40,7 @@ class Draft(msgspec.Struct, frozen=True, kw_only=True):
     chosen: bool = True  # It becomes the task that the panes show.
     # Drafts with the same token are one task, however often and with whatever edits they are sent.
     token: str = msgspec.field(default_factory=lambda: str(uuid.uuid4()))
+    begun: str | None = None  # The id of the task that an earlier try made, if that is known.
 
 
 def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
@@ -60,9 +61,12 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     extras = {"projectId": office.project_id, "status": "todo", "idempotencyKey": draft.token}
     if parent:  # Without the second, Paperclip gives it the worktree of its parent.
         extras |= {"parentId": parent.id, "executionWorkspacePreference": "isolated_workspace"}
-    issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
+    if draft.begun:
+        issue = find_issue(office, draft.begun)
+    else:
+        issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
     if issue.status == "cancelled":  # What an earlier try left, which the person has since given up.
-        return file_task(office, msgspec.structs.replace(draft, token=issue.id), progress)
+        return file_task(office, msgspec.structs.replace(draft, token=issue.id, begun=None), progress)
     with filed_as(issue.key):
         texts.remember_exact(office, issue.id, draft.description)
         if parent:

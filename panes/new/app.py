@@ -15,6 +15,7 @@ from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group
 from panes.new.draft import DraftFile, SavedDraft
 from panes.new.form import CommandField, Completion, Entry, TitleField
+from panes.new.lists import Lists
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.fields import Field, is_text
@@ -47,6 +48,7 @@ class NewPane(PaneApp):
         key("new.file", "ctrl+s", "File", "File the task, from any field."),
         key("new.plan", "ctrl+g", "Plan", "File it as a goal, for which an agent first proposes steps."),
         key("new.choose", "ctrl+l", "List", "Choose the field's value from a list."),
+        key("new.import", "f2,I", "Import", "File many tasks: from a file, from GitHub, or from a list in the form."),
         key("new.edit", "enter,i", "Edit", "Go back into the fields."),
         key("new.discard", "ctrl+n", "Discard", "Throw this draft away.", footer=False),
     ]
@@ -68,6 +70,7 @@ class NewPane(PaneApp):
         }
         self._entries = {name: Entry(name, field) for name, field in fields.items()}
         self._last_entry = self._entries["title"]
+        self._lists = Lists(self, self._entries, self._start_afresh)
         self._others = Table[Task](
             [Column(width=8), Column(), Column(width=19, hide_below=70)],
             key=lambda task: task.id,
@@ -140,6 +143,17 @@ class NewPane(PaneApp):
     def on_title_field_overflowed(self, event: TitleField.Overflowed) -> None:
         description = self._entries["description"]
         description.fill("\n".join(filter(None, (description.typed, event.rest))))
+
+    # Lists of tasks
+
+    def on_title_field_filled(self, event: TitleField.Filled) -> None:
+        self._lists.offer(event.pasted)
+
+    def why_not_import(self) -> str | None:
+        return self.why_offline()
+
+    def action_import(self) -> None:
+        self._lists.choose_source()
 
     # Completion
 

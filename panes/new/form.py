@@ -56,11 +56,20 @@ class TitleField(Field):
     class Overflowed(Message):
         rest: str
 
+    @dataclass
+    class Filled(Message):
+        """A paste is all that the field was given, so it may be a list of tasks."""
+
+        pasted: str
+
     def take_paste(self, pasted: str) -> None:
         first, _, rest = pasted.strip("\n").partition("\n")
+        was_empty = not self.value.strip()
         super().take_paste(first)
         if rest:
             self.post_message(self.Overflowed(rest.lstrip("\n")))
+        if was_empty:
+            self.post_message(self.Filled(pasted))
 
 
 class CommandField(Field):

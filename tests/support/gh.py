@@ -1,4 +1,4 @@
-"""A stand-in for `gh pr`, over a real bare repository. Run as: gh.py STATE_FILE pr VERB …
+"""A stand-in for `gh pr` and `gh issue list`, over a real bare repository. Run as: gh.py STATE_FILE pr VERB …
 
 It takes only the flags and JSON fields that office uses, spelled as in the `--help` of gh 2.102.
 """
@@ -19,6 +19,7 @@ FIELDS = {
     "mergeCommit",
     "statusCheckRollup",
 }
+ISSUE_FIELDS = {"number", "title", "url", "body"}
 FLAGS = {
     "list": ("--head", "--base", "--state", "--json"),
     "view": ("which", "--json"),
@@ -56,16 +57,41 @@ def create(state, args, open_ones):
     print(pull["url"])
 
 
+def require_login(state):
+    if not state["signed_in"]:
+        print("To get started with GitHub CLI, please run:  gh auth login", file=sys.stderr)
+        sys.exit(4)
+
+
+def list_issues(state, words):
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    for flag in ("--state", "--json", "--repo"):
+        parser.add_argument(flag, required=True)
+    parser.add_argument("--limit", type=int, default=30)
+    parser.add_argument("--label", action="append", default=[])
+    args = parser.parse_args(words)
+    fields = args.json.split(",")
+    assert args.repo == state["name"] and set(fields) <= ISSUE_FIELDS
+    require_login(state)
+    found = [
+        issue | {"url": f"https://{args.repo}/issues/{issue['number']}"}
+        for issue in sorted(state["issues"], key=lambda issue: -issue["number"])
+        if issue.get("state", "open") == args.state and set(args.label) <= set(issue.get("labels", ()))
+    ]
+    print(json.dumps([{field: issue.get(field, "") for field in fields} for issue in found[: args.limit]]))
+
+
 def main():
     file, group, verb, *words = sys.argv[1:]
     state, parser = json.loads(Path(file).read_text()), argparse.ArgumentParser(allow_abbrev=False)
+    if (group, verb) == ("issue", "list"):
+        list_issues(state, words)
+        return
     for flag in (*FLAGS[verb], "--repo"):
         parser.add_argument(flag, **({"required": True} if flag.startswith("-") else {}))
     args = parser.parse_args(words)
     assert (group, args.repo, getattr(args, "body_file", "-")) == ("pr", state["name"], "-")
-    if not state["signed_in"]:
-        print("To get started with GitHub CLI, please run:  gh auth login", file=sys.stderr)
-        sys.exit(4)
+    require_login(state)
     if verb in ("list", "create"):
         wanted = (args.head, args.base, "OPEN")
         pulls = [pull for pull in state["pulls"] if (pull["head"], pull["base"], pull["state"]) == wanted]

@@ -21,7 +21,7 @@ class Remote:
         sandbox.git(folder, "config", f"url.{self.path}.insteadOf", url)
         sandbox.git(folder, "remote", "add", "-f", "origin", url)
         sandbox.git(folder, "branch", "--set-upstream-to=origin/main")
-        self._save({"name": NAME, "remote": str(self.path), "signed_in": True, "pulls": []})
+        self._save({"name": NAME, "remote": str(self.path), "signed_in": True, "pulls": [], "issues": []})
         script(
             sandbox.bin / "gh",
             f'exec {sys.executable} -IS {Path(__file__).with_name("gh.py")} {self._state} "$@"',

@@ -1,5 +1,6 @@
 """A list of tasks as it was read, and what can be wrong with one."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -7,7 +8,10 @@ import msgspec
 
 from office.base.errors import OfficeError
 from office.base.text import one_line, start_of
+from office.tasks import texts
 
+MOST_TASKS = 2000
+_TRACKERS_PRIORITIES = {"highest": "critical", "urgent": "critical", "normal": "medium", "lowest": "low"}
 _MOST_PROBLEMS_SHOWN = 10
 
 
@@ -21,6 +25,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     blockers: tuple[str, ...] = ()  # Ids of the list's entries, or keys of tasks.
     verify: str = ""
     priority: str = "medium"
+    github_issue: str = ""  # The address of the issue that it stands for.
 
 
 class TaskList(NamedTuple):
@@ -64,3 +69,33 @@ def refusal(name: str, problems: Iterable[Problem]) -> OfficeError:
 
 def quoted(value: object) -> str:
     return f"'{start_of(one_line(str(value)), 60)}'"
+
+
+def checked_entry(row: Row) -> Entry:
+    def text(field: str) -> str:
+        return _text(row.values.get(field), field)
+
+    priority = text("priority").strip() or "medium"
+    return Entry(
+        line=row.line,
+        id=" ".join(text("id").split()),
+        title=texts.checked_title(text("title")),
+        description=texts.checked_text(text("description").strip("\n").rstrip(), "description"),
+        blockers=_blockers(row.values.get("blockers")),
+        verify=texts.checked_command(text("verify")),
+        priority=texts.checked_priority(_TRACKERS_PRIORITIES.get(priority.casefold(), priority)),
+    )
+
+
+def _text(value: object, field: str) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise OfficeError("bad-input", f"The {field}, {quoted(value)}, is not text.", "Put it in quotes.")
+    return texts.checked_text(str(value).replace("\r\n", "\n"), field)
+
+
+def _blockers(value: object) -> tuple[str, ...]:
+    cells = [_text(each, "blocker") for each in (value if isinstance(value, list) else [value])]
+    names = (name for cell in cells for name in re.split(r"[,;|\n]", cell))
+    return tuple(" ".join(name.split()) for name in names if name.strip())

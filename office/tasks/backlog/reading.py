@@ -8,17 +8,19 @@ from msgspec.structs import replace
 
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text
-from office.tasks import texts
-from office.tasks.backlog.entries import Entry, Problem, Row, Rows, TaskList, quoted, refusal
+from office.base.text import storable
+from office.tasks.backlog import columns
+from office.tasks.backlog.entries import MOST_TASKS, Problem, Rows, TaskList, checked_entry, refusal
 from office.tasks.backlog.from_csv import find_header, read_csv
 from office.tasks.backlog.from_json import read_json
 from office.tasks.backlog.from_markdown import ITEM, read_markdown
 
-MOST_TASKS = 2000
 MOST_BYTES = 4 * 2**20
 _BY_SUFFIX = {".md": read_markdown, ".markdown": read_markdown, ".csv": read_csv, ".json": read_json}
+_ENOUGH_TO_TELL = 20_000
+_HEADING_OR_BLANK = re.compile(r"\s*(#.*)?")
+_JSON_ARRAY = re.compile(r"\s*\[\s*\{")
 _JSON_START = re.compile(r'\s*(\{|\[\s*(\{|"|\]\s*$))')
-_TRACKERS_PRIORITIES = {"highest": "critical", "urgent": "critical", "normal": "medium", "lowest": "low"}
 
 
 def read_file(path: Path) -> TaskList:
@@ -27,7 +29,7 @@ def read_file(path: Path) -> TaskList:
     except OfficeError as error:
         fix = error.fix if path.exists() else "Name a Markdown, CSV or JSON file."
         raise OfficeError("bad-input", error.message, fix) from error
-    return read_list(text, path.name)
+    return read_list(text, storable(path.name))
 
 
 def read_list(text: str, name: str) -> TaskList:
@@ -55,20 +57,18 @@ def read_list(text: str, name: str) -> TaskList:
     return TaskList(name, entries, found.ticked, found.unread)
 
 
-def checked_entry(row: Row) -> Entry:
-    def text(field: str) -> str:
-        return _text(row.values.get(field), field)
-
-    priority = text("priority").strip() or "medium"
-    return Entry(
-        line=row.line,
-        id=" ".join(text("id").split()),
-        title=texts.checked_title(text("title")),
-        description=texts.checked_text(text("description").strip("\n").rstrip(), "description"),
-        blockers=_blockers(row.values.get("blockers")),
-        verify=texts.checked_command(text("verify")),
-        priority=texts.checked_priority(_TRACKERS_PRIORITIES.get(priority.casefold(), priority)),
-    )
+def starts_as_list(text: str) -> bool:
+    """Whether pasted text is plainly meant as several tasks, right or wrong, and not as one that has steps."""
+    if _JSON_ARRAY.match(text):
+        return True
+    text = text[:_ENOUGH_TO_TELL]
+    if _reader_for(text) is read_csv and (header := find_header(text)):
+        return len(columns.positions(header.names)) > 1 or (header.line == 1 and header.names[0].lower() == "title")
+    above = (item := ITEM.search(text)) and text[: item.start()].split("\n")
+    if not above or not all(_HEADING_OR_BLANK.fullmatch(line) for line in above):
+        return False
+    found = read_markdown(text)
+    return len(found.rows) + found.ticked > 1
 
 
 def _reader_for(text: str) -> Callable[[str], Rows]:
@@ -80,20 +80,6 @@ def _reader_for(text: str) -> Callable[[str], Rows]:
     return read_csv if header and not is_heading else read_markdown
 
 
-def _text(value: object, field: str) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise OfficeError("bad-input", f"The {field}, {quoted(value)}, is not text.", "Put it in quotes.")
-    return texts.checked_text(str(value).replace("\r\n", "\n"), field)
-
-
-def _blockers(value: object) -> tuple[str, ...]:
-    cells = [_text(each, "blocker") for each in (value if isinstance(value, list) else [value])]
-    return tuple(" ".join(name.split()) for cell in cells for name in re.split(r"[,;|\n]", cell))
-
-
 def _apart(blockers: tuple[str, ...], ids: set[str]) -> tuple[str, ...]:
     """Spaces part blockers too, unless they are within an id."""
-    names = (name for it in blockers for name in ([it] if it.casefold() in ids else it.split()))
-    return tuple(name for name in names if name)
+    return tuple(name for it in blockers for name in ([it] if it.casefold() in ids else it.split()))

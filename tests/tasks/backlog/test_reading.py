@@ -5,15 +5,14 @@ import io
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from office.base.errors import OfficeError
-from office.tasks.backlog.entries import Entry
+from office.tasks.backlog.entries import MOST_TASKS, Entry
 from office.tasks.backlog.order import in_order
-from office.tasks.backlog.reading import MOST_TASKS, read_file, read_list
+from office.tasks.backlog.reading import read_file, read_list, starts_as_list
 
-quickly = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 TABLE = """\
 id,title,description,blockers,verify,priority
 api,Add the API,"Two lines,
@@ -144,7 +143,6 @@ def test_blockers_are_spelled_as_their_ids_and_come_first():
     ]
 
 
-@quickly
 @given(st.data(), st.permutations(range(8)))
 def test_any_list_without_a_cycle_is_put_in_order(data, shuffled):
     earlier = {at: data.draw(st.sets(st.integers(0, at - 1))) if at else () for at in shuffled}
@@ -156,7 +154,6 @@ def test_any_list_without_a_cycle_is_put_in_order(data, shuffled):
     assert len(seen) == len(entries)
 
 
-@quickly
 @given(
     st.lists(st.text('ab ,;|"\n-é', min_size=1).map(lambda it: f"x{it}x"), min_size=1),
     st.sampled_from(",;\t"),
@@ -170,7 +167,6 @@ def test_what_a_program_writes_is_read_back(descriptions, separator):
         assert [entry.description for entry in read_list(text, "list").entries] == descriptions
 
 
-@quickly
 @given(st.lists(st.sampled_from([*'-,;"[]{}:\n \t\0\r', "title", "id", "[x]", "1.", "```"])).map("".join))
 def test_any_text_is_read_or_refused(text):
     for name in ("a.md", "a.csv", "a.json", "a"):
@@ -178,3 +174,20 @@ def test_any_text_is_read_or_refused(text):
             assert all(entry.title for entry in read_list(text, name).entries)
         except OfficeError as error:
             assert error.message.startswith(name)
+
+
+@pytest.mark.parametrize(
+    ("pasted", "several"),
+    [
+        ("- a\n- b", True),
+        ("## May\n\n1. a\n2. b", True),
+        ("Title\tPriority\na\tlow", True),
+        ('[{"title": "a"}', True),
+        ("- a\n  - its step\n  - another", False),
+        ("Fix the login\n- step\n- step", False),
+        ("It crashes\nSummary\nat the start", False),
+        ('{"level": "error"}\n{"level": "info"}', False),
+    ],
+)
+def test_a_paste_is_told_from_one_task_with_steps(pasted, several):
+    assert starts_as_list(pasted) is several
