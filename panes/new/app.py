@@ -48,7 +48,12 @@ class NewPane(PaneApp):
         key("new.file", "ctrl+s", "File", "File the task, from any field."),
         key("new.plan", "ctrl+g", "Plan", "File it as a goal, for which an agent first proposes steps."),
         key("new.choose", "ctrl+l", "List", "Choose the field's value from a list."),
-        key("new.import", "f2,I", "Import", "File many tasks: from a file, from GitHub, or from a list in the form."),
+        key(
+            "new.import",
+            "f2,I",
+            "Import",
+            "File many tasks: from a file, from GitHub, or from a list in the form.",
+        ),
         key("new.edit", "enter,i", "Edit", "Go back into the fields."),
         key("new.discard", "ctrl+n", "Discard", "Throw this draft away.", footer=False),
     ]
@@ -70,7 +75,7 @@ class NewPane(PaneApp):
         }
         self._entries = {name: Entry(name, field) for name, field in fields.items()}
         self._last_entry = self._entries["title"]
-        self._lists = Lists(self, self._entries, self._start_afresh)
+        self._lists = Lists(self, self._entries)
         self._others = Table[Task](
             [Column(width=8), Column(), Column(width=19, hide_below=70)],
             key=lambda task: task.id,

@@ -23,6 +23,8 @@ from panes.shared.dialogs import Dialog
 from panes.shared.keys import key
 from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 
+_ROWS_OF_A_SMALL_DIALOG = 12
+
 
 class Outcome(NamedTuple):
     filed: list[Task]
@@ -75,6 +77,7 @@ class ImportDialog(Dialog[Outcome]):
         for entry in (item.entry for item in found.to_file):
             rows.append(line((f"{entry.id}  " if entry.id else "• ", MUTED), entry.title))
             rows += [line((f"    {fact}", MUTED)) for fact in particulars(entry)]
+        self.set_class(len(rows) > _ROWS_OF_A_SMALL_DIALOG, "-large", "-tall")
         self._page.show(lines([*(text(note, WARN) for note in found.notes()), *rows]))
         self._tell(self._question(len(found.to_file)))
 
@@ -82,7 +85,9 @@ class ImportDialog(Dialog[Outcome]):
         if not count:
             return text("Nothing new to file.", STRONG)
         who = "the default agent" if self._assign.casefold() == "yes" else self._assign
-        landing = " Each lands by itself once it has passed." if self._land.strip().casefold() == "auto" else ""
+        landing = (
+            " Each lands by itself once it has passed." if self._land.strip().casefold() == "auto" else ""
+        )
         return line((f"File {counted(count, 'task')}?", STRONG), f" Starting gives them to {who}.{landing}")
 
     def _refuse(self, error: OfficeError) -> None:
@@ -93,7 +98,9 @@ class ImportDialog(Dialog[Outcome]):
         if self._found:
             self._stop = threading.Event()
             self._count(0, len(self._found.to_file))
-            self._pane.jobs.start(partial(self._work, self._found, assign, self._stop), self._done, self._broke)
+            self._pane.jobs.start(
+                partial(self._work, self._found, assign, self._stop), self._done, self._broke
+            )
 
     def _work(self, found: Preview, assign: str, stop: threading.Event) -> Outcome:
         office, on_screen = self._pane.office, self._pane.jobs.on_screen

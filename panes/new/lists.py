@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from office.base.paths import typed_path
-from office.base.text import counted
+from office.base.text import counted, one_line
 from panes.new.form import Entry
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
@@ -19,17 +19,20 @@ _PASTED = "Your list"  # One name for every paste, so that a mended one is known
 
 
 class Lists:
-    def __init__(self, pane: PaneApp, form: Mapping[str, Entry], empty_form: Callable[[], None]) -> None:
-        self._pane, self._form, self._empty_form = pane, form, empty_form
+    def __init__(self, pane: PaneApp, form: Mapping[str, Entry]) -> None:
+        self._pane, self._form = pane, form
+        self._first_line = ""  # Of the last paste. The title has spaces for its tabs.
 
     def offer(self, pasted: str) -> None:
         """The paste is in the form already, and stays there unless it is imported."""
         from office.tasks.backlog.from_markdown import ITEM
         from office.tasks.backlog.reading import starts_as_list
 
-        if starts_as_list(pasted) and not self._pane.why_offline():
+        self._first_line = pasted.strip("\n").partition("\n")[0]
+        several, is_all = starts_as_list(pasted), self._typed().split() == pasted.split()
+        if several and is_all and not self._pane.why_offline():
             self._from_text(pasted)
-        elif len(ITEM.findall(pasted)) > 1 or starts_as_list(pasted):
+        elif several or len(ITEM.findall(pasted)) > 1:
             self._pane.say("This is one task. Import files each item of its list as a task.", MUTED)
 
     def choose_source(self) -> None:
@@ -37,10 +40,14 @@ class Lists:
             Choice(self._ask_for_file, "A file", "Markdown, CSV or JSON"),
             Choice(self._ask_for_label, "GitHub", "the repository's open issues"),
         ]
-        typed = "\n".join(filter(None, (self._form[name].typed for name in ("title", "description"))))
-        if typed.strip():
+        if (typed := self._typed()).strip():
             choices.insert(0, Choice(partial(self._from_text, typed), "This form", "the list that it holds"))
         self._pane.pick("Import tasks from", choices, lambda go_on: go_on())
+
+    def _typed(self) -> str:
+        title = self._form["title"].typed
+        first = self._first_line if title == one_line(self._first_line) else title
+        return "\n".join(filter(None, (first, self._form["description"].typed)))
 
     def _from_text(self, text: str) -> None:
         from office.tasks.backlog.reading import read_list
@@ -78,5 +85,8 @@ class Lists:
             self._pane.say(f"Stopped. {filed}; the same import files the rest.", WARN, stay=True)
             return
         if in_form:
-            self._empty_form()
-        self._pane.say(f"{filed}: {' to '.join(dict.fromkeys([keys[0], keys[-1]]))}." if keys else f"{filed}.")
+            for name in ("title", "description", "assign", "land"):
+                self._form[name].fill("")
+        self._pane.say(
+            f"{filed}: {' to '.join(dict.fromkeys([keys[0], keys[-1]]))}." if keys else f"{filed}."
+        )

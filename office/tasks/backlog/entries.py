@@ -7,10 +7,11 @@ from typing import NamedTuple
 import msgspec
 
 from office.base.errors import OfficeError
-from office.base.text import one_line, start_of
+from office.base.text import one_line, plain_text, start_of
 from office.tasks import texts
 
 MOST_TASKS = 2000
+NOTHING = ("-", "–", "—", "none", "n/a", "null", "nan")  # What stands in a cell that is meant as empty.
 _TRACKERS_PRIORITIES = {"highest": "critical", "urgent": "critical", "normal": "medium", "lowest": "low"}
 _MOST_PROBLEMS_SHOWN = 10
 
@@ -75,16 +76,24 @@ def checked_entry(row: Row) -> Entry:
     def text(field: str) -> str:
         return _text(row.values.get(field), field)
 
-    priority = text("priority").strip() or "medium"
+    def optional(field: str) -> str:
+        return "" if text(field).strip().casefold() in NOTHING else text(field).strip()
+
+    priority = optional("priority") or "medium"
     return Entry(
         line=row.line,
-        id=" ".join(text("id").split()),
-        title=texts.checked_title(text("title")),
+        id=_plain_id(text("id")),
+        title=texts.checked_title(" ".join(plain_text(text("title")).split())),
         description=texts.checked_text(text("description").strip("\n").rstrip(), "description"),
         blockers=_blockers(row.values.get("blockers")),
-        verify=texts.checked_command(text("verify")),
+        verify=texts.checked_command(optional("verify")),
         priority=texts.checked_priority(_TRACKERS_PRIORITIES.get(priority.casefold(), priority)),
     )
+
+
+def _plain_id(typed: str) -> str:
+    """A spreadsheet may write 3 as 3.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", " ".join(typed.split()))
 
 
 def _text(value: object, field: str) -> str:
@@ -98,4 +107,4 @@ def _text(value: object, field: str) -> str:
 def _blockers(value: object) -> tuple[str, ...]:
     cells = [_text(each, "blocker") for each in (value if isinstance(value, list) else [value])]
     names = (name for cell in cells for name in re.split(r"[,;|\n]", cell))
-    return tuple(" ".join(name.split()) for name in names if name.strip())
+    return tuple(_plain_id(name) for name in names if name.strip())

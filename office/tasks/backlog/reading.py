@@ -10,7 +10,7 @@ from office.base.errors import OfficeError
 from office.base.files import read_typed_text
 from office.base.text import storable
 from office.tasks.backlog import columns
-from office.tasks.backlog.entries import MOST_TASKS, Problem, Rows, TaskList, checked_entry, refusal
+from office.tasks.backlog.entries import MOST_TASKS, NOTHING, Problem, Rows, TaskList, checked_entry, refusal
 from office.tasks.backlog.from_csv import find_header, read_csv
 from office.tasks.backlog.from_json import read_json
 from office.tasks.backlog.from_markdown import ITEM, read_markdown
@@ -19,6 +19,7 @@ MOST_BYTES = 4 * 2**20
 _BY_SUFFIX = {".md": read_markdown, ".markdown": read_markdown, ".csv": read_csv, ".json": read_json}
 _ENOUGH_TO_TELL = 20_000
 _HEADING_OR_BLANK = re.compile(r"\s*(#.*)?")
+_FENCE = re.compile(r"^```.*$", re.MULTILINE)
 _JSON_ARRAY = re.compile(r"\s*\[\s*\{")
 _JSON_START = re.compile(r'\s*(\{|\[\s*(\{|"|\]\s*$))')
 
@@ -37,6 +38,7 @@ def read_list(text: str, name: str) -> TaskList:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > MOST_BYTES:
         raise OfficeError("too-large", f"{name} is over {MOST_BYTES // 2**20} MiB.", "Split it.")
+    text = _unfenced(text)
     found = (_BY_SUFFIX.get(Path(name).suffix.casefold()) or _reader_for(text))(text)
     if len(found.rows) > MOST_TASKS:
         message = f"{name} has {len(found.rows):,} tasks; the limit is {MOST_TASKS:,}."
@@ -58,17 +60,27 @@ def read_list(text: str, name: str) -> TaskList:
 
 
 def starts_as_list(text: str) -> bool:
-    """Whether pasted text is plainly meant as several tasks, right or wrong, and not as one that has steps."""
+    """Whether a paste is plainly meant as several tasks, right or wrong, and not as one with steps."""
+    text = _unfenced(text)
     if _JSON_ARRAY.match(text):
         return True
     text = text[:_ENOUGH_TO_TELL]
     if _reader_for(text) is read_csv and (header := find_header(text)):
-        return len(columns.positions(header.names)) > 1 or (header.line == 1 and header.names[0].lower() == "title")
+        return len(columns.positions(header.names)) > 1 or (
+            header.line == 1 and header.names[0].lower() == "title"
+        )
     above = (item := ITEM.search(text)) and text[: item.start()].split("\n")
     if not above or not all(_HEADING_OR_BLANK.fullmatch(line) for line in above):
         return False
     found = read_markdown(text)
     return len(found.rows) + found.ticked > 1
+
+
+def _unfenced(text: str) -> str:
+    """A list that was copied from a chat comes as one block of code. Its lines keep their numbers."""
+    whole = text.strip()
+    is_one_block = whole.startswith("```") and whole.endswith("\n```") and len(_FENCE.findall(whole)) == 2
+    return _FENCE.sub("", text) if is_one_block else text
 
 
 def _reader_for(text: str) -> Callable[[str], Rows]:
@@ -82,4 +94,10 @@ def _reader_for(text: str) -> Callable[[str], Rows]:
 
 def _apart(blockers: tuple[str, ...], ids: set[str]) -> tuple[str, ...]:
     """Spaces part blockers too, unless they are within an id."""
-    return tuple(name for it in blockers for name in ([it] if it.casefold() in ids else it.split()))
+    names: list[str] = []
+    for blocker in blockers:
+        if blocker.casefold() in ids:
+            names.append(blocker)
+        elif blocker.casefold() not in NOTHING:
+            names += blocker.split()
+    return tuple(names)

@@ -69,7 +69,15 @@ def test_each_open_top_level_item_is_a_task():
 
 @pytest.mark.parametrize(
     "text",
-    ["    - a\n    - b", "---\ntags:\n- x\n---\n- a\n- b", "Task\n1) a\n2) b", "-\u00a0a\r\n-\tb  \r\n"],
+    [
+        "    - a\n    - b",
+        "---\ntags:\n- x\n---\n- a\n- b",
+        "Task\n1) a\n2) b",
+        "-a\n-[ ] b",
+        "\x1b[32m- a\x1b[0m\n- b",
+        "```md\n- a\n- b\n```",
+        "-\u00a0a\r\n-\tb  \r\n",
+    ],
 )
 def test_other_ways_to_write_a_list(text):
     assert [entry.title for entry in read_list(text, "list").entries] == ["a", "b"]
@@ -82,6 +90,8 @@ def test_other_ways_to_write_a_list(text):
         "\ufeff" + TABLE.replace("\n", "\r\n"),
         "sep=;\n" + TABLE.replace(",", ";").replace("lines;", "lines,"),
         TABLE.replace(",", "\t").replace("lines\t", "lines,"),
+        f"```csv\n{TABLE}```\n",
+        TABLE.replace("table,,,,", "table,,none,N/A,-").replace("Add the", "Add\u00a0the"),
         "Tasks for May,,,,,\n\n" + TABLE + ",,,,,\n\n",
         TABLE.replace("id,title", "ID, Title ").replace("blockers", "Blocked by").replace("high", " HIGH"),
     ],
@@ -133,7 +143,7 @@ def test_no_list_and_too_long_a_list_are_refused(tmp_path):
 
 def test_blockers_are_spelled_as_their_ids_and_come_first():
     text = '[{"title": "a", "blockers": ["step b", 3, "dev-1"]}, {"id": "Step B", "title": "b"},'
-    text += '{"id": 3, "title": "c"}, {"title": "d", "blockers": "3 DEV-1; 3"}]'
+    text += '{"id": 3.0, "title": "c"}, {"title": "d", "blockers": "3 DEV-1; 3"}]'
     ordered = in_order(read_list(text, "list").entries, "list", lambda key: key == "DEV-1")
     assert [(entry.title, entry.blockers) for entry in ordered] == [
         ("b", ()),
