@@ -84,7 +84,9 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
             ):  # The draft was edited after a try that broke off.
                 issues.update_issue(office.api, task.id, body)
                 task = get_task(office, task.id)
-            hand_over(office, task, assignee, progress)
+            # A new task is nobody's already, and an import of hundreds feels each request.
+            if assignee != "no" or task.held or task.worktree or task.borrows_workspace:
+                hand_over(office, task, assignee, progress)
         if draft.chosen:
             choose(office, task.id)
         return get_task(office, task.id)
