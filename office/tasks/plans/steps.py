@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from office.base.errors import OfficeError
 from office.records.plans import MOST_STEPS, PlanStep
-from office.tasks.backlog.entries import Entry, Row
+from office.tasks.backlog.entries import Entry, Row, checked_entry
 from office.tasks.backlog.order import in_order
-from office.tasks.backlog.reading import checked_entry
 
 _TEXTS = ("id", "title", "description", "blockers", "verify", "priority")
 
