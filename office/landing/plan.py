@@ -36,6 +36,7 @@ class Plan:
     message: str  # For a squash, until the user edits it.
     run: GateRun | None  # The check that counts for the change as it is now.
     sensitive: list[Sensitive]
+    race: str | None = None  # The key of the race that it would win.
     refusal: OfficeError | None  # With the code `review-blocked`, an override lifts it.
 
     def lines(self) -> list[str]:
@@ -58,6 +59,7 @@ class Plan:
     @property
     def warnings(self) -> list[str]:
         found = [f"This change {why}: {listed(paths)}" for why, paths in grouped(self.sensitive).items()]
+        found += [f"It wins the race {self.race}: the other attempts are cancelled."] * bool(self.race)
         return found + [self.change.left_out_words] * bool(self.change.left_out)
 
     def to_json(self) -> dict[str, Any]:
@@ -113,6 +115,7 @@ def plan_merge(
         message=squash_message(task, change),
         run=run_that_counts(office, task, change, checks),
         sensitive=sensitive_parts(office, task, change),
+        race=task.parent if task.racing else None,
         refusal=refusal,
     )
 

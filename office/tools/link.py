@@ -83,6 +83,18 @@ class Link:
         # Shorter than a harness waits for a tool, so that the model hears the cause.
         return Paperclip(self.me.url.rstrip("/").removesuffix("/api"), self.me.token, timeout=50)
 
+    @cached_property
+    def rivals(self) -> set[str]:
+        """The ids of the race in which the run's task is an attempt, and of the other attempts."""
+        if not self._store:
+            return set()
+        from office.records.races import Race
+
+        for race_id, race in self._store.all(Race).items():
+            if self.me.task_id in race.attempt_ids:
+                return {race_id, *race.attempt_ids} - {self.me.task_id}
+        return set()
+
     def send(self, request: Request) -> Answer:
         request = self._guard.admit(request)
         try:
@@ -101,6 +113,11 @@ class Link:
 
     def call(self, endpoint: Endpoint, task: str | None = None, **fields: Any) -> Any:
         """The reply as JSON. `task` is the run's own unless given. A field that is None is left out."""
+        if task and self.rivals and self._call(TASK, task)["id"] in self.rivals:
+            raise ToolError(Cause.NOT_FOUND, f"There is no task {task} for you.")
+        return self._call(endpoint, task, **fields)
+
+    def _call(self, endpoint: Endpoint, task: str | None, **fields: Any) -> Any:
         path = endpoint.path.format(task=task or self.me.task_id, company=self.me.company_id)
         given = {name: value for name, value in fields.items() if value is not None}
         reading = endpoint.method == "GET"

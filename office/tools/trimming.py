@@ -25,7 +25,7 @@ def row(issue: Json, link: Link) -> Json:
         status=issue["status"],
         priority=issue["priority"],
         assignee="a person" if issue.get("assigneeUserId") else holder,
-        blockers=_related(issue.get("blockedBy")),
+        blockers=_related(issue.get("blockedBy"), link),
     )
 
 
@@ -33,13 +33,16 @@ def rows(issues: list[Json], offset: int, link: Link) -> Json:
     """`issues` holds one more than a page when there are more."""
     every = [row(issue, link) for issue in issues]
     shown = _fitting(every[:PAGE_ROWS], _PAGE_BYTES)
-    return {"tasks": shown, **_filled(next_offset=offset + len(shown) if len(shown) < len(every) else None)}
+    # Only now, since the offset counts the rivals too.
+    visible = [each for each, issue in zip(shown, issues, strict=False) if issue["id"] not in link.rivals]
+    return {"tasks": visible, **_filled(next_offset=offset + len(shown) if len(shown) < len(every) else None)}
 
 
 def task_with_thread(issue: Json, comments: list[Json], asked: list[Json], offset: int, link: Link) -> Json:
+    ancestors = (each for each in issue.get("ancestors") or [] if each["id"] not in link.rivals)
     task = row(issue, link) | _filled(
-        parent=next((parent["identifier"] for parent in issue.get("ancestors") or []), None),
-        blocks=_related(issue.get("blocks")),
+        parent=next((parent["identifier"] for parent in ancestors), None),
+        blocks=_related(issue.get("blocks"), link),
         description=link.as_typed(issue["id"], issue.get("description")),
     )
     head = {"key": task["key"]} if offset else task
@@ -81,8 +84,8 @@ def _questions(interaction: Json, link: Link) -> list[Json]:
     return entries
 
 
-def _related(issues: list[Json] | None) -> dict[str, str]:
-    return {issue["identifier"]: issue["status"] for issue in issues or []}
+def _related(issues: list[Json] | None, link: Link) -> dict[str, str]:
+    return {issue["identifier"]: issue["status"] for issue in issues or [] if issue["id"] not in link.rivals}
 
 
 def _fitting(entries: list[Json], room: int) -> list[Json]:

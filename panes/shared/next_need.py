@@ -48,7 +48,7 @@ def _go_on_from(app: PaneApp, own: list[Task]) -> None:
 
 def _show(app: PaneApp, task: Task) -> None:
     app.choose(task.id)
-    if app.pane_name != "board" and not (app.pane_name == "work" and task.has_commits):
+    if app.pane_name != "board" and not (app.pane_name == "work" and (task.has_commits or task.attempts)):
         app.go_to("board")
 
 

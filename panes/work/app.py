@@ -17,6 +17,7 @@ from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, line, lines, text
 from panes.work.actions.display import CONTEXTS
 from panes.work.asked import Asked
 from panes.work.keys import DECIDING, IN_THE_WORKTREE, READING
+from panes.work.race.view import RaceView
 from panes.work.tabs import ChangeTab, MergeTab, ReviewTab
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _FILES_SECONDS = 5  # Files in a worktree change without any event.
 _LOG_SECONDS = 0.2
 _TWO_HALVES = 180  # Columns from which old and new stand side by side.
 _TALL = 36
+_KEYS_IN_A_RACE = ("work.task", "work.land", "work.retry")  # Beside its own.
 
 
 class WorkPane(PaneApp):
@@ -45,6 +47,7 @@ class WorkPane(PaneApp):
         self.context = CONTEXTS[0]
         self.side_by_side: bool | None = None  # None: where there is room.
         self.whole_lead = False
+        self.race = RaceView()
         self._words: Words | None = None
         self._words_of: object = None
         self._shown_id: str | None = None
@@ -58,6 +61,7 @@ class WorkPane(PaneApp):
         self.change_tab, self.review_tab, self.merge_tab = ChangeTab(), ReviewTab(), MergeTab()
         self.tabs = Tabs(self.change_tab, self.review_tab, self.merge_tab)
         yield self.tabs
+        yield self.race
 
     def on_mount(self) -> None:
         self.asked = Asked(self)
@@ -84,6 +88,11 @@ class WorkPane(PaneApp):
 
     # What the person does
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if self.race.display and action in ("act", "next_tab", "previous_tab"):
+            return action == "act" and parameters[0] in _KEYS_IN_A_RACE
+        return super().check_action(action, parameters)
+
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown):
             self._note_look()
@@ -109,7 +118,7 @@ class WorkPane(PaneApp):
             "review": self.review_tab,
             "merge": self.merge_tab.facts,
         }
-        if not self.merge_tab.output.has_focus:
+        if not (self.merge_tab.output.has_focus or self.race.display):
             self.main_screen.set_focus(first[self.tabs.active])
         if self.tabs.active == "merge":  # Edits in the user's own checkout can stand in the way of a merge.
             self.load(anew=True)
@@ -125,12 +134,16 @@ class WorkPane(PaneApp):
         self.load()
 
     def go_back(self) -> None:
-        if self.change_tab.view.anchor_row is not None:
+        if self.race.display:
+            self.race.stop_comparing()
+        elif self.change_tab.view.anchor_row is not None:
             self.change_tab.view.select_from(None)
         elif self.data and self.data.scope.kind != "whole" and self.tabs.active == "change":
             from office.landing.views import Scope
 
             self.set_scope(Scope())
+        elif self.chosen_task and self.chosen_task.race_id and self.tabs.active == "change":
+            self.choose(self.chosen_task.race_id)
         else:
             self.tabs.show("change")
 
@@ -157,9 +170,16 @@ class WorkPane(PaneApp):
             self.whole_lead = False
             self._shown_id = task.id if task else None
             self._show_nothing("loading…" if task else self._why_nothing())
+        self._show_race(task is not None and task.attempts is not None)
         self.load()
-        if task:
+        if task and not self.race.display:
             self._load_words(task)
+
+    def _show_race(self, shown: bool) -> None:
+        if shown != self.race.display:
+            self.race.display, self.tabs.display = shown, not shown
+            self.main_screen.set_focus(self.race.attempts if shown else self.change_tab.view)
+            self.refresh_bindings()
 
     def feed_failed(self, error: OfficeError) -> None:
         super().feed_failed(error)
@@ -183,7 +203,9 @@ class WorkPane(PaneApp):
     def load(self, anew: bool = False) -> None:
         """Look at the chosen task again. Unless `anew`, that is cheap while nothing has changed."""
         self._anew |= anew
-        if task := self.chosen_task:
+        if (task := self.chosen_task) and task.attempts is not None:
+            self.race.load(task)
+        elif task:
             lead_lines = None if self.whole_lead else 2 if self.size.height < _TALL else 8
             work = partial(self._load, task, self.in_halves, lead_lines)
             self.fetch("change", work, self._arrived, partial(self._failed, task))

@@ -136,6 +136,8 @@ def _alerts(data: "Data", key_of: KeyOf) -> Iterator[Content]:
         )
     if data.facts.resolving:
         yield alert("!", WARN, "you have begun to resolve it", resolve="carries on")
+    if task.racing:
+        yield alert("⚑", INFO, f"an attempt in the race {task.parent}, which Esc shows")
     if task.overlaps:
         yield alert(
             "≠", WARN, f"conflicts with {listed(task.overlaps, 4)}: the later to land must be resolved"

@@ -70,7 +70,7 @@ class ChangeTab(Vertical):
     def show_tasks(self, tasks: Sequence["Task"], chosen: "Task | None") -> None:
         longest = max((len(task.key) for task in tasks), default=0)
         self.tasks.columns = [Column(width=longest), *self.tasks.columns[1:]]
-        self.tasks.show(task for task in tasks if task.tip or task.merged or task is chosen)
+        self.tasks.show(task for task in tasks if task.tip or task.merged or task.attempts or task is chosen)
         if chosen:
             self.tasks.move_to(chosen.id)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from panes.work.dialogs import Approval
 
 
-def _ask(
+def ask(
     app: "WorkPane",
     store: Callable[[], Sequence["Request | Outcome"]],
     said: str,
@@ -49,7 +49,7 @@ def review(app: "WorkPane") -> None:
 
     task = app.chosen
     app.tabs.show("review")
-    _ask(app, lambda: [ask_review(app.office, task)], f"Reviewing {task.key}…")
+    ask(app, lambda: [ask_review(app.office, task)], f"Reviewing {task.key}…")
 
 
 def why_not_merge(app: "WorkPane") -> str | None:
@@ -67,7 +67,7 @@ def merge(app: "WorkPane") -> None:
     task = app.chosen
 
     def approved(approvals: list["Approval"]) -> None:
-        _approve(app, approvals)
+        approve(app, approvals)
         _move_on(app, task)
 
     def offer(plan: "Plan") -> None:
@@ -81,12 +81,12 @@ def merge(app: "WorkPane") -> None:
         app.perform("Looking", partial(plan_merge, app.office, task), offer)
 
 
-def _approve(app: "WorkPane", approvals: list["Approval"]) -> None:
-    from office.keeper.asking import approve
+def approve(app: "WorkPane", approvals: list["Approval"]) -> None:
+    from office.keeper import asking
 
     keys = [key for key, _ in approvals]
     said = f"{', '.join(keys)} {'is' if len(keys) == 1 else 'are'} in the queue."
-    _ask(app, partial(approve, app.office, approvals), said, keys)
+    ask(app, partial(asking.approve, app.office, approvals), said, keys)
 
 
 def _move_on(app: "WorkPane", approved: "Task") -> None:
@@ -120,7 +120,7 @@ def merge_several(app: "WorkPane") -> None:
     tasks = sorted(_mergeable(app), key=lambda task: task.state is not State.READY)
 
     def approved(offers: list[Offer]) -> None:
-        _approve(app, [offer.wish for offer in offers])
+        approve(app, [offer.wish for offer in offers])
         app.tabs.show("merge")
 
     def show(offers: list[Offer]) -> None:
@@ -138,10 +138,10 @@ def why_not_withdraw(app: "WorkPane") -> str | None:
     return None if asked else f"Nothing was asked for {task.key}, and it is not in the queue."
 
 
-def withdraw(app: "WorkPane") -> None:
+def withdraw(app: "WorkPane", attempt: "Task | None" = None) -> None:
     from office.keeper.asking import withdraw_all
 
-    task = app.chosen
+    task = attempt or app.chosen
 
     def done(withdrawn: list["Request"]) -> None:
         app.asked.forget(withdrawn)

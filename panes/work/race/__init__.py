@@ -1,0 +1,1 @@
+"""What Work shows in place of its tabs while the chosen task is a race."""
