@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from office.adoption import demo_content
+from office.adoption import demo_content, demo_race
 from office.adoption.adopt import adopt
 from office.adoption.project import project_by_id
 from office.adoption.request import Request
@@ -29,6 +29,8 @@ from office.session import build
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
 from office.tasks.plans.proposal import new_plan
+from office.tasks.lookup import attempts_of
+from office.tasks.races import file_race
 
 NAME = "demo"
 _COMPANY = "Demo"  # Its own, so that it uses up none of the user's task numbers.
@@ -98,10 +100,18 @@ def _prepare_changes(office: Office) -> None:
         task = file_task(office, Draft(title=change.title, description=change.description, assign="me"))
         _commit(office.worktree_path(task.key), change.files, change.title)
         tasks.append(task)
+    _prepare_race(office)
     _commit(office.folder, demo_content.MEANWHILE, "Say that a name can be given")
     goal = Draft(title=demo_content.GOAL, description=demo_content.ABOUT_THE_PLAN, chosen=False)
     new_plan(office, goal, demo_content.STEPS)
     choose(office, tasks[0].id)
+
+
+def _prepare_race(office: Office) -> None:
+    draft = Draft(title=demo_race.TITLE, description=demo_race.DESCRIPTION, assign="me")
+    race = file_race(office, draft, str(len(demo_race.ATTEMPTS)))
+    for attempt, files in zip(attempts_of(office, race), demo_race.ATTEMPTS, strict=True):
+        _commit(office.worktree_path(attempt.key), files, "Shout a greeting")
 
 
 def _commit(checkout: Path, files: Mapping[str, str], message: str) -> None:
@@ -137,7 +147,8 @@ def _remove_project(office: Office) -> None:
     for agent in filter(membership, team(office)):
         api.post(f"/agents/{part(agent.id)}/terminate")
     try:
-        for issue in issues.list_issues(api, office.company_id, office.project_id):
+        found = issues.list_issues(api, office.company_id, office.project_id)
+        for issue in sorted(found, key=lambda issue: -(issue.issue_number or 0)):  # Children before parents.
             api.delete(f"/issues/{part(issue.id)}")
         api.delete(path)
     except OfficeError as error:

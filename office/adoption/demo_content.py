@@ -47,7 +47,7 @@ START = {
     "README.md": _README.format("Says hello."),
     "greet.sh": _GREET,
     "test.sh": _TEST,
-    ".harness/check.sh": "#!/bin/sh\nset -e\nsh test.sh\n",
+    ".harness/check.sh": "#!/bin/sh\nset -e\nfor each in test*.sh; do sh $each; done\n",
 }
 # Committed on the base after the changes have forked from it.
 MEANWHILE = {"README.md": _README.format("Says hello to the world, or to one name.")}

@@ -14,7 +14,7 @@ def add_demo(parser: argparse.ArgumentParser) -> None:
 
 
 def _demo(args: Args) -> Report:
-    from office.adoption import demo
+    from office.adoption import demo, demo_race
     from office.adoption.demo_content import CHANGES, GOAL
     from office.session import build, navigate
     from office.status.actions import as_json
@@ -30,7 +30,8 @@ def _demo(args: Args) -> Report:
     office, created = demo.open_demo(progress)
     opened = build.open_session(folder, office.binding.session, office.config.layout)
     wake_keeper(office)
-    tasks = {task.title: task for task in current(office).tasks}
+    tasks = {task.title: task for task in current(office).tasks if not task.race_id}
+    race = tasks.get(demo_race.TITLE)
     prepared = [(tasks[change.title], change.outcome) for change in CHANGES if change.title in tasks]
     if on_terminal() and not args.json:
         navigate.attach(folder)
@@ -41,9 +42,10 @@ def _demo(args: Args) -> Report:
         "panes": opened.panes,
         "tasks": [{**as_json(task), "prepared": outcome} for task, outcome in prepared],
         "plan": as_json(tasks[GOAL]) if GOAL in tasks else None,
+        "race": as_json(race) if race else None,
     }
     rows = [(f"  {task.key}", task.title, "merged" if task.merged else outcome) for task, outcome in prepared]
-    rows += [(f"  {tasks[GOAL].key}", GOAL, tasks[GOAL].state.value)] if GOAL in tasks else []
+    rows += [(f"  {task.key}", task.title, task.state.value) for task in (race, tasks.get(GOAL)) if task]
     lines = [
         f"demo:    {'created' if created else 'as you left it (--reset starts again)'}",
         f"folder:  {folder}",

@@ -41,7 +41,7 @@ class NewPane(PaneApp):
             "new.next",
             "enter",
             "Next",
-            "Go to the next field. In Assign and Land, file the task.",
+            "Go to the next field. From Assign on, file the task.",
             priority=True,
         ),
         key("new.leave_fields", "escape", "Leave", "Leave the fields, so that 1 to 8 and ? are keys."),
@@ -72,6 +72,7 @@ class NewPane(PaneApp):
             "land": Field(
                 placeholder="ask (or empty), or auto: by itself once it has passed", suggester=ways
             ),
+            "race": Field(placeholder="3, or agents: A, B", suggester=Completion(self._agents, several=True)),
         }
         self._entries = {name: Entry(name, field) for name, field in fields.items()}
         self._last_entry = self._entries["title"]
@@ -92,7 +93,9 @@ class NewPane(PaneApp):
         self._replaying = False
 
     def body(self) -> Iterable[Widget]:
-        yield Horizontal(VerticalScroll(*self._entries.values(), id="form", can_focus=False), self._others)
+        *above, land, race = self._entries.values()
+        form = VerticalScroll(*above, Horizontal(land, race, id="seldom"), id="form", can_focus=False)
+        yield Horizontal(form, self._others)
 
     def on_mount(self) -> None:
         self.action_edit()
@@ -173,6 +176,9 @@ class NewPane(PaneApp):
         agents = self.snapshot.agents if self.snapshot else []
         return _PEOPLE | {agent.name: f"agent, {agent.status}" for agent in agents}
 
+    def _agents(self) -> list[str]:
+        return [agent.name for agent in self.snapshot.agents] if self.snapshot else []
+
     def _show_hints(self) -> None:
         blocker, assign = self._entries["blocker"], self._entries["assign"]
         keys = blocker.typed.replace(",", " ").split()
@@ -185,6 +191,8 @@ class NewPane(PaneApp):
         way = _WAYS_TO_LAND.get(land.typed.strip().casefold() or "ask")
         reach = "Tab comes here" if assign.field.has_focus else ""
         land.show_hint(f"Enter files it: {way}" if way and land.field.has_focus else reach)
+        race = self._entries["race"]
+        race.show_hint("several attempts at once, each paid for; one lands" if race.field.has_focus else "")
 
     def why_not_choose(self) -> str | None:
         return self.why_offline()
@@ -198,6 +206,10 @@ class NewPane(PaneApp):
             self.pick(
                 "Land", [Choice(way, way, meaning) for way, meaning in _WAYS_TO_LAND.items()], entry.fill
             )
+        elif entry.id == "race":
+            choices = [Choice(name, name) for name in self._agents()]
+            named = [entry.typed.strip(" ,")] if entry.typed.strip(" ,0123456789") else []
+            self.pick("Add to the race", choices, lambda name: entry.fill(", ".join([*named, name])))
         else:
             choices = [Choice(task.key, task.key, task.title) for task in self._open_tasks()]
             self.pick("Blocker", choices, lambda chosen: entry.fill(f"{entry.typed} {chosen}".strip()))
@@ -207,7 +219,7 @@ class NewPane(PaneApp):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         in_fields = self.main_screen.focused is not None
         if action == "choose":
-            return in_fields and self._last_entry.id in ("blocker", "assign", "land")
+            return in_fields and self._last_entry.id in ("blocker", "assign", "land", "race")
         if action in ("next", "leave_fields"):
             return in_fields and self.screen is self.main_screen
         return not in_fields if action == "edit" else super().check_action(action, parameters)
@@ -221,7 +233,7 @@ class NewPane(PaneApp):
     def action_next(self) -> None:
         entries, focused = list(self._entries.values()), self.screen.focused
         following = [after for before, after in pairwise(entries) if before.field is focused]
-        if following and following[0].id != "land":  # That one is seldom wanted, and Tab reaches it.
+        if following and following[0].id not in ("land", "race"):  # Seldom wanted, and Tab reaches them.
             self.screen.set_focus(following[0].field)
         else:
             self.action_file()

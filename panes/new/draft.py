@@ -24,6 +24,8 @@ class SavedDraft(formats.Versioned, kw_only=True):
     def file(self, office: "Office", progress: Progress, as_goal: bool = False) -> Task:
         from office.tasks.filing import Draft, file_task
         from office.tasks.plans.proposal import new_plan
+        from office.tasks.races import file_race
+        from office.tasks.texts import field_error
 
         draft = Draft(
             title=self.fields["title"],
@@ -34,11 +36,18 @@ class SavedDraft(formats.Versioned, kw_only=True):
             land=self.fields["land"].strip() or "ask",
             token=self.token,
         )
+        entrants = self.fields.get("race", "").strip()
+        if entrants and as_goal:
+            raise field_error("race", "A plan cannot be a race.", "Empty this field, or file it as a task.")
+        if entrants:
+            return file_race(office, draft, entrants, progress)
         return new_plan(office, draft, progress=progress) if as_goal else file_task(office, draft, progress)
 
     def is_what(self, task: Task) -> bool:
         """False when the task came from a try whose reply was lost, and the draft was edited since."""
         filed = {"title": task.title, "description": task.description, "command": task.verify or ""}
+        if bool(self.fields.get("race", "").strip()) != (task.attempts is not None):
+            return False
         typed = set(self.fields["blocker"].upper().replace(",", " ").split())
         known = {name.upper() for blocker in task.blockers for name in (blocker.key, blocker.id)}
         if not typed <= known or len(typed) < len(task.blockers):

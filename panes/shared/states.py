@@ -60,6 +60,8 @@ def section(task: Task) -> str:
 
 def whose(task: Task) -> str:
     """What became of a task that was just filed or assigned."""
+    if task.attempts:
+        return f"{task.key} is a race of {len(task.attempts)} attempts."
     if task.held:
         return f"{task.key} {task.reason}." if task.state is State.WAITING else f"{task.key} is held."
     if task.plan and task.plan.whole and task.agent_id:

@@ -22,11 +22,16 @@ def test_the_demo_meets_the_real_gate_and_leaves_nothing_behind(sandbox, company
     plan = sandbox.json("plan", "show", demo["plan"]["key"], cwd=folder)
     assert (plan["state"], [step["key"] for step in plan["steps"]]) == ("plan ready", [None] * 5)
     assert sandbox.json("plan", "start", plan["key"], cwd=folder, status=1)["error"] == "no-model"
+    race = sandbox.json("task", "wait", demo["race"]["key"], cwd=folder)
+    assert race["state"] == "pick one" and "fails the tests of" in race["reason"]
     sandbox.run("close", "--yes", cwd=folder)
     assert sandbox.json("merge", lands["key"], "--yes", cwd=folder)["check"] == "passed"
     assert (folder / "farewell.sh").exists()
     assert sandbox.json("merge", fails["key"], "--yes", cwd=folder, status=1)["error"] == "check-failed"
     assert sandbox.json("merge", conflicts["key"], "--yes", cwd=folder, status=1)["error"] == "conflict"
+    picked = sandbox.json("race", "pick", race["key"], cwd=folder)
+    assert picked["merged"] and [each["state"] for each in picked["attempts"]] == ["merged", "gone", "gone"]
+    assert "greet.sh" in (folder / "shout.sh").read_text()
 
     again = sandbox.json("demo")
     assert again["project"] == {**demo["project"], "created": False} and again["tasks"][0]["merged"]

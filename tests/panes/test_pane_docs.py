@@ -11,6 +11,7 @@ from panes.shared.keys import MOVE_KEYS, spelled
 from panes.shared.states import LOOKS
 from panes.shared.text_box import TextBox
 from panes.work.keys import DECIDING, IN_THE_WORKTREE, READING
+from panes.work.race.view import RaceView
 from tests.support.sandbox import ROOT
 
 TABLES = [
@@ -20,6 +21,7 @@ TABLES = [
     ("work", DECIDING),
     ("work", READING),
     ("work", IN_THE_WORKTREE),
+    ("../races", RaceView.BINDINGS),
     ("new", NewPane.BINDINGS),
 ]
 

@@ -24,7 +24,9 @@ def why_not_choose_task(app: "WorkPane") -> str | None:
 def choose_task(app: "WorkPane") -> None:
     from panes.shared.states import state_line
 
-    tasks = sorted(app.snapshot.tasks if app.snapshot else [], key=lambda task: not (task.has_commits or task.attempts))
+    tasks = sorted(
+        app.snapshot.tasks if app.snapshot else [], key=lambda task: not (task.has_commits or task.attempts)
+    )
     choices = [Choice(it.id, line((it.key, STRONG), "  ", state_line(it.state)), it.title) for it in tasks]
     app.pick("Tasks", choices, app.choose, current=app.chosen_task.id if app.chosen_task else None)
 

@@ -40,7 +40,10 @@ def load(office: Office, race: Task, snapshot: Snapshot, wish: Wish, before: Rac
     by_key = {each.key: each for each in comparison.attempts}
     attempt = by_key.get(wish.attempt or "") or next(iter(comparison.attempts), None)
     against = None if attempt and attempt.key == wish.against else by_key.get(wish.against or "")
-    of_files, problem = [each and (each.key, each.task.tip, each.task.merged) for each in (against, attempt)], None
+    of_files, problem = (
+        [each and (each.key, each.task.tip, each.task.merged) for each in (against, attempt)],
+        None,
+    )
     if before and not before.problem and before.sources[0] == of_files:
         files = before.files
     else:

@@ -13,7 +13,20 @@ from office.tasks.model import Task
 from panes.shared.lines import TextRow, labelled
 from panes.shared.states import LOOKS, state_line
 from panes.shared.table import Column
-from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, STRONG, WARN, Cell, line, line_counts, lines, text
+from panes.shared.theme import (
+    ACCENT,
+    BAD,
+    GOOD,
+    INFO,
+    MUTED,
+    STRONG,
+    WARN,
+    Cell,
+    line,
+    line_counts,
+    lines,
+    text,
+)
 from panes.work.check_output import read_output
 
 _CHECK_STYLES = {"passed": GOOD, "failed": BAD, "running": INFO}
@@ -24,7 +37,11 @@ _MOST_NAME = 16
 
 
 def summary(race: Task) -> Content:
-    auto = line(("  » lands by itself", INFO)) if race.land == "auto" and not (race.closed or race.needs_you) else ""
+    auto = (
+        line(("  » lands by itself", INFO))
+        if race.land == "auto" and not (race.closed or race.needs_you)
+        else ""
+    )
     return lines([line(state_line(race.state), "  ", text(race.reason), auto)])
 
 
@@ -33,7 +50,10 @@ def columns(rows: list[list[Cell]], room: int) -> list[Column]:
     widths = [max(line(cell).cell_length for cell in column) for column in zip(_TITLES, *rows, strict=False)]
     spare = room - sum(widths) - 2 * len(widths)
     widths[2] = max(5, min(widths[2] + min(spare, 0), _MOST_NAME))
-    sized = [Column(title, width, right=title in _TITLES[-3:]) for title, width in zip(_TITLES, widths, strict=True)]
+    sized = [
+        Column(title, width, right=title in _TITLES[-3:])
+        for title, width in zip(_TITLES, widths, strict=True)
+    ]
     return [*sized, Column("STATE", hide_below=sum(widths) + 2 * len(widths) + 14)]
 
 

@@ -44,7 +44,7 @@ class RaceView(Vertical):
     def __init__(self) -> None:
         self._summary = Static(markup=False, id="standing")
         self._cells: dict[str, list[Cell]] = {}
-        self.attempts = Table["Attempt"](
+        self.attempts: Table[Attempt] = Table(
             [Column()],
             key=lambda attempt: attempt.key,
             cells=lambda attempt: self._cells[attempt.key],
