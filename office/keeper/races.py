@@ -4,7 +4,6 @@ from office.gate.cross_check import Pairing
 from office.keeper.scene import Scene
 from office.keeper.steps import CrossCheck
 from office.tasks.model import Task
-from office.tasks.state import State
 
 
 def cross_checks(scene: Scene) -> list[CrossCheck]:
@@ -19,11 +18,10 @@ def cross_checks(scene: Scene) -> list[CrossCheck]:
 def picked_rival(scene: Scene, task: Task) -> Task | None:
     """The attempt that lands in place of this one."""
     race = scene.tasks.get(task.race_id or "")
-    if race is None or (race.closed and not task.racing):
+    if race is None or not task.racing:
         return None
     for rival in filter(None, map(scene.tasks.get, race.attempts or ())):
-        pushed = rival.state in (State.PULL_REQUEST, State.PULL_REQUEST_DUE)
-        if rival.id != task.id and (rival.merged or pushed or 0 < rival.place < task.place):
+        if rival.id != task.id and (rival.is_delivered or 0 < rival.place < task.place):
             return rival
     return None
 

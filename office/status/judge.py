@@ -23,6 +23,7 @@ from office.records.landing import Receipt, Review, Undone
 from office.records.races import CrossChecks
 from office.records.requests import AutoLand, Request, Requests, Setback
 from office.status import changes
+from office.status.attempts import as_attempts
 from office.status.changes import Facts, Verdict
 from office.status.overlaps import Overlaps, known_overlaps, with_overlaps
 from office.tasks.assemble import board_order
@@ -75,6 +76,7 @@ def judge(
             recipe = project_recipe(office, "recent" if files_too else "stored")
             requests = open_requests(office) if requests is None else requests
             facts = _gather(office, with_change, base_tip, recipe, files_too, requests, health)
+            facts |= as_attempts(snapshot.tasks, facts)
             broken = base_problem(
                 base_runs.runs if base_runs else [], trial, office.base, base_tip, recipe.digest
             )
@@ -182,8 +184,7 @@ def _gather(
         found[task.id] = Facts(
             task=task,
             now=moment,
-            # Nothing could be recommended unchecked.
-            gate=changed(gate, ahead="check") if task.racing and gate.ahead == "off" else gate,
+            gate=gate,
             base=office.base,
             seen=seen,
             recipe=own,

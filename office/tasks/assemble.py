@@ -205,7 +205,9 @@ class Assembler:
 
     def _is_racing(self, issue: Issue) -> bool:
         race = self._server.issues.get(self._race_of.get(issue.id, ""))
-        return race is not None and race.status != "cancelled" and race.id not in self._receipts
+        if race is None or race.status == "cancelled":
+            return False
+        return not (race.id in self._receipts and race.status == "done")
 
     def _plan(self, issue: Issue) -> PlanProgress | None:
         if issue.id not in self._plans and issue.id not in self._children:

@@ -76,7 +76,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     attempts: tuple[str, ...] | None = None  # Their ids. None: it is no race.
     race_started: bool = False  # All of its attempts are handed over.
     race_id: str | None = None  # Of the race in which it is, or was, an attempt.
-    racing: bool = False  # That race is not over.
+    racing: bool = False  # That race is open, or has yet to cancel its losers.
     # The rest is filled in by `office.status`.
     recommended: str | None = None  # Of a race: an attempt's key.
     asking: tuple[str, ...] = ()  # Of a race: the keys of the attempts that need the person themselves.
@@ -115,6 +115,11 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     def stranded(self) -> bool:
         """Its run failed."""
         return self.state in (State.FAILED, State.OVER_BUDGET, State.RETRYING)
+
+    @property
+    def is_delivered(self) -> bool:
+        """Its change is on the base, or in a pull request."""
+        return self.merged or self.state in (State.PULL_REQUEST, State.PULL_REQUEST_DUE)
 
     @property
     def group(self) -> Group:

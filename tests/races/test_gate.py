@@ -61,6 +61,19 @@ def test_a_race_asks_once_recommends_by_the_cross_checks_and_lands_only_one(offl
     assert [each.key for each in offline.read(later).pending_blockers] == [race.key]
 
 
+def test_a_loser_that_conflicts_with_the_winner_is_not_sent_back_before_it_is_cancelled(offline):
+    offline.check(CHECK)
+    offline.set("gate.fix_rounds", "2")
+    _, sloppy, right = offline_race(offline, SLOPPY, RIGHT, land="auto", by_agent=True)
+
+    with offline.keeper() as keeper:
+        keeper.until(lambda: offline.receipt(right))
+        keeper.look()
+
+    assert shown(offline).by_id[sloppy.id].state is State.CONFLICTS and not shown(offline).needs_you
+    assert not [line for line in keeper.log if "send-back" in line]
+
+
 def test_nothing_lands_by_itself_while_an_attempt_is_going_or_when_all_have_failed(offline):
     offline.check(CHECK)
     race, _, late = offline_race(offline, BROKEN, None, land="auto")

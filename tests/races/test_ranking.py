@@ -46,7 +46,11 @@ def test_the_first_has_passed_and_fails_no_more_cross_checks_than_any_in_whateve
 
 @pytest.mark.parametrize(
     ("typed", "assign", "names"),
-    [(" 3 ", "yes", ["yes"] * 3), ("2", "Fast one", ["Fast one"] * 2), ("a, Fast one,", "", ["a", "Fast one"])],
+    [
+        (" 3 ", "yes", ["yes"] * 3),
+        ("2", "Fast one", ["Fast one"] * 2),
+        ("a, Fast one,", "", ["a", "Fast one"]),
+    ],
 )
 def test_a_race_is_a_number_or_a_list_of_agents(typed, assign, names):
     assert entrant_names(typed, assign) == names

@@ -35,7 +35,9 @@ def test_a_filing_that_broke_off_is_finished_and_edits_and_a_cancel_reach_every_
 
     edit(office, race, title="Wave", verify="false", blockers=[])
     one, two = attempts_of(office, race)
-    assert {(each.title, each.verify, each.state) for each in (one, two)} == {("Wave", "false", State.BY_HAND)}
+    assert {(each.title, each.verify, each.state) for each in (one, two)} == {
+        ("Wave", "false", State.BY_HAND)
+    }
     assert one.worktree != two.worktree
     with pytest.raises(OfficeError, match="only the winner"):
         edit(office, one, land="auto")
@@ -46,7 +48,9 @@ def test_a_filing_that_broke_off_is_finished_and_edits_and_a_cancel_reach_every_
     assert {each["key"] for each in listed} == {blocker.key, one.key}
     assert "parent" not in json.loads(tools.call("read_task", {}).text)
     assert not tools.call("read_task", {"key": blocker.key}).failed
-    assert [tools.call("read_task", {"key": each.key}).call.cause for each in (race, two)] == ["not-found"] * 2
+    assert [tools.call("read_task", {"key": each.key}).call.cause for each in (race, two)] == [
+        "not-found"
+    ] * 2
     tools.close()
 
     actions.cancel(office, race)

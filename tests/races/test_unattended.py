@@ -42,6 +42,7 @@ def the_third_lands(desk, model):
     events = desk.cli("events")
     assert [each["key"] for each in events if each["kind"] == "landed"] == [right["key"]]
     assert {each["key"] for each in events if each["kind"] == "needs-you"} <= {later}
+    assert [each["key"] for each in events if each["kind"] == "sent-back"] == [broken["key"]]
     [row] = (each for each in desk.cli("costs", "--by", "agent")["rows"] if each["agent"] == "Builder")
     assert (row["races_won"], row["races"]) == (1, 1)
     keys = [race, *(each["key"] for each in shown["attempts"])]
