@@ -167,6 +167,7 @@ def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
         "status": task.status_word,
         "state": f"{task.state.value}: {task.reason}" if task.reason else task.state.value,
         "assigned": task.assignee or (task.held_for and f"{task.held_for}, once it can start"),
+        "race": task.attempts and f"{len(task.attempts)} attempts; see `office race show {task.key}`",
         "priority": task.priority,
         "lands": "by itself, once it has passed" if task.land == "auto" and not task.merged else None,
         "blockers": ", ".join(f"{b.key}{' (merged)' if b.resolved else ''}" for b in task.blockers),

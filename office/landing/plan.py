@@ -59,7 +59,7 @@ class Plan:
     @property
     def warnings(self) -> list[str]:
         found = [f"This change {why}: {listed(paths)}" for why, paths in grouped(self.sensitive).items()]
-        found += [f"It wins the race {self.race}: the other attempts are cancelled."] * bool(self.race)
+        found += [f"Once it lands, the other attempts of {self.race} are cancelled."] * bool(self.race)
         return found + [self.change.left_out_words] * bool(self.change.left_out)
 
     def to_json(self) -> dict[str, Any]:

@@ -139,7 +139,8 @@ def _only_attempts(race: Task) -> str:
 
 
 def _retry_race(race: Task) -> str | None:
-    return None if race.state is State.STOPPED and not race.race_started else _only_attempts(race)
+    can = race.stalled_attempts or (race.state is State.STOPPED and not race.race_started)
+    return None if can else f"No attempt of {race.key} has failed or stopped."
 
 
 def _pick(race: Task) -> str | None:

@@ -22,7 +22,7 @@ from office.tasks.model import Task
 from office.tasks.state import Group, State
 
 # More may come of an attempt in one of these states. The first that any has is the race's own.
-UNDER_WAY = (
+UNFINISHED = (
     *(State.RUNNING, State.RETRYING, State.SILENT, State.CHECKING, State.QUEUED),
     *(State.WAITING, State.QUESTION, State.APPROVAL, State.PAUSED, State.BY_HAND),
 )
@@ -88,7 +88,7 @@ def _attempt(office: Office, task: Task, entrant: str, costs: list[Cost]) -> Att
         task=task,
         agent=task.assignee or task.held_for or entrant,
         check=check,
-        finished=task.state not in UNDER_WAY or passed_and_blocked,
+        finished=task.state not in UNFINISHED or passed_and_blocked,
         unfit=_why_unfit(task, seen, ReviewStatus(review, False, office.config.gate.require_review)),
         wrote_tests=seen is not None and (seen.paths is None or any(map(is_test, seen.paths))),
         review=review,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from office.base.text import counted
 from office.status.changes import Facts, Verdict, why_not_by_itself
-from office.status.comparison import UNDER_WAY, Comparison
+from office.status.comparison import UNFINISHED, Comparison
 from office.tasks.model import Task
 from office.tasks.state import START_GRACE, State
 
@@ -49,6 +49,9 @@ def race_as_shown(
         state=verdict.state,
         reason=verdict.reason,
         recommended=best.key if best and ahead and (comparison.settled or ahead.id == best.task.id) else None,
+        stalled_attempts=tuple(
+            each.key for each in comparison.attempts if each.task.stalled and each.task.agent_id
+        ),
         asking=tuple(each.key for each in comparison.attempts if each.task.needs_you),
     )
     return shown, verdict.holds_until
@@ -91,7 +94,7 @@ def _work_out(
 
 
 def _while_going(going: list[Task], count: int) -> Verdict:
-    first = min(going, key=lambda task: UNDER_WAY.index(task.state))
+    first = min(going, key=lambda task: UNFINISHED.index(task.state))
     if first.held and len(going) == count:
         return Verdict(first.state, first.reason)
     asking = "".join(f"; {task.key} needs you ({task.state.value})" for task in going if task.needs_you)

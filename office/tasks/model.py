@@ -79,6 +79,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     racing: bool = False  # That race is open, or has yet to cancel its losers.
     # The rest is filled in by `office.status`.
     recommended: str | None = None  # Of a race: an attempt's key.
+    stalled_attempts: tuple[str, ...] = ()  # Of a race: the keys of those that a retry would continue.
     asking: tuple[str, ...] = ()  # Of a race: the keys of the attempts that need the person themselves.
     check: Literal["passed", "failed", "none", "running"] | None = None
     conflicts: tuple[str, ...] = ()

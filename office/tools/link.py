@@ -86,11 +86,11 @@ class Link:
     @cached_property
     def rivals(self) -> set[str]:
         """The ids of the race in which the run's task is an attempt, and of the other attempts."""
-        if not self._store:
+        if not self.store:
             return set()
         from office.records.races import Race
 
-        for race_id, race in self._store.all(Race).items():
+        for race_id, race in self.store.all(Race).items():
             if self.me.task_id in race.attempt_ids:
                 return {race_id, *race.attempt_ids} - {self.me.task_id}
         return set()

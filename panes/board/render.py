@@ -58,7 +58,6 @@ _NEXT_STEPS = {
     State.REVIEW_BLOCKS: [("work", "read the findings"), ("tell", "tell it more")],
     State.UNCOMMITTED: [("work", "see the files, or commit them"), ("tell", "tell it more")],
     State.REFUSED: [("work", "see what is in the way"), ("merge", "try again")],
-    State.PICK_ONE: [("work", "compare the attempts, and pick one"), ("cancel", "cancel them all")],
     State.READY: [("work", "read and merge it"), ("merge", "merge"), ("tell", "ask for changes")],
     State.NOT_CHECKED: [("check", "check it"), ("work", "read it"), ("merge", "check and merge")],
     State.UNDONE: [("work", "read it"), ("tell", "ask for changes"), ("cancel", "cancel")],
@@ -80,13 +79,20 @@ _NEXT_STEPS = {
     State.MERGED_ELSEWHERE: [("sync", "bring the base up to its upstream")],
     State.TODO: [("assign", "assign"), ("take", "take it by hand")],
 }
+_OF_A_RACE = [
+    ("work", "compare, and pick one"),
+    ("retry", "retry those that failed"),
+    ("land", "land the best by itself"),
+]
 _ACTIONS: frozenset[str] = frozenset(get_args(Action))
 
 
 def next_steps(task: Task) -> list[tuple[str, str]]:
     """The keys that the task's state calls for and that can act, by the last part of their names."""
     refused = _ACTIONS.difference(available(task)) | ({"land"} if task.land == "auto" else set())
-    steps = [step for step in _NEXT_STEPS.get(task.state, []) if step[0] not in refused]
+    is_race = task.attempts is not None and not task.closed and task.state is not State.BLOCKER_GONE
+    called_for = _OF_A_RACE if is_race else _NEXT_STEPS.get(task.state, [])
+    steps = [step for step in called_for if step[0] not in refused]
     undecided = task.proposed or (task.plan and task.plan.proposed and not task.live_run)
     return [("plan", "decide on the proposed steps")] * bool(undecided and "plan" not in dict(steps)) + steps
 
@@ -122,6 +128,7 @@ class Sheet:
             yield Content("   ").join(steps)
         yield ""
         who = task.assignee or (f"{task.held_for}, once it can start" if task.held_for else "nobody")
+        who = f"a race of {len(task.attempts)} attempts" if task.attempts else who
         yield _fact("assigned", f"{who} · {task.priority} priority")
         if task.parent:
             yield _fact("part of", task.parent)
@@ -139,7 +146,7 @@ class Sheet:
             )
         if task.conflicts:
             yield _fact("conflicts", line((f"with {task.base} in {', '.join(task.conflicts[:20])}", BAD)))
-        if data and (task.has_commits or not is_goal):
+        if data and (task.has_commits or not is_goal) and task.attempts is None:
             yield _fact("change", _change_summary(data.change))
         if data:
             yield _fact("cost", data.cost)

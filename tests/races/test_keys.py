@@ -8,10 +8,8 @@ from tests.support.races import CHECK, RIGHT, script_three_attempts
 
 
 def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
-    def pic(name):
         terminal.picture(f"/tmp/s/races-pics/{name}.png")
         print(name)
-        print(terminal.screen())  # PIC
 
     script_three_attempts(model)
     desk.check(CHECK)
@@ -21,24 +19,18 @@ def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
     terminal.press("n")
     terminal.wait_for_pane("new")
     terminal.wait_for("Race", "live")
-    pic("new0")
     terminal.type("Greet")
     terminal.press(*["Enter"] * 4, "Tab")
     terminal.wait_for("it waits for you")
-    pic("new1")
     terminal.press("Tab", "9", "Enter")
     terminal.wait_for("'9' does not make a race")
-    pic("new2")
     terminal.press("BSpace", "3", "Enter")
     terminal.wait_for("is a race of 3 attempts")
     race, broken, sloppy, right = (each.key for each in sorted(list_tasks(office), key=lambda it: it.number))
 
     terminal.press("Escape", "2")
     terminal.wait_for_pane("board")
-    terminal.wait_for("attempts finished")
-    pic("board0")
     terminal.wait_for(re.compile(rf"{race} .*pick one"), "└ Greet", "Needs you  1", timeout=300)
-    pic("board1")
     terminal.press("w")
     terminal.wait_for(
         f"{right} is recommended",
@@ -47,35 +39,26 @@ def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
         re.compile(rf"{broken} +Builder +failed +not run"),
         f"The change of {right}",
     )
-    pic("work0")
     terminal.press("j")
     terminal.wait_for(f"fails the tests of {right}", "FAIL: not Hello, world")
-    pic("work1")
     terminal.press("Enter")
     terminal.wait_for(f"an attempt in the race {race}")
-    pic("work2")
     terminal.press("Escape")
     terminal.wait_for(f"The change of {sloppy}")
     terminal.press("Space", "k", "k")
     terminal.wait_for(f"From {sloppy} (-) to {right} (+)", '- echo "Hello, $1"', "+ name=${1:-world}")
-    pic("work3")
     terminal.press("v")
     terminal.wait_for(re.compile(rf"{right} .*0 findings"), re.compile(rf"{sloppy} .*0 findings"))
     terminal.resize(200, 50)
     terminal.wait_for("STATE", re.compile(rf"{broken} .*check failed"))
-    pic("work4")
-    terminal.press("?")
     import time
 
-    time.sleep(2)  # PIC
-    pic("work5")
-    terminal.press("Escape")  # PIC
+    terminal.press("]", "[")
+    terminal.wait_for("There is no hunk above.")
     terminal.press("m")
-    terminal.wait_for(f"Merge office/{right} into main?", "the other attempts are cancelled")
-    pic("work6")
+    terminal.wait_for(f"Merge office/{right} into main?", f"the other attempts of {race}")
     terminal.press("y")
     terminal.wait_for(f"won by {right}", *(re.compile(rf"{key} .*gone") for key in (sloppy, broken)))
-    pic("work7")
     assert (desk.folder / "greet.sh").read_text() == RIGHT["greet.sh"]
 
     terminal.press("6")
@@ -83,4 +66,3 @@ def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
     terminal.wait_for(right)
     terminal.press(")")
     terminal.wait_for("RACES WON", re.compile(r"Builder +1 of 1"))
-    pic("costs")

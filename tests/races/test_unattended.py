@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.keeper.test_unattended import killed_at_every_step
+from tests.support.keeper import killed_at_every_step
 from tests.support.model import USD_PER_REPLY, finish
 from tests.support.races import CHECK, RIGHT, script_three_attempts
 from tests.support.reviews import is_review
