@@ -28,8 +28,8 @@ from office.runtime.programs import ensure_programs
 from office.session import build
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
-from office.tasks.plans.proposal import new_plan
 from office.tasks.lookup import attempts_of
+from office.tasks.plans.proposal import new_plan
 from office.tasks.races import file_race
 
 NAME = "demo"

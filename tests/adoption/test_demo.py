@@ -29,6 +29,10 @@ def test_the_demo_meets_the_real_gate_and_leaves_nothing_behind(sandbox, company
     assert (folder / "farewell.sh").exists()
     assert sandbox.json("merge", fails["key"], "--yes", cwd=folder, status=1)["error"] == "check-failed"
     assert sandbox.json("merge", conflicts["key"], "--yes", cwd=folder, status=1)["error"] == "conflict"
+    assert sandbox.json("race", "pick", race["key"], "me", cwd=folder, status=1)["error"] == "ambiguous"
+    assert sandbox.json("race", "show", lands["key"], cwd=folder, status=1)["error"] == "not-a-race"
+    reviewed = sandbox.run("race", "review", race["key"], cwd=folder).stdout
+    assert reviewed.count("unavailable") == 2 and reviewed.count("not read") == 1
     picked = sandbox.json("race", "pick", race["key"], cwd=folder)
     assert picked["merged"] and [each["state"] for each in picked["attempts"]] == ["merged", "gone", "gone"]
     assert "greet.sh" in (folder / "shout.sh").read_text()

@@ -8,11 +8,9 @@ from tests.support.races import CHECK, RIGHT, script_three_attempts
 
 
 def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
-        terminal.picture(f"/tmp/s/races-pics/{name}.png")
-        print(name)
-
     script_three_attempts(model)
-    desk.check(CHECK)
+    hold = desk.sandbox.root / "hold"
+    desk.check(f"while [ -e {hold} ]; do sleep .1; done\n{CHECK}")
     office = desk.office
     terminal.attach(build.open_session(office.folder, office.binding.session, "windows").session)
     terminal.wait_for("no tasks in this project")
@@ -51,11 +49,19 @@ def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
     terminal.wait_for(re.compile(rf"{right} .*0 findings"), re.compile(rf"{sloppy} .*0 findings"))
     terminal.resize(200, 50)
     terminal.wait_for("STATE", re.compile(rf"{broken} .*check failed"))
-    import time
 
     terminal.press("]", "[")
     terminal.wait_for("There is no hunk above.")
-    terminal.press("m")
+    hold.touch()
+    terminal.press("G", "m")
+    terminal.wait_for(f"Merge office/{broken} into main?")
+    terminal.press("y")
+    terminal.wait_for(f"landing  {broken}: 1 of 1 in the queue")
+    terminal.press("x")
+    terminal.wait_for(f"{broken} is taken out of the queue")
+    hold.unlink()
+    terminal.wait_for(f"{right} is recommended")
+    terminal.press("g", "m")
     terminal.wait_for(f"Merge office/{right} into main?", f"the other attempts of {race}")
     terminal.press("y")
     terminal.wait_for(f"won by {right}", *(re.compile(rf"{key} .*gone") for key in (sloppy, broken)))

@@ -35,6 +35,10 @@ def the_third_lands(desk, model):
     assert (desk.folder / "greet.sh").read_text() == RIGHT["greet.sh"]
     assert [path.name for path in (desk.folder / "tests").iterdir()] == ["right.sh"]
     assert all(desk.office.repo.tip(each["branch"]) for each in (sloppy, broken))
+    said = desk.sandbox.run("race", "show", sloppy["key"].lower(), "--output", cwd=desk.folder).stdout
+    assert f"{sloppy['key']} fails the tests of {right['key']}\n  FAIL: not Hello, world" in said
+    between = desk.sandbox.run("race", "diff", race, sloppy["key"], right["key"], cwd=desk.folder).stdout
+    assert '-echo "Hello, $1"\n+name=' in between
 
     dependent = desk.cli("task", "wait", later, "--timeout", DEADLINE)
     assert dependent["state"] == "ready to merge"
