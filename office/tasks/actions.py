@@ -16,6 +16,7 @@ from office.paperclip import issues, runs
 from office.paperclip.models import Agent
 from office.records import timeline
 from office.records.gate import SendBacks
+from office.records.landing import Receipt
 from office.records.races import Race
 from office.records.tasks import Hold, Note
 from office.tasks import texts
@@ -197,7 +198,8 @@ def close_as_merged(office: Office, task_id: str, note: str) -> None:
     """Mark a landed task done, waking nobody. If it has won a race, end that. Repeatable."""
     _close(office, task_id, note)
     for race_id, race in office.store.all(Race).items():
-        if task_id in race.attempt_ids:
+        winner = race.winner(office.store.all(Receipt)) if task_id in race.attempt_ids else None
+        if winner and winner.task_id == task_id:
             _end_race(office, get_task(office, race_id))
 
 

@@ -90,7 +90,7 @@ _ACTIONS: frozenset[str] = frozenset(get_args(Action))
 def next_steps(task: Task) -> list[tuple[str, str]]:
     """The keys that the task's state calls for and that can act, by the last part of their names."""
     refused = _ACTIONS.difference(available(task)) | ({"land"} if task.land == "auto" else set())
-    is_race = task.attempts is not None and not task.closed and task.state is not State.BLOCKER_GONE
+    is_race = task.attempts is not None and task.state not in (State.MERGED, State.GONE, State.BLOCKER_GONE)
     called_for = _OF_A_RACE if is_race else _NEXT_STEPS.get(task.state, [])
     steps = [step for step in called_for if step[0] not in refused]
     undecided = task.proposed or (task.plan and task.plan.proposed and not task.live_run)
