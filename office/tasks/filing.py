@@ -74,22 +74,21 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
         if issue.status == "todo" and not (issue.assignee_agent_id or issue.assignee_user_id):
             _free_branch_name(office, issue, progress)
         task = get_task(office, issue.id)
-        if task.status == "todo" and not task.assignee:
+        stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
+        edited = stored != (*fields.values(), set(blockers))  # After a try that broke off.
+        # Most tasks of an import are whole by now, and hundreds of them feel each request.
+        whole = assignee == "no" and not (edited or verify or by_itself) and _is_bare(task)
+        if task.status == "todo" and not task.assignee and not whole:
             _set_verify(office, task, verify)
             _set_landing(office, task.id, by_itself)
-            stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
-            if stored != (
-                *fields.values(),
-                set(blockers),
-            ):  # The draft was edited after a try that broke off.
+            if edited:
                 issues.update_issue(office.api, task.id, body)
                 task = get_task(office, task.id)
-            # A new task is nobody's already, and an import of hundreds feels each request.
-            if assignee != "no" or task.held or task.worktree or task.borrows_workspace:
-                hand_over(office, task, assignee, progress)
+            hand_over(office, task, assignee, progress)
+            task = get_task(office, task.id)
         if draft.chosen:
             choose(office, task.id)
-        return get_task(office, task.id)
+        return task
 
 
 def edit(
@@ -142,6 +141,11 @@ def edit(
     if blockers is not None:
         release_holds(office, [get_task(office, task.id)])
     return get_task(office, task.id)
+
+
+def _is_bare(task: Task) -> bool:
+    """Whether it has nothing that would have to be taken from it."""
+    return not (task.verify or task.land == "auto" or task.held or task.worktree or task.borrows_workspace)
 
 
 def _free_branch_name(office: Office, issue: Issue, progress: Progress) -> None:

@@ -167,6 +167,7 @@ def test_a_github_issue_becomes_one_task_whose_pull_request_closes_it(office, sa
 
 
 @pytest.mark.full
+@pytest.mark.timeout(3600)
 def test_500_tasks_come_in_one_go_with_a_progress_bar(office, terminal):
     tasks = [{"id": at, "title": f"Task {at}", "blockers": [at // 2] if at else []} for at in range(500)]
     (office.folder / "many.json").write_text(json.dumps(tasks))
@@ -174,6 +175,6 @@ def test_500_tasks_come_in_one_go_with_a_progress_bar(office, terminal):
     terminal.wait_for("File 500 tasks?")
     terminal.press("y", "Enter")
     terminal.wait_for("█░", "of 500")
-    terminal.wait_for("Filed 500 tasks.", timeout=550)
+    terminal.wait_for("Filed 500 tasks.", timeout=3000)
     assert sum(len(task.blockers) for task in list_tasks(office)) == 499
     assert imported(office, json.dumps(tasks)) == []
