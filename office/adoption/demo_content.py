@@ -1,4 +1,4 @@
-"""The demo's repository and its three prepared changes. They need nothing but sh."""
+"""The demo's repository and what is prepared in it. They need nothing but sh."""
 
 from typing import NamedTuple
 

@@ -15,12 +15,13 @@ from office.cli.report import (
     text_or_stdin,
     wake_keeper,
 )
-from office.cli.task_actions import wake_keeper_for
+from office.cli.task_actions import judged_report, wake_keeper_for
 
 if TYPE_CHECKING:
     from office.context import Office
     from office.records.plans import PlanStep
     from office.tasks.backlog.entries import TaskList
+    from office.tasks.model import Task
     from office.tasks.plans.proposal import PlanView
 
 _BUDGET_HELP = "the most that the plan may cost, with all its steps"
@@ -193,38 +194,48 @@ def _shown(office: "Office", key: str) -> Report:
     from office.status.feed import current
     from office.status.judge import judged
     from office.tasks.plans.proposal import show_plan
+    from office.tasks.state import State
 
     view = show_plan(office, key)
     task, filed = judged(office, view.task), current(office, progress).by_id if view.approved else {}
     wake_keeper_for(office, task)
     standing = family_standing(office, task.id, recorded_costs(office))
-    states: dict[str | None, str] = {
-        step.task_id: filed[step.task_id].state.value for step in view.approved if step.task_id in filed
-    }
-    steps = [{**_fields(step), "state": states.get(step.task_id)} for step in view.steps]
-    lines = [
-        f"{task.key}  {one_line(task.title)}",
-        one_line(f"{task.state.value}: {task.reason}").rstrip(": "),
-    ]
-    lines.append(f"cost: {standing.text}")
-    for step in view.steps:
-        lines += _step_lines(
-            step, states.get(step.task_id, "proposed" if step in view.proposed else "approved")
-        )
-    if task.live_run or task.state.value == "queued":
+    ids = {step.key: step.id for step in view.approved}
+    values, lines = [], [*judged_report(task).lines, f"cost: {standing.text}"]
+    for approved in view.approved:
+        own = filed.get(approved.task_id or "")
+        step = _as_it_is_now(approved, own, ids) if own else approved
+        values.append(_fields(step, own.state.value if own else None))
+        lines += _step_lines(step, own.state.value if own else "approved")
+    for step in view.proposed:
+        values.append(_fields(step, None))
+        lines += _step_lines(step, "proposed")
+    if task.live_run or task.state is State.QUEUED:
         lines += ["", f"wait for its steps with: office task wait {task.key}"]
     elif view.proposed and task.status != "cancelled":
-        lines += [
-            "",
-            f"change it with: office plan edit {task.key}",
-            f"start it with:  office plan start {task.key}",
-        ]
-    return Report({**as_json(task), "steps": steps, "budget": standing.to_json()}, lines)
+        lines += ["", f"change it with: office plan edit {task.key}"]
+        lines += [f"start it with:  office plan start {task.key}"]
+    return Report({**as_json(task), "steps": values, "budget": standing.to_json()}, lines)
 
 
-def _fields(step: "PlanStep") -> dict[str, object]:
+def _as_it_is_now(step: "PlanStep", task: "Task", ids: "dict[str | None, str]") -> "PlanStep":
+    """Its task may have been edited since the start. `ids` has the steps' ids by their keys."""
+    from msgspec.structs import replace
+
+    now = [ids.get(blocker.key, blocker.key) for blocker in task.blockers]
+    return replace(
+        step,
+        title=task.title,
+        description=step.description if task.description_cut else task.description,
+        blockers=tuple(dict.fromkeys([*(name for name in step.blockers if name in now), *now])),
+        verify=task.verify or "",
+        priority=task.priority,
+    )
+
+
+def _fields(step: "PlanStep", state: str | None) -> dict[str, object]:
     names = ("id", "title", "description", "blockers", "priority", "key")
-    return {**{name: getattr(step, name) for name in names}, "verify": step.verify or None}
+    return {**{name: getattr(step, name) for name in names}, "verify": step.verify or None, "state": state}
 
 
 def _step_lines(step: "PlanStep", state: str) -> list[str]:

@@ -113,6 +113,8 @@ def _need(task: Task) -> str:
 
 
 def _is_own_doing(task: Task) -> bool:
+    if task.state is State.PLAN_READY:
+        return not task.runs  # They wrote the steps.
     return task.state is State.UNDONE or (
         task.assignee == "me" and task.state in _OWN_DOING and task.land == "ask"
     )

@@ -237,6 +237,8 @@ class BoardPane(PaneApp):
         self.standing = standing = news.standing
         style = WARN if standing and (standing.behind or standing.offline) else ""
         self.tasks.border_subtitle = line((standing.text, style)) if standing else None
+        shown = self.tasks.current_key or ""
+        cost_more = news.family_costs.get(shown) != self._rows.family_costs.get(shown)
         if (news.at_work, news.family_costs) != (self._rows.at_work, self._rows.family_costs):
             self._rows.at_work, self._rows.family_costs = news.at_work, news.family_costs
             self.tasks.refresh()
@@ -245,7 +247,7 @@ class BoardPane(PaneApp):
             self.say(words, WARN if any(entry.kind == "dropped" for entry in told) else GOOD)
         if news.rings and self.alone and self.settings.notify != "off":  # In tmux the keeper rings.
             self.bell()
-        if any(entry.task_id == self.tasks.current_key for entry in news.fresh):
+        if cost_more or any(entry.task_id == shown for entry in news.fresh):
             self.reload()
         self._show_current()
 

@@ -22,7 +22,7 @@ class TaskData:
     cost: str
     run_costs: dict[str, str]
     held_because: str | None
-    steps: list[PlanStep]
+    steps: list[PlanStep]  # Those that are proposed. The others are in the list.
 
 
 def load_task_data(office: Office, task_id: str) -> TaskData:
@@ -46,5 +46,5 @@ def load_task_data(office: Office, task_id: str) -> TaskData:
         cost=cost,
         run_costs={run.id: run_cost(office, run).text for run in task.runs},
         held_because=why_still_held(office, task) if unblocked else None,
-        steps=load_plan(office, task.id).steps if task.plan else [],
+        steps=load_plan(office, task.id).proposed if task.plan and task.plan.proposed else [],
     )

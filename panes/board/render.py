@@ -12,7 +12,7 @@ from office.base.text import counted
 from office.paperclip.models import Run
 from office.status.actions import Action, available
 from office.tasks.model import Blocker, Task
-from office.tasks.state import State
+from office.tasks.state import Group, State
 from panes.shared.states import state_line
 from panes.shared.theme import (
     ACCENT,
@@ -132,7 +132,7 @@ class Sheet:
         yield _fact("assigned", f"{who} · {task.priority} priority")
         if task.parent:
             yield _fact("part of", task.parent)
-        if task.land == "auto" and not task.merged:
+        if task.land == "auto" and task.group is not Group.DONE:
             yield _fact("lands", f"{'each step ' * is_goal}by itself, once it has passed")
         if task.overlaps:
             yield _fact("overlaps", line((f"it will conflict with {', '.join(task.overlaps)}", WARN)))
@@ -171,11 +171,10 @@ class Sheet:
     def _steps(self) -> Iterator[Cell]:
         steps = self.data.steps if self.data else []
         if steps:
-            yield heading("Steps")
+            yield heading("Proposed steps")
         for step in steps:
             after = f"  after {', '.join(step.blockers)}" if step.blockers else ""
-            key = f"{step.key} " if step.key and step.key != step.id else ""
-            yield line((f"{step.id} ", INFO), (key, MUTED), step.title, (after, SPECIAL))
+            yield line((f"{step.id}  ", INFO), step.title, (after, SPECIAL))
             if step.verify:
                 yield text(f"  $ {step.verify}", MUTED)
 

@@ -62,7 +62,7 @@ def _approve(office: Office, shown: PlanView, assign: str, land: str) -> None:
         whole = plan.whole or _has_no_work_of_its_own(task, steps)
         approved = [*plan.approved, *steps]
         office.store.put(task.id, replace(plan, whole=whole, proposed=[], approved=approved, filing=terms))
-    words = f"its plan of {counted(len(steps), 'step')} is approved"
+    words = f"plan approved: {counted(len(steps), 'step')}"
     timeline.record(office.store, terms.token, "plan-started", words, (task.id, task.key))
 
 

@@ -41,6 +41,6 @@ def _close(office: Office, task: Task, plan: PlanProgress) -> None:
         last = last_ended(task.runs)
         # Before the closing, so that what waits for the plan never sees it end with nothing.
         office.store.put(task.id, Accepted(at=now(), after_run=last.id if last else ""))
-        words = f"its plan has ended: {plan.words}"
+        words = f"plan ended: {plan.words}"
         timeline.record(office.store, plan.words, "plan-ended", words, (task.id, task.key), "ring")
     issues.update_issue(office.api, task.id, {"status": "done" if plan.finished else "cancelled"})

@@ -149,6 +149,7 @@ class PlanDialog(Dialog[Decision]):
 
     def _saved(self, trouble: OfficeError | None) -> None:
         self._trouble = trouble
+        self._pane.performed()
         if self.is_attached:
             self._show_summary()
         elif trouble:
