@@ -34,6 +34,7 @@ class Comparison:
     race: Task
     attempts: list[Attempt]  # Best first.
     due: list[Pairing]
+    landed: Task | None  # By the receipts, which may be newer than the tasks.
 
     @property
     def settled(self) -> bool:
@@ -72,7 +73,9 @@ def compare(office: Office, race: Task, tasks: Mapping[str, Task]) -> Comparison
         replace(each, crosses=tuple(replace(it, counts=it.author in sound) for it in crosses[each.key]))
         for each in attempts
     ]
-    return Comparison(race=race, attempts=ranked(attempts), due=due)
+    winner = record.winner(office.store.all(Receipt)) if record else None
+    landed = tasks.get(winner.task_id) if winner else None
+    return Comparison(race=race, attempts=ranked(attempts), due=due, landed=landed)
 
 
 def _attempt(office: Office, task: Task, entrant: str, costs: list[Cost]) -> Attempt:

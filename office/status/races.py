@@ -22,7 +22,8 @@ _FOR_THE_RACE = {
 
 def picked(comparison: Comparison) -> Task | None:
     """The attempt that is on its way to the base."""
-    return next((each.task for each in comparison.attempts if each.task.state in _PICKED), None)
+    on_the_way = (each.task for each in comparison.attempts if each.task.state in _PICKED)
+    return comparison.landed or next(on_the_way, None)
 
 
 def leader(comparison: Comparison) -> Task | None:
@@ -67,6 +68,10 @@ def _work_out(
     race, attempts = comparison.race, comparison.attempts
     if race.state in (State.BLOCKER_GONE, State.UNKNOWN):
         return Verdict(race.state, race.reason)
+    if (landed := comparison.landed) and landed.state in (State.UNKNOWN, State.BYPASSED):
+        return Verdict(State.WAITING, f"{landed.key}: {landed.reason}")
+    if landed:
+        return Verdict(State.LANDING, f"{landed.key} has just landed")
     if ahead and ahead.state in (*_PICKED, State.CHECKING, State.WAITING):
         return Verdict(_FOR_THE_RACE.get(ahead.state, ahead.state), f"{ahead.key}: {ahead.reason}")
     if not race.race_started:

@@ -49,8 +49,9 @@ def test_a_race_asks_once_recommends_by_the_cross_checks_and_lands_only_one(offl
     assert not any(each.task.overlaps for each in found.attempts)
     assert offline.read(later).waits_for == [race.key]
 
-    requests = offline.approve(sloppy, right)
+    requests, read_before = offline.approve(sloppy, right), offline.tasks()
     at_rest(offline, race)
+    assert judge(offline.office, read_before).snapshot.by_id[race.id].state is State.LANDING
     first, second = map(offline.outcome, requests)
     assert first.receipt and f"{sloppy.key} of the same race is picked" in second.refusal.message
     assert offline.read(race).reason.startswith(f"won by {sloppy.key}") and not offline.read(later).waits_for

@@ -20,7 +20,8 @@ def the_third_lands(desk, model):
 
     rested = desk.cli("task", "wait", race, "--timeout", 2 * DEADLINE)
 
-    assert (rested["state"], rested["merged"]) == ("merged", True), desk.cli("keeper", "logs", "-n", 200)
+    log = "\n".join([rested["reason"], *desk.cli("keeper", "logs", "-n", 200)])
+    assert (rested["state"], rested["merged"]) == ("merged", True), log
     shown = wait_for(lambda: (it := desk.cli("race", "show", race))["status"] == "done" and it, every=1)
     right, sloppy, broken = shown["attempts"]
     assert [each["key"][-1] for each in shown["attempts"]] == ["4", "3", "2"]
@@ -64,5 +65,6 @@ def test_it_ends_the_same_when_the_keeper_is_killed_at_every_step(desk, model):
     with killed_at_every_step(desk.office) as killed_at:
         the_third_lands(desk, model)
 
-    for step in ("cross-check", "review", "approve", "land"):
-        assert any(f" {step}:" in each for each in killed_at), killed_at
+    # A cross-check is logged as one attempt "against" the tests of another.
+    for step in (" against", " review:", " approve:", " land:"):
+        assert any(step in each for each in killed_at), killed_at
