@@ -9,8 +9,9 @@ from office.config.check import set_check
 from office.records.plans import PlanStep
 from office.tasks.filing import Draft
 from office.tasks.plans.proposal import new_plan
+from tests.support.model import hang
 from tests.support.panes import open_pane, row
-from tests.support.plans import GOAL, is_planning, propose, script_steps, step
+from tests.support.plans import GOAL, is_for, is_planning, propose, script_steps, step
 from tests.support.terminal import DEADLINE
 
 
@@ -27,7 +28,6 @@ def plan_edit_and_start(model, office, terminal):
     diamond = [step("model"), step("api", "model"), step("page", "model"), step("cart", "api", "page")]
     model.script(*propose(step("all")), when=is_planning)
     model.script(*propose(step("ads"), *diamond), when="Smaller steps")
-    script_steps(model, "model", "api", "page", "cart", "docs")
     terminal.run_in_tmux(sys.executable, "-P", "-m", "office", "pane", "new", cwd=office.folder)
     terminal.wait_for("Ctrl+G Plan", "live")
     terminal.type(GOAL)
@@ -77,15 +77,17 @@ def plan_edit_and_start(model, office, terminal):
 
 
 def test_a_goal_is_planned_sent_back_edited_started_and_cancelled_by_keys(model, office, terminal):
+    model.script(hang(), when=is_for("model"))
     plan_edit_and_start(model, office, terminal)
     terminal.press("c")
-    terminal.wait_for("What belongs to it")
+    terminal.wait_for("has not landed is cancelled too")
     terminal.press("y")
     terminal.wait_for(re.compile(rf"gone +▸ {GOAL}"), "Done  6")
 
 
 @pytest.mark.full
 def test_a_plan_that_is_started_by_keys_lands_whole(model, office, terminal):
+    script_steps(model, "model", "api", "page", "cart", "docs")
     plan_edit_and_start(model, office, terminal)
     terminal.wait_for(re.compile(rf"closed +▸ {GOAL} .*5/5 \$"), timeout=4 * DEADLINE)
     assert {path.stem for path in office.folder.glob("*.txt")} == {"model", "api", "page", "cart", "docs"}

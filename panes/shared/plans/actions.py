@@ -14,7 +14,7 @@ from office.tasks.plans.starting import start_plan
 from panes.shared.app import PaneApp
 from panes.shared.no_model import offer_a_way
 from panes.shared.plans.dialog import Decision, PlanDialog, Terms
-from panes.shared.plans.edits import Edits
+from panes.shared.plans.edits import Edits, finish_saving
 from panes.shared.sending import named, send_text
 from panes.shared.theme import MUTED, text
 
@@ -40,6 +40,7 @@ def _split(app: PaneApp, task: Task) -> None:
 
 
 def _load(office: Office, key: str) -> tuple[PlanView, Terms]:
+    finish_saving()
     view = proposal.load_plan(office, key)
     proposal.require_as_shown(office, view)
     return view, Terms(office.config.default_agent, view.task.land, own_limits(office).get(view.task.id))

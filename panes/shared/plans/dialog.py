@@ -145,7 +145,7 @@ class PlanDialog(Dialog[Decision]):
 
     def _changed(self) -> None:
         self._show()
-        self._pane.fetch("plan", self._edits.save, lambda _: self._saved(None), self._saved)
+        self._pane.jobs.start(self._edits.save, lambda _: self._saved(None), self._saved)
 
     def _saved(self, trouble: OfficeError | None) -> None:
         self._trouble = trouble
