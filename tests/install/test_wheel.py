@@ -12,6 +12,7 @@ from tests.support.clean import PANES, from_adopted_folder_to_merged_work, pane_
 from tests.support.installs import ORDINARY_USER, build_wheel, disk_bytes, install, unpack
 from tests.support.model import finish
 from tests.support.sandbox import ROOT
+from tests.support.sessions import pane_text
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +70,9 @@ def test_agents_and_the_session_outlive_an_upgrade(moved, wheel, company, model,
     old, folder = sandbox.root / "old", sandbox.repo()
     runner(sandbox, *unpack(wheel, old))(folder, "--new", "app")
     terminal.attach("app").wait_for("no tasks in this project")
+    # A pane that is still loading its code cannot outlive the removal of that code.
+    loaded = dict.fromkeys(PANES[1:], "● live") | {"repair": "Fine"}
+    terminal.wait_until(lambda: all(loaded[name] in pane_text(folder, name) for name in loaded), "all panes")
     before = pane_pids("app")
 
     place = sandbox.root / "new" if moved else old

@@ -15,6 +15,7 @@ from office.tasks.plans.steps import as_file, blockers_first, checked_steps, wit
 from office.tasks.state import State, Verdict
 
 words = st.text('ab "\\é,[]$', min_size=1, max_size=8).map(lambda text: f"x{text}x")
+titles = words.map(lambda text: " ".join(text.split()))  # No step is stored with two spaces in its title.
 
 
 @st.composite
@@ -22,7 +23,7 @@ def plans(draw):
     steps = []
     for at in range(draw(st.integers(1, 7))):
         blockers = draw(st.lists(st.sampled_from([step.id for step in steps]), unique=True)) if steps else []
-        texts = {name: draw(words) for name in ("title", "description", "verify")}
+        texts = {"title": draw(titles), "description": draw(words), "verify": draw(words)}
         steps.append(PlanStep(id=f"s{at}", blockers=tuple(blockers), **texts))
     return draw(st.permutations(steps))
 
