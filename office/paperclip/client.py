@@ -1,9 +1,12 @@
 """One connection to a Paperclip server. Every failure leaves here as an `OfficeError`."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Mapping
-from typing import Any, TypeVar, overload
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 from urllib.parse import quote, urlsplit
 
 import msgspec
@@ -13,9 +16,11 @@ from office.base.bounded import bounded_values
 from office.base.errors import OfficeError
 from office.base.urls import is_loopback
 
+if TYPE_CHECKING:  # Imported for the first request: a command that only asks the keeper makes none.
+    import httpx
+
 # Where click is installed, httpx also loads a command line of its own, a third of a command's whole time.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-import httpx  # noqa: E402
 
 T = TypeVar("T")
 Query = Mapping[str, str | int | None]
@@ -36,19 +41,24 @@ class Paperclip:
 
     def __init__(self, url: str, token: str | None = None, timeout: float = 60) -> None:
         self.url = url.rstrip("/")
-        self.token = token
+        self.token, self._timeout = token, timeout
+
+    @cached_property
+    def http(self) -> httpx.Client:
+        import httpx
+
         headers = {"User-Agent": f"office/{__version__}"}
-        if token:
-            headers["Authorization"] = f"Bearer {token}"
-        local = is_loopback(url)
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        local = is_loopback(self.url)
         if local:
             headers["Accept-Encoding"] = "identity"
-        self.http = httpx.Client(
+        return httpx.Client(
             base_url=f"{self.url}/api",
             headers=headers,
-            timeout=httpx.Timeout(timeout, connect=min(10, timeout)),
+            timeout=httpx.Timeout(self._timeout, connect=min(10, self._timeout)),
             # Loading certificates costs 60 ms, and a plain-HTTP client that follows no redirect needs none.
-            verify=urlsplit(url).scheme == "https",
+            verify=urlsplit(self.url).scheme == "https",
             trust_env=not local,
         )
 
@@ -81,6 +91,8 @@ class Paperclip:
 
     def answers(self, seconds: float) -> bool:
         """Whether any reply comes in that time, be it a refusal."""
+        import httpx
+
         try:
             self.http.get("/health", timeout=seconds)
         except httpx.RequestError:
@@ -101,6 +113,8 @@ class Paperclip:
         check: bool = True,
     ) -> httpx.Response:
         """The reply as it came. With `check`, one that is not a success is raised."""
+        import httpx
+
         body = bounded_values(body) if _SEARCHED.match(path) else body
         request = self.http.build_request(
             method,

@@ -47,9 +47,19 @@ def test_failures_are_one_json_value_with_the_right_status(sandbox):
 
 
 def test_a_command_imports_only_what_it_uses():
-    heavy = ("textual", "git", "libtmux", "tomlkit", "psutil", "websockets", "genai_prices", "rattler")
+    heavy = (
+        "textual",
+        "git",
+        "libtmux",
+        "tomlkit",
+        "psutil",
+        "websockets",
+        "genai_prices",
+        "rattler",
+        "httpx",
+    )
     code = (
-        "import sys, office.cli.task, office.status.feed, office.keeper.life, office.runtime.server;"
+        "import sys, office.cli.task, office.status.feed, office.keeper.asking, office.runtime.server;"
         f"print(*[name for name in {heavy} if name in sys.modules])"
     )
     assert (
