@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from office.context import Office
@@ -12,6 +13,8 @@ from panes.shared.theme import BAD, MUTED
 from panes.work.gate_log import MOST_LINES, output_rows
 
 _MOST_READ = 4_000_000  # Characters.
+_GIST_LINES = 40
+_PYTEST_HEADING = re.compile(r"_{3,} (.+) _{3,}")
 # A test runner's own account of a failure comes before a line that only looks like one.
 _FAILURES = (
     re.compile(
@@ -54,3 +57,15 @@ def read_output(office: Office, check: CheckResult | None) -> Output:
 def first_failure(rows: Sequence[TextRow]) -> int | None:
     found = (at for pattern in _FAILURES for at, row in enumerate(rows) if pattern.search(row.text))
     return next(found, None)
+
+
+def gist(output: Output) -> list[str]:
+    """The lines that say most about the first failure, or the last ones if none was found."""
+    first = max(0, len(output.rows) - 3) if output.failure is None else output.failure
+    printed = [row.text for row in output.rows[first:]]
+    if printed and (heading := _PYTEST_HEADING.fullmatch(printed[0])):
+        # pytest prints the test's arguments and source before its cause.
+        section = takewhile(lambda line: not _PYTEST_HEADING.fullmatch(line), printed[1:])
+        causes = [line[1:].strip() for line in section if line.startswith("E  ")]
+        printed = [heading[1], *(causes or printed[1:])]
+    return [line for line in printed[:_GIST_LINES] if re.search(r"[^\W_]", line)]

@@ -9,7 +9,7 @@ from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
 from panes.shared.theme import BAD, GOOD, MUTED
-from panes.work.check_output import Output
+from panes.work.check_output import Output, gist
 
 if TYPE_CHECKING:
     from panes.work.data import View
@@ -45,10 +45,7 @@ def lead_rows(task: Task, plan: Plan, output: Output, view: "View") -> list[Text
     elif words and words.closing:
         rows += labelled("agent", _shortened(words.closing, most))
     if plan.failed_check:
-        first = max(0, len(output.rows) - 3) if output.failure is None else output.failure
-        printed = [row.text for row in output.rows[first : first + 40] if re.search(r"[^\W_]", row.text)][
-            : most or 40
-        ]
+        printed = gist(output)[:most]
         rows += labelled("check", "\n".join(printed) or "failed, and printed nothing", BAD)
     elif plan.run and task.state not in (State.READY, State.WAITING):  # Their reason says it.
         rows += labelled("check", result_words(plan.run, plan.change), GOOD)

@@ -13,7 +13,7 @@ from office.git.changes import Line as DiffLine
 from office.git.repo import Repo
 from panes.shared.frame import Frame
 from panes.shared.theme import BAD, SPECIAL, WARN
-from panes.work.check_output import first_failure
+from panes.work.check_output import Output, first_failure, gist
 from panes.work.colouring import changed_words, lexer_for, syntax_spans
 from panes.work.diff_rows import Remark, flatten
 from panes.work.diff_view import DiffView
@@ -102,6 +102,23 @@ def test_red_and_green_survive_every_colour_depth(dark, depth, kind, channel):
 def test_the_first_failure_is_found(printed, first):
     rows = output_rows(printed)
     assert (None if (at := first_failure(rows)) is None else rows[at].text) == first
+
+
+@pytest.mark.parametrize(
+    ("printed", "lines"),
+    [
+        (
+            "___ test_a ___\nself = <T>\n>  assert a\n_ _ _ _ _\nE   assert 0\n___ test_b ___\nE   other",
+            ["test_a", "assert 0"],
+        ),
+        ("___ test_a ___\n\n[XPASS(strict)]", ["test_a", "[XPASS(strict)]"]),
+        ("ok 1\nnot ok 2\n---\n  expected: 1", ["not ok 2", "  expected: 1"]),
+        ("one\ntwo\nthree\nfour", ["two", "three", "four"]),
+    ],
+)
+def test_the_gist_of_a_failure_is_its_name_and_its_cause(printed, lines):
+    rows = output_rows(printed)
+    assert gist(Output(rows, first_failure(rows))) == lines
 
 
 class Viewer(Frame):
