@@ -14,6 +14,7 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp
 
 OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
+_REF_TABLES = ("packed-refs", "reftable/tables.list")
 TIMEOUT_SECONDS = 600.0
 
 # These say who the user is and how to reach a remote. Any other could point git at another repository.
@@ -243,10 +244,14 @@ class Repo:
 
     def refs_stamp(self) -> object:
         """A cheap value that differs once a branch has moved. Git replaces a ref's file to change it."""
-        paths = [self.common_dir / "packed-refs", self.common_dir / "reftable" / "tables.list"]
+        paths = [self.common_dir / name for name in _REF_TABLES]
         for folder, _, names in os.walk(self.common_dir / "refs" / "heads"):
             paths += (Path(folder, name) for name in names if not name.endswith(".lock"))
         return tuple((path, change_stamp(path)) for path in sorted(paths))
+
+    def remote_stamp(self, name: str) -> object:
+        """The same for one branch of a remote, such as origin/main, which a push or a fetch moves."""
+        return tuple(change_stamp(self.common_dir / file) for file in (*_REF_TABLES, f"refs/remotes/{name}"))
 
     def identity_problem(self) -> str | None:
         """Why git cannot make a commit here, or None when it can."""

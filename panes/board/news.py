@@ -43,11 +43,15 @@ class NewsReader:
         self._standing: tuple[object, Standing | None] | None = None
 
     def stamp(self) -> object:
-        return self._office.store.stamp(Entry, Fetched)
+        return self._office.store.stamp(Entry, Fetched), self._upstream_stamp()
+
+    def _upstream_stamp(self) -> object:
+        known = self._standing[1] if self._standing else None
+        return self._office.repo.remote_stamp(known.upstream) if known else None
 
     def read(self, tasks: list[Task]) -> News:
         office = self._office
-        stamp = (office.base, office.repo.refs_stamp(), office.store.stamp(Fetched))
+        stamp = (office.base, office.repo.refs_stamp(), office.store.stamp(Fetched), self._upstream_stamp())
         if not self._standing or self._standing[0] != stamp:
             self._standing = (stamp, standing(office))
         at_work = self._at_work.read(tasks)

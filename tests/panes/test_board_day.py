@@ -126,7 +126,10 @@ async def test_the_base_is_pushed_after_a_look_at_what_will_go(office, sandbox):
         sandbox.commit(office.folder, {"later": "\n"})
         await pane.press("y")
         await pane.see("pushed 1 commit")
-    assert sandbox.git(remote, "rev-parse", "main") == landed
+        assert sandbox.git(remote, "rev-parse", "main") == landed
+        await pane.see("1 ahead")
+        sandbox.git(office.folder, "push", "-q")
+        await pane.see("main vs origin/main: in step")
 
 
 async def test_a_key_that_the_user_has_mapped_goes_before_a_new_default(office):
