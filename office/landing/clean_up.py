@@ -78,14 +78,18 @@ def restore(office: Office, repo: Repo, undone: Undone) -> None:
     """Give a task that is no longer merged its branch and worktree again. Newer work on them stays."""
     receipt, tip = undone.receipt, undone.tip
     now_at, worktree = repo.tip(receipt.branch), Path(receipt.worktree or office.worktree_path(receipt.key))
-    checked_out = any(
-        each.branch == receipt.branch for each in worktrees.list_worktrees(repo) if not each.missing
-    )
+    checkouts = [
+        each.path
+        for each in worktrees.list_worktrees(repo)
+        if each.branch == receipt.branch and not each.missing
+    ]
     if now_at is None:
         repo.run("update-ref", "-m", "branch: restored by office", branch_ref(receipt.branch), tip, "")
     elif now_at == (undone.branch_was or receipt.tip) != tip:
         branch_move.move(repo, receipt.branch, now_at, tip, "branch: restored by office")
-    if not checked_out:
+    for path in checkouts:  # A kill may have left it without its files.
+        worktrees.finish_filling(repo, path)
+    if not checkouts:
         worktrees.add(repo, worktree, receipt.branch, receipt.base)
 
 
