@@ -30,6 +30,8 @@ def environment_commands(
     }
     if caller.get("TMUX", "").endswith(f",{session_id.lstrip('$')}"):
         wanted = {name: value for name, value in wanted.items() if not _RENEWED.fullmatch(name)}
+    if caller.get("TERM") and not caller.get("TMUX"):  # A pane's own TERM is tmux's, whatever shows it.
+        wanted["OFFICE_OUTER_TERM"] = caller["TERM"]
     for name in ("OFFICE_HOME", "OFFICE_RUNTIME"):
         if wanted.get(name, "").strip():  # Panes start in another working directory.
             wanted[name] = str(typed_path(wanted[name].strip()).absolute())

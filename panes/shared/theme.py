@@ -1,6 +1,7 @@
 """Colours by meaning, the themes that give them values, and text that is safe to draw."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,6 +12,8 @@ from textual.strip import Strip
 from textual.theme import BUILTIN_THEMES, Theme
 
 from office.base.text import one_line, safe_text
+
+_FEW_COLOURS = r"linux|ansi|vt\d+|xterm|screen|rxvt|.*-(16)?color"  # Values of TERM.
 
 GOOD = "$text-success"
 BAD = "$text-error"
@@ -132,4 +135,6 @@ def default_theme() -> str:
     """Light where the terminal says that its background is. With 16 colours, ours would turn grey."""
     background = os.environ.get("COLORFGBG", "").rpartition(";")[2]
     depth = COLOR_SYSTEM if COLOR_SYSTEM != "auto" else Console(force_terminal=True).color_system
-    return f"{'ansi' if depth == 'standard' else 'office'}-{'light' if background in ('7', '15') else 'dark'}"
+    outer = "" if os.environ.get("COLORTERM") else os.environ.get("OFFICE_OUTER_TERM", "")
+    few = depth == "standard" or re.fullmatch(_FEW_COLOURS, outer)
+    return f"{'ansi' if few else 'office'}-{'light' if background in ('7', '15') else 'dark'}"

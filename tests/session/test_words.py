@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import example, given, settings
@@ -14,6 +15,7 @@ from office.session.build import MAX_NAME_LENGTH, clean_name
 from office.session.environment import environment_commands
 from office.session.layout import is_pane_command, pane_command
 from office.session.status_line import summaries
+from panes.shared.theme import default_theme
 from panes.shell import box
 
 SIGNS = st.text("#{}[]();,$~'\"\\% -aS=é日", min_size=1, max_size=12)
@@ -88,10 +90,27 @@ def test_the_callers_environment_wins_and_holds_no_token(tmp_path, monkeypatch):
     caller = {"HOME": "/h", "OFFICE_HOME": "near", "PAPERCLIP_API_KEY": "secret", "TERM": "x", "f%%": "() {"}
     shown = "PAPERCLIP_API_KEY=old\nGIT_DIR=/x\nPLUGIN_PATH=/p\n-DISPLAY\n"
     commands = [command[3:] for command in environment_commands("$1", shown, caller)]
-    assert [c for c in commands if c[0] != "-r"] == [["HOME", "/h"], ["OFFICE_HOME", str(tmp_path / "near")]]
+    wanted = {"HOME": "/h", "OFFICE_HOME": str(tmp_path / "near"), "OFFICE_OUTER_TERM": "x"}
+    assert dict(command for command in commands if command[0] != "-r") == wanted
     removed = {command[1] for command in commands if command[0] == "-r"}
     assert removed >= {"PAPERCLIP_API_KEY", "GIT_DIR", "OFFICE_RUNTIME", "XDG_DATA_HOME"}
     assert not removed & {"PLUGIN_PATH", "HOME", "OFFICE_HOME"}
+
+
+@pytest.mark.parametrize(
+    ("caller", "theme"),
+    [
+        ({"TERM": "linux"}, "ansi-dark"),
+        ({"TERM": "xterm-16color", "COLORFGBG": "0;15"}, "ansi-light"),
+        ({"TERM": "xterm-256color"}, "office-dark"),
+        ({"TERM": "xterm", "COLORTERM": "truecolor"}, "office-dark"),
+        ({"TERM": "tmux-256color", "TMUX": "/tmp/socket,99,1", "OFFICE_OUTER_TERM": "linux"}, "ansi-dark"),
+    ],
+)
+def test_the_default_theme_suits_the_terminal_that_shows_tmux(caller, theme):
+    session = dict(command[3:] for command in environment_commands("$1", "", caller) if "-r" not in command)
+    with patch.dict(os.environ, {**session, "TERM": "tmux-256color"}, clear=True):
+        assert default_theme() == theme
 
 
 def test_a_rebuild_from_a_pane_keeps_the_ssh_agent_of_the_latest_attach():
