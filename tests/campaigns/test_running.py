@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -123,7 +124,7 @@ def is_alive(process):
 
 @pytest.mark.full
 def test_a_tool_server_that_did_not_start_counts_for_no_one(company, model, sandbox, monkeypatch):
-    monkeypatch.setattr(sys, "executable", "/bin/false")
+    monkeypatch.setattr("office.tools.entry.sys", SimpleNamespace(executable="/bin/false"))
     model.tokens = Tokens(0, 0)
     summary, broken = run_here(sandbox, campaign_file(sandbox.root))
     assert broken and summary.counted_runs == 0

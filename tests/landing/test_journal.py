@@ -27,7 +27,7 @@ from tests.support.sandbox import OFFICE
 READING = {
     *("cat-file", "config", "diff-files", "diff-tree", "for-each-ref", "hash-object", "log", "ls-files"),
     *("merge-base", "merge-tree", "rev-list", "rev-parse", "status", "symbolic-ref", "version"),
-    *("commit-tree", "worktree list"),  # The first writes only an object that nothing refers to.
+    *("commit-tree", "write-tree", "worktree list"),  # The first two write objects that nothing refers to.
 }
 WRAPPER = """
 name=$(while [ "${1#-}" != "$1" ]; do [ "$1" = -c ] && shift; shift; done
