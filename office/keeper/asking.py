@@ -19,13 +19,10 @@ from office.gate.refusals import merged_already, moved_on, require_gateable, req
 from office.keeper import life
 from office.keeper.following import Following
 from office.landing import queue, upstream
-from office.landing.catch_up import interrupted
 from office.records import timeline
 from office.records.gate import BASE, Inspection, Refusal
 from office.records.landing import Journal, Receipt
 from office.records.requests import Outcome, Request
-from office.status.feed import fresh_task
-from office.tasks.holds import release_holds
 from office.tasks.model import Task
 
 if TYPE_CHECKING:
@@ -52,6 +49,9 @@ def approve(
     office: Office, wishes: Iterable[tuple[str, Options]], awaited: bool = False, on_line: OnLine = ignore
 ) -> list[Request | Outcome]:
     """Put the changes into the queue together. One that cannot go there has its outcome at once."""
+    from office.landing.catch_up import interrupted
+    from office.status.feed import fresh_task
+
     batch, found = str(uuid.uuid4()), list[Request | Outcome]()
     queued = [] if awaited else queue.open_requests(office)
     for key, options in wishes:
@@ -89,6 +89,8 @@ def merge_and_wait(office: Office, wishes: Sequence[tuple[str, Options]], follow
         remarks = upstream.look_before_gate(
             office, lambda text: follow.on_line(Line(local[0].key, "rebase", text))
         )
+    from office.tasks.holds import release_holds  # Here, so that it loads while the keeper works.
+
     outcomes = follow.outcomes(asked)
     try:
         if any(each.receipt for each in outcomes):

@@ -20,6 +20,7 @@ from office.git import branch_move, history
 from office.git.repo import Repo, branch_ref
 from office.landing import clean_up
 from office.landing.receipt import for_others, merged_words
+from office.paperclip import issues
 from office.records import timeline
 from office.records.landing import BASE_LOCK, Comments, Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
@@ -198,8 +199,9 @@ def _tell_paperclip(office: Office, task_id: str, receipt: Receipt, undone: Undo
                 replace(undone, receipt=for_others(undone.receipt)),
             )
         else:
-            publish(office, task_id, merged_words(receipt), for_others(receipt))
-            actions.close_as_merged(office, task_id, merged_words(receipt))
+            issue = issues.get_issue(office.api, task_id)
+            publish(office, task_id, merged_words(receipt), for_others(receipt), just_read=issue)
+            actions.close_as_merged(office, issue, merged_words(receipt))
             if receipt.pull_request:
                 withdraw(office, task_id, PullRequest)
     except OfficeError as error:

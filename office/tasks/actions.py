@@ -13,7 +13,7 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 from office.context import Office
 from office.paperclip import issues, runs
-from office.paperclip.models import Agent
+from office.paperclip.models import Agent, Issue
 from office.records import timeline
 from office.records.gate import SendBacks
 from office.records.landing import Receipt
@@ -194,12 +194,12 @@ def start_anyway(office: Office, task: Task) -> Task:
     return edit(office, task, blockers=[blocker.id for blocker in task.blockers if not blocker.dead])
 
 
-def close_as_merged(office: Office, task_id: str, note: str) -> None:
+def close_as_merged(office: Office, issue: Issue, note: str) -> None:
     """Mark a landed task done, waking nobody. If it has won a race, end that. Repeatable."""
-    _close(office, task_id, note)
+    _close(office, issue, note)
     for race_id, race in office.store.all(Race).items():
-        winner = race.winner(office.store.all(Receipt)) if task_id in race.attempt_ids else None
-        if winner and winner.task_id == task_id:
+        winner = race.winner(office.store.all(Receipt)) if issue.id in race.attempt_ids else None
+        if winner and winner.task_id == issue.id:
             _end_race(office, get_task(office, race_id))
 
 
@@ -208,16 +208,15 @@ def _end_race(office: Office, race: Task) -> None:
     if race.merged:
         cancel_children(office, race.id)
         timeline.record(office.store, race.reason, "race-won", race.reason, (race.id, race.key))
-        _close(office, race.id, race.reason)
+        _close(office, issues.get_issue(office.api, race.id), race.reason)
 
 
-def _close(office: Office, task_id: str, note: str) -> None:
-    status = issues.get_issue(office.api, task_id).status
-    if status != "done":
+def _close(office: Office, issue: Issue, note: str) -> None:
+    if issue.status != "done":
         # A comment wakes nobody only when it comes with the closing; on a cancelled task it would reopen it.
-        comment = {} if status == "cancelled" else {"comment": note}
-        issues.update_issue(office.api, task_id, {"status": "done", **comment})
-    drop_hold(office, task_id)
+        comment = {} if issue.status == "cancelled" else {"comment": note}
+        issues.update_issue(office.api, issue.id, {"status": "done", **comment})
+    drop_hold(office, issue.id)
 
 
 def require_agent_can_run(office: Office, task: Task) -> None:

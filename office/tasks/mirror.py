@@ -10,7 +10,7 @@ from office.base.paths import data_dir, folder_key
 from office.base.text import start_of
 from office.context import Office
 from office.paperclip import issues
-from office.paperclip.models import WorkProduct
+from office.paperclip.models import Issue, WorkProduct
 from office.records.store import Record
 
 R = TypeVar("R", bound=Record)
@@ -23,7 +23,9 @@ class Copy(NamedTuple, Generic[R]):
     own: bool  # Published from this user's data folder on this machine.
 
 
-def publish(office: Office, task_id: str, title: str, record: Record, slot: str = "") -> None:
+def publish(
+    office: Office, task_id: str, title: str, record: Record, slot: str = "", just_read: Issue | None = None
+) -> None:
     """Attach `record` to the task, in place of an earlier one of its kind and `slot`. Repeatable."""
     name = f"{record.KIND}:{slot}"
     # As JSON text, because Postgres refuses a NUL in a JSON value and a check's log may hold one.
@@ -33,7 +35,8 @@ def publish(office: Office, task_id: str, title: str, record: Record, slot: str 
         "origin": _origin(),
     }
     fields = {"title": start_of(title.replace("\0", ""), 300), "metadata": metadata}
-    if earlier := _ours(issues.list_work_products(office.api, task_id), name):
+    products = just_read.work_products if just_read else issues.list_work_products(office.api, task_id)
+    if earlier := _ours(products, name):
         issues.update_work_product(office.api, earlier[0].id, fields)
     else:
         body = {"type": "artifact", "provider": _PROVIDER, "externalId": name, **fields}
