@@ -82,6 +82,11 @@ class Crew:
     def landing(self) -> bool:
         return any(isinstance(job.step, Land) for job in self._jobs.values())
 
+    def wait_for_landing(self, seconds: float) -> None:
+        for job in list(self._jobs.values()):
+            if isinstance(job.step, Land):
+                job.ended.wait(seconds)
+
     def collect(self) -> list[Request]:
         """Begin a look. Whatever ends after this still counts as running, so read all else afterwards."""
         for job in [job for job in self._jobs.values() if job.ended.is_set()]:

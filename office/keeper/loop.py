@@ -34,6 +34,7 @@ from office.tasks.state import State
 IDLE_SECONDS = 60.0
 _PULSE_SECONDS = 5.0
 _FILES_SECONDS = 30.0  # Worktrees and copied files change without any sign.
+_LANDING_SECONDS = 0.5
 _STUCK_SECONDS = 180.0
 _GIVE_UP_SECONDS = 600.0  # On a server that is gone, while nothing here wants the keeper.
 _POLL_SECONDS = 60.0
@@ -92,6 +93,8 @@ class Keeper:
 
     def refresh(self, wanted: Wanted) -> Snapshot:
         """One look. The watcher calls it, and tries again when it raises."""
+        if wanted:  # A landing's own writes are news, and fetching them at once would slow its next request.
+            self._crew.wait_for_landing(_LANDING_SECONDS)
         with self._looking:
             if self._ending.is_set():
                 return Snapshot([], [], [])
