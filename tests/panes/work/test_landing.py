@@ -75,6 +75,10 @@ async def test_findings_and_comments_go_back_to_the_agent(model, office, sandbox
         await pane.see(re.compile(r"\+ import os .*\n.*┃ you: Why os\?"))
         await pane.press("f")
         assert pane.app.change_tab.view.current.text == "you: Why os?"
+        await pane.press("f")
+        assert "high: x is" in pane.app.change_tab.view.current.text
+        await pane.press("F")
+        assert pane.app.change_tab.view.current.text == "you: Why os?"
 
         await pane.press("m")
         await pane.see("O to override", "Close")
