@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from office.context import Office
@@ -18,7 +18,7 @@ _PYTEST_HEADING = re.compile(r"_{3,} (.+) _{3,}")
 # A test runner's own account of a failure comes before a line that only looks like one.
 _FAILURES = (
     re.compile(
-        r"^_{3,} .+ _{3,}$|^(FAIL|ERROR): |^\s*--- FAIL: |^\s*not ok\b|^\s*● (?!Console)"
+        rf"^{_PYTEST_HEADING.pattern}$|^(FAIL|ERROR): |^\s*--- FAIL: |^\s*not ok\b|^\s*● (?!Console)"
         r"|^---- .+ stdout ----$|^\s*FAIL\s.+ > |^\s*1\) \S"
     ),
     re.compile(
@@ -62,10 +62,11 @@ def first_failure(rows: Sequence[TextRow]) -> int | None:
 def gist(output: Output) -> list[str]:
     """The lines that say most about the first failure, or the last ones if none was found."""
     first = max(0, len(output.rows) - 3) if output.failure is None else output.failure
-    printed = [row.text for row in output.rows[first:]]
+    printed = [row.text for row in output.rows[first : first + _GIST_LINES]]
     if printed and (heading := _PYTEST_HEADING.fullmatch(printed[0])):
         # pytest prints the test's arguments and source before its cause.
-        section = takewhile(lambda line: not _PYTEST_HEADING.fullmatch(line), printed[1:])
+        below = (row.text for row in islice(output.rows, first + 1, None))
+        section = takewhile(lambda line: not _PYTEST_HEADING.fullmatch(line), below)
         causes = [line[1:].strip() for line in section if line.startswith("E  ")]
         printed = [heading[1], *(causes or printed[1:])]
     return [line for line in printed[:_GIST_LINES] if re.search(r"[^\W_]", line)]
