@@ -100,7 +100,8 @@ class Paperclip:
         return True
 
     def close(self) -> None:
-        self.http.close()
+        if "http" in vars(self):  # Otherwise this would make a client only to close it.
+            self.http.close()
 
     def send(
         self,
