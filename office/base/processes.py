@@ -133,7 +133,8 @@ def _all_processes() -> Iterator[_Seen]:
 def _is_hidden_stray(other: _Seen, holder: psutil.Process, seen: Mapping[int, _Seen]) -> bool:
     """macOS has no subreaper, and hides the environment of its own programs, the shells among them.
 
-    So an orphan with no terminal counts too, if it began after the command and works in the command's folder.
+    So an orphan with no terminal counts too, if it works in the command's folder and all of its session
+    began after the command. An older session may have lost its leader, so the leader alone does not tell.
     """
     import psutil
 
@@ -141,9 +142,13 @@ def _is_hidden_stray(other: _Seen, holder: psutil.Process, seen: Mapping[int, _S
         return False
     try:
         return (
-            _started(other.process) >= _started(holder)
-            and other.process.terminal() is None
+            other.process.terminal() is None
             and Path(other.process.cwd()).is_relative_to(holder.cwd())
+            and all(
+                _started(each.process) >= _started(holder)
+                for each in seen.values()
+                if each.session == other.session
+            )
         )
     except psutil.Error:
         return False

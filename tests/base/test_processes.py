@@ -152,6 +152,17 @@ def test_without_a_subreaper_only_the_commands_own_shells_end(tmp_path, monkeypa
             other.wait()
 
 
+def test_without_a_subreaper_an_older_session_that_lost_its_leader_is_left(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_HOLDERS_ADOPT", False)
+    waiter = "(until test -e go; do sleep 0.02; done; env -i sleep 300 & echo $! > stray; wait) &"
+    # The pause puts the session's start on an earlier tick of the clock than the command's.
+    subprocess.run(["sh", "-c", f"{waiter} sleep 0.05"], cwd=tmp_path, start_new_session=True, check=True)
+    assert run(f"touch go{STARTED}; sleep 0.2", tmp_path, print).ok
+    bystander = stray_in(tmp_path)
+    assert bystander and bystander.alive()
+    bystander.process().kill()
+
+
 def test_the_command_gets_its_environment_and_signals_as_given(tmp_path):
     seen, env = [], {"PATH": os.environ["PATH"], "odd.name": "\udcff", "PYTHONHOME": "/nowhere"}
     run_streaming(["env"], cwd=tmp_path, env=env, on_output=seen.append, tree={"OFFICE_MARK": "1"})
