@@ -51,10 +51,12 @@ def cross_check(office: Office, pairing: Pairing, watch: Watch, crowded: Callabl
         watch.stop_if_cancelled()
         found = replace(found, reason=storable(error.message))
     found = replace(found, unconfirmed=found.result == "failed" and crowded())
+    ended = now()
     _keep(office, pairing, found)
     words = f"{pairing.words}: {found.result}" + (f" ({found.reason})" if found.reason else "")
     if not found.unconfirmed:
-        timeline.record(office.store, found.at, "cross-checked", words, (pairing.race.id, pairing.race.key))
+        race = (pairing.race.id, pairing.race.key)
+        timeline.record(office.store, found.at, "cross-checked", words, race, at=ended)
     return words + ", beside other checks" * found.unconfirmed
 
 

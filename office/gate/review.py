@@ -125,9 +125,8 @@ def review(
     if earlier := review_status(office, task, change).current:
         made = _keeping(earlier, made)
     _record(office, task, made, progress)
-    timeline.record(
-        office.store, made.reviewed_at, "reviewed", f"review: {summary(made)}", (task.id, task.key)
-    )
+    at = made.reviewed_at
+    timeline.record(office.store, at, "reviewed", f"review: {summary(made)}", (task.id, task.key), at=at)
     return made
 
 

@@ -66,12 +66,13 @@ def record_result(office: Office, candidate: Candidate, run: GateRun) -> None:
     """A result on top of other changes in the queue is news only once those have landed."""
     base = candidate.change.base
     task = None if candidate.task_id == BASE else (candidate.task_id, candidate.key)
+    at = None if run.stacked else run.at
     if run.passed:
         flaky = ", on its second try (flaky)" * run.check.flaky
         words = f"the check passed on {base} at {run.onto[:7]} in {duration(run.check.seconds)}{flaky}"
-        timeline.record(office.store, run.at, "check-passed", words, task)
+        timeline.record(office.store, run.at, "check-passed", words, task, at=at)
     elif task:
-        timeline.record(office.store, run.at, "check-failed", check.explain(run.check, base), task)
+        timeline.record(office.store, run.at, "check-failed", check.explain(run.check, base), task, at=at)
     else:
         _record_broken_base(office, run)
 

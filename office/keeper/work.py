@@ -103,7 +103,8 @@ def refuse(office: Office, request: Request, error: OfficeError, watch: Watch) -
 def approve(office: Office, step: Approve) -> str:
     request = queue.request_for(office, "land", step.task, str(uuid.uuid4()))
     queue.submit(office, [replace(request, by_itself=True)])
-    timeline.record(office.store, request.id, "approved", "in the queue, by itself", (step.task_id, step.key))
+    task = (step.task_id, step.key)
+    timeline.record(office.store, request.id, "approved", "in the queue, by itself", task, at=request.at)
     return "it is in the queue"
 
 

@@ -70,13 +70,17 @@ def record(
     text: str,
     task: tuple[str, str] | None = None,
     alert: Literal["ring", "quiet"] | None = None,
+    at: datetime | None = None,
 ) -> None:
-    """Add an entry, once for each `cause`. `task` is an id and a key."""
+    """Add an entry, once for each `cause`. `task` is an id and a key.
+
+    Give `at` for what is stored already: the keeper may act on that at once, and write its own entry first.
+    """
     name = hashlib.sha256(ascii((kind, task, cause)).encode()).hexdigest()[:24]
     if store.get(Entry, name):
         return
     task_id, key = task or (None, None)
-    entry = Entry(at=now(), kind=kind, text=storable(text), task_id=task_id, key=key)
+    entry = Entry(at=at or now(), kind=kind, text=storable(text), task_id=task_id, key=key)
     if alert:
         store.put(name, Alert(entry=entry, rings=alert == "ring"))
     store.put(name, entry)

@@ -14,6 +14,7 @@ from office.status.actions import why_not
 from office.tasks.state import State
 from tests.support.repositories import TEN_LINES, edited
 from tests.support.scripted_check import ScriptedCheck
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -196,6 +197,19 @@ def test_a_task_set_to_land_by_itself_does_so_once_it_has_passed(offline, checks
 
     receipt = offline.receipt(task)
     assert (receipt.by_itself, [receipt.commit], offline.base) == (True, checks.passed, receipt.commit)
+    assert kinds(offline) == ["check-passed", "approved", "landed"]
+
+
+def test_a_pass_comes_before_its_approval_in_the_timeline_though_it_is_written_after(offline, checks):
+    offline.task({"a.x": "a"}, land="auto", by_agent=True)
+
+    def linger(line):
+        if line.text == "the check passed":
+            wait_for(lambda: "approved" in kinds(offline), "the approval", every=0.02)
+
+    with offline.keeper(linger) as keeper:
+        keeper.until_idle()
+
     assert kinds(offline) == ["check-passed", "approved", "landed"]
 
 
