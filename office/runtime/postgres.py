@@ -63,6 +63,8 @@ def start(home: ServerHome, secrets: Secrets, port: int) -> None:
         "dynamic_shared_memory_type": "mmap",
         "log_checkpoints": "off",
         "jit": "off",
+        # Paperclip sends a wide join every second. Planning it in full was half of the work at rest.
+        "join_collapse_limit": 4,
     }
     options = [f"--{name}={value}" for name, value in settings.items()]
     argv = [*account.prefix, _program("postgres"), "-D", str(home.database), *options]
