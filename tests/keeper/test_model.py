@@ -13,6 +13,8 @@ from office.records.landing import Receipt
 from office.tasks.state import State
 from tests.support.scripted_check import ScriptedCheck
 
+pytestmark = pytest.mark.slow
+
 # Two tasks with the same file conflict. `oil` and `water` pass apart and fail together.
 NAMES = ("a", "b", "c", "d", "oil", "water", "bad", "same", "same")
 

@@ -13,6 +13,8 @@ from office.status.actions import available
 from office.tasks.state import State
 from tests.support.watched import running, sh, work
 
+pytestmark = pytest.mark.slow
+
 MOVE = "git update-ref refs/heads/main HEAD"
 COMMIT_AND_MOVE = f"{work('a')}; {MOVE}"
 

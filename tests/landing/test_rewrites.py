@@ -11,6 +11,8 @@ from office.records.branches import Lineage
 from office.tasks.state import State
 from tests.support.repositories import TEN_LINES, edited
 
+pytestmark = pytest.mark.slow
+
 
 def prune(desk):
     desk.git("reflog", "expire", "--expire=now", "--all")

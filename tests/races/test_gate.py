@@ -1,5 +1,7 @@
 """Races at the gate, on real git with no server."""
 
+import pytest
+
 from office.costs.budget import exceeded
 from office.costs.ledger import record_review
 from office.costs.limits import set_task_limit
@@ -11,6 +13,8 @@ from office.status.judge import judge
 from office.status.race_view import crosses_words, diff_between
 from office.tasks.state import State
 from tests.support.races import BROKEN, CHECK, RIGHT, SLOPPY, expects, offline_race
+
+pytestmark = pytest.mark.slow
 
 
 def shown(offline):

@@ -22,6 +22,8 @@ from office.tasks.state import State
 from office.workspace.provision import provision
 from tests.support.repair import fixed, look, named
 
+pytestmark = pytest.mark.slow
+
 KINDS = {kind.KIND: kind for kind in every_kind()}
 
 

@@ -22,7 +22,7 @@ from tests.support.sessions import (
 from tests.support.terminal import tmux
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.usefixtures("terminal")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("terminal")]
 
 
 def states(folder):

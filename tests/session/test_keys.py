@@ -14,6 +14,8 @@ from tests.support.conda import conda_program
 from tests.support.sessions import NAMES, offline_office, outcomes, pane, pids, wait_for_shell, windows
 from tests.support.terminal import tmux
 
+pytestmark = pytest.mark.slow
+
 USERS_CONFIG = """
 set -g prefix C-a
 set -g base-index 5

@@ -177,7 +177,7 @@ def api(shared_server):
 @pytest.fixture
 def company(shared_server, api, sandbox):
     """A new company on the shared server, which is this sandbox's embedded server."""
-    from office.paperclip import access, agents, runs
+    from office.paperclip import access
 
     (sandbox.office_home / "data" / "server").symlink_to(shared_server.folder)
     # Paperclip makes the task keys' prefix from the first three letters of the name.
@@ -185,12 +185,8 @@ def company(shared_server, api, sandbox):
     made = access.create_company(api, name)
     os.environ["PAPERCLIP_COMPANY_ID"] = made.id
     yield made
-    # Otherwise the server goes on retrying this test's runs beside the next test.
-    for agent in agents.list_agents(api, made.id):
-        api.send("POST", f"/agents/{agent.id}/pause", {}, check=False)
-    for run in runs.list_runs(api, made.id):
-        if run.live:
-            api.send("POST", f"/heartbeat-runs/{run.id}/cancel", {}, check=False)
+    # It pauses the agents and cancels their runs, and the server's sweeps pass the company by from then on.
+    api.send("POST", f"/companies/{made.id}/archive", {}, check=False)
 
 
 @pytest.fixture

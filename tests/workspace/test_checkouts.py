@@ -18,6 +18,8 @@ from tests.support.landing import FILES
 from tests.support.offline import OfflineDesk
 from tests.support.repositories import add_submodule, script
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_unlocked_git_crypt_repository_is_worked_in_and_checked_in_plain_text(offline, sandbox):
     encrypt(sandbox, offline.folder)

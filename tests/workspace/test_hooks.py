@@ -17,6 +17,8 @@ from tests.support.conda import conda_program
 from tests.support.repositories import script
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.slow
+
 INSTALL = 'printf "#!/bin/sh\\n%s/lint\\n" "$PWD" >"$(git rev-parse --git-path hooks)/pre-commit"'
 
 

@@ -15,6 +15,8 @@ from office.records.gate import SendBacks
 from office.workspace.provision import provision
 from tests.support.offline import OfflineDesk
 
+pytestmark = pytest.mark.slow
+
 BROKEN = {"src/shop/__init__.py": "raise RuntimeError('broken')\n"}
 GOOD = {"src/shop/extra.py": "\n"}
 FINDER = """import importlib.machinery, sys
