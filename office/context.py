@@ -121,7 +121,15 @@ class Office:
 
     @property
     def branch_prefix(self) -> str:
-        chosen = self.store.get(BranchPrefix, BranchPrefix.KEY)
+        try:
+            chosen = self.store.get(BranchPrefix, BranchPrefix.KEY)
+        except OfficeError as error:
+            if error.code != "bad-record":
+                raise
+            # Every task needs it, and git can tell. It is first stored when the usual prefix is barred.
+            usual = any(name.startswith(BRANCH_PREFIX) for name in self.repo.branch_tips())
+            chosen = BranchPrefix(prefix=BRANCH_PREFIX if usual else BRANCH_PREFIXES[1])
+            self.store.put(BranchPrefix.KEY, chosen)
         return chosen.prefix if chosen else BRANCH_PREFIX
 
     def branch_name(self, key: str) -> str:

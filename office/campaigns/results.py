@@ -127,7 +127,7 @@ class Results:
 
 def known_campaigns() -> list[Known]:
     """Those whose results are still there."""
-    found = (formats.load(path, Known) for path in sorted(_known_folder().glob("*.json")))
+    found = (formats.load_if_whole(path, Known) for path in sorted(_known_folder().glob("*.json")))
     return [known for known in found if known and Results(Path(known.file)).plan_path.exists()]
 
 

@@ -94,10 +94,11 @@ def _check(args: Args) -> Report:
 
 def _queue(args: Args) -> Report:
     from office.keeper import life
-    from office.landing.queue import in_order, open_requests
+    from office.landing.queue import in_order, open_requests, require_whole
     from office.records.keeper import Activity
 
     office = office_of(args)
+    require_whole(office)
     if queue := in_order(open_requests(office)):
         life.start_quietly(office)
     health = life.health(office)
@@ -121,9 +122,10 @@ def _queue(args: Args) -> Report:
 
 def _remove(args: Args) -> Report:
     from office.keeper.asking import unqueue
-    from office.landing.queue import open_requests
+    from office.landing.queue import open_requests, require_whole
 
     office, key = office_of(args), args.key.strip().upper()
+    require_whole(office)
     found = next((each for each in open_requests(office) if each.kind == "land" and each.key == key), None)
     if found is None:
         raise OfficeError("not-queued", f"{key[:60]} is not in the queue.", "`office queue` shows what is.")

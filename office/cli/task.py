@@ -113,8 +113,8 @@ def _list(args: Args) -> Report:
     snapshot = current(office, progress)
     if has_work(snapshot):
         wake_keeper(office)
-    if snapshot.base_problem:
-        progress(f"warning: {snapshot.base_problem}")
+    for problem in filter(None, (snapshot.queue_problem, snapshot.base_problem)):
+        progress(f"warning: {problem}")
     tasks = [task for task in snapshot.tasks if task.needs_you or not args.needs_you]
     if args.search:
         matching = search(office, args.search)

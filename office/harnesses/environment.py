@@ -8,10 +8,12 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from office.base import formats
 from office.base.environment import NETWORK_VARIABLES, picked, shell_environment, without_paperclip
+from office.base.errors import OfficeError
 from office.base.paths import LOCATION_VARIABLES, data_dir
 from office.harnesses import user_files
 
@@ -47,7 +49,8 @@ class Remembered(formats.Versioned, kw_only=True):
 
 
 def user_environment() -> dict[str, str]:
-    kept = _remembered()
+    record = formats.load(_path(), Remembered)  # Without its keys, a run might pay with another login.
+    kept = record.variables if record else {}
     own = picked((*LOCATION_VARIABLES, *TOOL_VARIABLES, "TMPDIR"))
     return {**_logins(shell_environment()), **kept, **own}
 
@@ -65,6 +68,9 @@ def users_path() -> str:
 
 def remember_environment(forget: bool = False) -> None:
     """Keep this shell's keys for runs. A key that it lacks stays, unless `forget`."""
+    if _path().exists() and formats.load_if_whole(_path(), Remembered) is None:
+        with suppress(FileNotFoundError):
+            _path().replace(_path().with_suffix(".damaged"))
     before = _remembered()
     lasting = (
         {} if forget else {name: value for name, value in before.items() if name not in NETWORK_VARIABLES}
@@ -117,7 +123,13 @@ def _logins(source: Mapping[str, str]) -> dict[str, str]:
 
 
 def _remembered() -> dict[str, str]:
-    kept = formats.load(_path(), Remembered)
+    """In place of a damaged file, what this shell would write there."""
+    try:
+        kept = formats.load(_path(), Remembered)
+    except OfficeError as error:
+        if error.code != "bad-record":
+            raise
+        return _logins(shell_environment())
     return kept.variables if kept else {}
 
 

@@ -53,6 +53,7 @@ def approve(
     from office.status.feed import fresh_task
 
     batch, found = str(uuid.uuid4()), list[Request | Outcome]()
+    queue.require_whole(office)
     queued = [] if awaited else queue.open_requests(office)
     for key, options in wishes:
         unknown = queue.new_request(office, "land", "", key.strip().upper(), "", batch)
@@ -78,6 +79,7 @@ def approve(
 
 def merge_and_wait(office: Office, wishes: Sequence[tuple[str, Options]], follow: Following) -> list[Outcome]:
     """For a command. When it returns, the tasks that waited for what has landed are started."""
+    queue.require_whole(office)
     known = _of_a_pass(office, *wishes[0]) if len(wishes) == 1 else None
     if known:
         _submit(office, [known])
@@ -187,6 +189,7 @@ def withdraw_all(
 
 
 def unqueue(office: Office, task_id: str, key: str) -> None:
+    queue.require_whole(office)
     if not withdraw_all(office, task_id, ("land",)):
         raise OfficeError(
             "too-late", f"{key} has left the queue, or is landing.", f"See: office task show {key}"

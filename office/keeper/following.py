@@ -78,7 +78,11 @@ class Following:
         if error := self._why_in_vain(health):
             for request in waiting.values():
                 queue.settle(office, Outcome(request=request, at=now(), refusal=Refusal.of(error)), True)
-        claimed = {each.id: each.landing for each in queue.open_requests(office) if each.landing}
+        still_open = queue.open_requests(office)
+        gone = {each.id for each in waiting.values()} - {each.id for each in still_open}
+        if any(office.store.get(Outcome, name) is None for name in gone):
+            queue.require_whole(office)  # No answer comes to what a damaged record holds.
+        claimed = {each.id: each.landing for each in still_open if each.landing}
         stuck = {at: each for at, each in waiting.items() if each.id in claimed}
         if not stuck or not (error := error or _why_not_writable(office)):
             return {}

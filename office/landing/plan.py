@@ -16,6 +16,7 @@ from office.gate.secrets import without_secrets
 from office.gate.sensitive import OWN_FILES, grouped, sensitive_parts
 from office.gate.standing import passed_words, standing_run
 from office.git.changes import listed
+from office.landing import queue
 from office.landing.upstream import require_upstream
 from office.records.gate import GateRun, Sensitive
 from office.records.landing import CheckResult, FailedCheck
@@ -100,6 +101,7 @@ def plan_merge(
             require_landable(office, change)
         if status.current and status.blocks and not status.wants_reading:
             raise blocked(task, status.current)
+        queue.require_whole(office)
     except OfficeError as error:
         refusal = error.bare()
     return Plan(

@@ -11,6 +11,7 @@ from office.base import formats
 from office.base.bell import ring
 from office.base.clock import now
 from office.base.environment import without_paperclip
+from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import folder_key
 from office.base.processes import without_trees
@@ -31,8 +32,22 @@ class _Shell(formats.Versioned, kw_only=True):
 
 
 def open_requests(office: Office) -> list[Request]:
-    stored = office.store.get(Requests, folder_key(office.folder))
-    return stored.open if stored else []
+    """Those that can be read. Whoever is about the queue itself asks `require_whole` first."""
+    records = (office.store.if_whole(Requests, name) for name in _names(office))
+    return list({each.id: each for record in records if record for each in record.open}.values())
+
+
+def require_whole(office: Office) -> None:
+    office.store.get(Requests, folder_key(office.folder))
+
+
+def problem(office: Office) -> str | None:
+    """Why nothing can be approved or landed, and the next step."""
+    try:
+        require_whole(office)
+    except OfficeError as error:
+        return f"Nothing lands, for the queue cannot be read. {error.message} {error.fix}"
+    return None
 
 
 def in_order(requests: Iterable[Request]) -> list[Request]:
@@ -77,7 +92,7 @@ def new_request(office: Office, kind: Kind, task_id: str, key: str, tip: str, ba
 
 def submit(office: Office, requests: Sequence[Request]) -> None:
     """Store them in one step, with this shell's environment unless the keeper itself is asking."""
-    with _editing(office) as stored:
+    with _editing(office, requests) as stored:
         for batch in {request.batch for request in requests if not request.by_itself}:
             variables = without_trees(without_paperclip())
             shell = _Shell(variables=[os.fsencode(f"{name}={value}") for name, value in variables.items()])
@@ -97,7 +112,7 @@ def shell_of(office: Office, request: Request) -> Mapping[str, str] | None:
 
 def claim(office: Office, request: Request, commit: str) -> bool:
     """From here on the request cannot be withdrawn. False when it was. An empty commit frees it again."""
-    with _editing(office) as stored:
+    with _editing(office, [request]) as stored:
         stored[:] = [replace(each, landing=commit) if each.id == request.id else each for each in stored]
         return any(each.id == request.id for each in stored)
 
@@ -111,7 +126,7 @@ def withdraw(office: Office, request: Request) -> bool:
 def settle(office: Office, outcome: Outcome, unless_claimed: bool = False) -> bool:
     """Store the outcome and close its request. The first outcome stands."""
     store, request = office.store, outcome.request
-    with _editing(office) as stored:
+    with _editing(office, [request]) as stored:
         found = next((each for each in stored if each.id == request.id), None)
         if found is None or (unless_claimed and found.landing):
             return False
@@ -136,13 +151,25 @@ def _setback(office: Office, outcome: Outcome) -> Setback:
     return Setback(tip=request.tip, at=now(), refusal=refusal, landing=True, recipe=recipe)
 
 
+def _names(office: Office) -> tuple[str, str]:
+    """The second record takes checks and reviews while the first is damaged."""
+    return (name := folder_key(office.folder)), f"{name}-meanwhile"
+
+
 @contextmanager
-def _editing(office: Office) -> Iterator[list[Request]]:
-    with locked(office.store.lock_path("requests"), "changing the queue"):
-        before = open_requests(office)
+def _editing(office: Office, about: Sequence[Request]) -> Iterator[list[Request]]:
+    store, (own, meanwhile) = office.store, _names(office)
+    with locked(store.lock_path("requests"), "changing the queue"):
+        if any(request.kind == "land" for request in about):
+            require_whole(office)
+        damaged, before = problem(office), open_requests(office)
         yield (after := list(before))
         if after != before:
-            office.store.put(folder_key(office.folder), Requests(open=after))
+            store.put(meanwhile if damaged else own, Requests(open=after))
+            if not damaged:
+                store.delete(Requests, meanwhile)
+        if damaged:  # Once it is mended, its requests need their shells.
+            return
         for shell in KeeperFiles(office.state_dir).shells.glob("*.json"):
             if not any(request.batch == shell.stem for request in after):
                 shell.unlink()

@@ -46,7 +46,7 @@ _RULES = {
     "branch-prefix": Rule("key", "task branches are looked for under `office/`"),
     "github-issues": Rule("key", "the task's issue is the one that its description names"),
     "imports": Rule("kind", "an import may file that task again"),
-    "requests": Rule("key", "the queue is empty"),
+    "requests": Rule("key", "the queue is empty, and what it held has to be approved again"),
 }
 
 

@@ -9,11 +9,13 @@ from office.context import Office
 from office.records.costs import TaskBudget
 from office.records.damage import Damage
 from office.records.offices import damaged_bindings
+from office.records.requests import Requests
 from office.records.store import Store, every_kind
 from office.repair.rows import Row, listed
 from office.repair.site import Site
 
-_STOPPED = {"budgets": "No budget can be kept", "task": "Its task waits"}
+# By what a kind stops, or by its name.
+_STOPPED = {"budgets": "No budget can be kept", "task": "Its task waits", Requests.KIND: "Nothing lands"}
 
 
 def check_records(site: Site) -> Iterator[Row]:
@@ -26,7 +28,7 @@ def check_records(site: Site) -> Iterator[Row]:
         fix = f"Set {counted(len(spare), 'file')} aside. Nothing waits for this."
         yield Row("records", "warn", detail, fix, partial(_set_aside, store, spare))
     for number, found in enumerate((found for found in damaged if found not in spare), 1):
-        stopped = _STOPPED.get(found.rule.stops, "What needs it waits")
+        stopped = _STOPPED.get(found.kind) or _STOPPED.get(found.rule.stops, "What needs it waits")
         detail = f"{found.message} {stopped} until it is mended or given up."
         offer = partial(_set_aside, store, [found])
         yield Row(f"record {number}", "fail", detail, found.error().fix, offer=offer)

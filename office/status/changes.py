@@ -66,6 +66,7 @@ class Facts:
     bypassed_by: tuple[str, ...] = ()  # The tasks whose runs have moved the base.
     setback: Setback | None = None  # Of this tip.
     keeper_problem: str | None = None
+    queue_problem: str | None = None
 
     @property
     def run(self) -> GateRun | None:
@@ -222,6 +223,8 @@ def _after_passing(facts: Facts) -> Verdict:
     passed = passed_words(run, facts.base, seen.base_tip) if run else NO_CHECK
     if blockers := task.pending_blockers:
         return Verdict(State.WAITING, f"{passed}; lands after {', '.join(each.key for each in blockers)}")
+    if facts.queue_problem:
+        return Verdict(State.REFUSED, one_line(f"{passed}. {facts.queue_problem}"))
     if seen.in_the_way:
         return Verdict(State.REFUSED, one_line(f"{seen.in_the_way.message} {seen.in_the_way.fix}"))
     if why_not_by_itself(facts) is None:

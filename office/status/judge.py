@@ -16,6 +16,7 @@ from office.gate.recipe import Recipe, project_recipe
 from office.gate.review import ReviewStatus
 from office.gate.standing import base_problem
 from office.landing.queue import in_order, open_requests
+from office.landing.queue import problem as queue_problem
 from office.records.branches import Bypass
 from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspection, SendBacks
 from office.records.keeper import Health, KeeperFiles
@@ -66,7 +67,7 @@ def judge(
     """`files_too` looks at worktrees and copied files anew, where otherwise the last look serves."""
     health, base_runs = KeeperFiles(office.state_dir).health(), office.store.get(GateRuns, BASE)
     trial = office.store.get(BaseTrial, BASE)
-    snapshot = replace(snapshot, keeper_problem=keeper_problem(health))
+    snapshot = replace(snapshot, keeper_problem=keeper_problem(health), queue_problem=queue_problem(office))
     with_change = [task for task in snapshot.tasks if _has_change(task)]
     base_tip = office.repo.tip(office.base) if with_change or base_runs or trial else None
     facts: dict[str, Facts] = {}
@@ -75,7 +76,9 @@ def judge(
         if base_tip:
             recipe = project_recipe(office, "recent" if files_too else "stored")
             requests = open_requests(office) if requests is None else requests
-            facts = _gather(office, with_change, base_tip, recipe, files_too, requests, health)
+            facts = _gather(
+                office, with_change, base_tip, recipe, files_too, requests, health, snapshot.queue_problem
+            )
             facts |= as_attempts(snapshot.tasks, facts)
             broken = base_problem(
                 base_runs.runs if base_runs else [], trial, office.base, base_tip, recipe.digest
@@ -166,6 +169,7 @@ def _gather(
     files_too: bool,
     requests: Sequence[Request],
     health: Health,
+    unreadable_queue: str | None,
 ) -> dict[str, Facts]:
     store, gate, moment = office.store, office.config.gate, now()
     inspections = inspect(office, tasks, base_tip, files_too)
@@ -199,6 +203,7 @@ def _gather(
             bypassed_by=bypassed_by,
             setback=setback if holds else None,
             keeper_problem=keeper_problem(health),
+            queue_problem=unreadable_queue,
         )
     return found
 

@@ -197,6 +197,7 @@ class Snapshot:
     holds_until: datetime | None = None  # When time alone changes a task's state.
     base_problem: str | None = None  # The base fails its own check, or a pass of it would prove nothing.
     keeper_problem: str | None = None  # Why the keeper is not working.
+    queue_problem: str | None = None  # Why nothing can be approved or landed.
 
     @cached_property
     def by_id(self) -> dict[str, Task]:

@@ -114,7 +114,7 @@ def _take_back(office: Office) -> tuple[Shared, list[str]]:
 
 def _without_steps(state: Shared, records: list[Path]) -> Shared:
     for record in records:
-        if step := formats.load(record, _Step):
+        if step := formats.load_if_whole(record, _Step):
             # Long after a kill, its git commands say nothing about who changed a file.
             running = is_held(record.with_suffix(".alive"))
             state = _without(state, step, _git_commands(record.with_suffix(".trace")) if running else [])

@@ -264,7 +264,7 @@ class PaneApp(Frame):
         repair = (
             f"Nothing is checked or landed: {keeper}".rstrip(".") + f". See Repair ({NUMBERS['repair']})."
         )
-        return [f"! {words}" for words in (keeper and repair, base) if words]
+        return [f"! {words}" for words in (keeper and repair, self.snapshot.queue_problem, base) if words]
 
     def _show_header(self) -> None:
         local = self.local

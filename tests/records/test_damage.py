@@ -1,14 +1,21 @@
 """A damaged record stops what needs it, and nothing else. It never reads as a looser gate."""
 
+import os
+
 import pytest
 
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.paths import data_dir, folder_key
+from office.campaigns.results import known_campaigns
 from office.costs.budget import exceeded
 from office.costs.ledger import recorded_costs
 from office.costs.total import Total
-from office.landing.queue import open_requests
+from office.harnesses.environment import remember_environment, user_environment
+from office.keeper import alerts, asking
+from office.landing.plan import plan_merge
+from office.landing.queue import open_requests, shell_of
+from office.records.branch_prefix import BranchPrefix
 from office.records.costs import OutsideRun, ReviewUsage, TaskBudget
 from office.records.damage import rule_for
 from office.records.landing import Journal, Receipt
@@ -17,6 +24,8 @@ from office.records.requests import Requests
 from office.records.runs import RunRecord
 from office.records.store import Store, every_kind
 from office.records.tasks import Verify
+from office.records.timeline import Alert
+from office.status.judge import judge
 from office.tasks.holds import is_due
 from office.tasks.state import State
 from office.workspace.provision import provision
@@ -97,6 +106,93 @@ def test_a_damaged_journal_or_queue_stops_landings_until_it_is_given_up(offline)
         assert not row.fixable
         row.offer()
     assert open_requests(office) == [] and offline.merge(task)
+
+
+def test_with_a_damaged_queue_the_keeper_does_all_but_land_and_loses_nothing(offline):
+    offline.check("test ! -f bad")
+    offline.set("gate.fix_rounds", "1")
+    office, before = offline.office, offline.base
+    queued, by_itself = offline.task({"a": "a"}), offline.task({"b": "b"}, land="auto", by_agent=True)
+    [approval] = offline.approve(queued)
+    whole = office.store.path(Requests, folder_key(office.folder)).read_bytes()
+    path = damage(office, Requests, folder_key(office.folder), whole[:-9])
+
+    with offline.keeper() as keeper:
+        keeper.until_idle()
+        asked = asking.ask_check(office, offline.read(queued), again=True)
+        assert keeper.until(lambda: offline.outcome(asked)).run.passed
+        keeper.until_idle()
+    alerts.notice(office, keeper.judged)
+
+    for task in (queued, by_itself):
+        shown = offline.fresh(task)
+        assert (shown.state, shown.check) == (State.REFUSED, "passed")
+        assert shown.reason.endswith(keeper.judged.snapshot.queue_problem)
+        assert f"{path} is damaged" in shown.reason and "Mend it, or delete it" in shown.reason
+    assert {each.entry.key for each in office.store.all(Alert).values()} == {queued.key, by_itself.key}
+    assert plan_merge(office, offline.read(queued)).refusal.code == "bad-record"
+    named(look(office.folder), "record 1", "fail", "Nothing lands until it is mended")
+    with pytest.raises(OfficeError, match="is damaged"):
+        asking.unqueue(office, queued.id, queued.key)
+    assert (offline.base, path.read_bytes()) == (before, whole[:-9]) and shell_of(office, approval)
+
+    asked = asking.ask_check(office, None)
+    path.write_bytes(whole)
+    assert open_requests(office) == [approval, asked]
+    with offline.keeper() as keeper:
+        keeper.until(
+            lambda: offline.receipt(queued) and offline.receipt(by_itself) and offline.outcome(asked)
+        )
+    assert open_requests(office) == []
+
+
+def test_with_a_damaged_queue_a_failure_is_still_owed_its_send_back(offline):
+    offline.check("false")
+    offline.set("gate.fix_rounds", "1")
+    task = offline.task({"a": "a"}, by_agent=True)
+    (task.worktree / "a").write_text("not committed")
+    damage(offline.office, Requests, folder_key(offline.folder))
+
+    assert judge(offline.office, offline.tasks(), True).verdicts[task.id].due == "send-back"
+
+
+@pytest.mark.parametrize("prefix", ["office/", "office-tasks/"])
+def test_a_damaged_branch_prefix_is_read_from_git(offline, prefix):
+    offline.office.store.put(BranchPrefix.KEY, BranchPrefix(prefix=prefix))
+    task = offline.task({"a": "a"})
+    damage(offline.office, BranchPrefix, BranchPrefix.KEY)
+
+    assert offline.merge(task).branch == f"{prefix}{task.key}"
+
+
+def test_a_damaged_note_of_a_killed_command_stops_no_check(offline):
+    offline.check("true")
+    (folder := offline.office.store.root / "shared-git" / folder_key(offline.folder)).mkdir(parents=True)
+    (folder / "killed.json").touch()
+
+    assert offline.merge(offline.task({"a": "a"})).check.result == "passed"
+
+
+def test_damaged_keys_stop_only_runs_and_the_next_command_keeps_them_anew(offline):
+    offline.check("test ! -f bad")
+    task = offline.task({"bad": "x"})
+    (file := data_dir() / "agent-environment.json").write_text("{")
+
+    offline.refused(task, "check-failed")
+    with pytest.raises(OfficeError, match="is damaged"):
+        user_environment()
+
+    os.environ["OPENAI_API_KEY"] = "dummy"
+    remember_environment()
+    del os.environ["OPENAI_API_KEY"]
+    assert user_environment()["OPENAI_API_KEY"] == "dummy"
+    assert file.with_suffix(".damaged").read_text() == "{"
+
+
+def test_a_damaged_note_of_one_campaign_does_not_fail_the_list(sandbox):
+    (folder := data_dir() / "campaigns/known").mkdir(parents=True)
+    (folder / "one.json").touch()
+    assert known_campaigns() == []
 
 
 def test_a_blocker_whose_receipt_is_damaged_is_neither_merged_nor_gone(offline):
