@@ -5,7 +5,7 @@ import shlex
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
@@ -16,24 +16,26 @@ from office.base.locks import locked
 from office.base.paths import folder_key, private_dir
 from office.base.processes import end_tree, new_tree, run_streaming
 from office.base.progress import Progress, quiet
-from office.base.text import storable
+from office.base.text import start_of, storable
 from office.config.check import place_check
 from office.context import Office
 from office.gate.log import CheckLog, Watch
 from office.gate.manifest import Manifest, Seal
+from office.gate.pointing import Pointing
 from office.gate.recipe import Recipe
-from office.gate.trial import Probe
+from office.gate.trial import Probe, break_source
 from office.git import worktrees
 from office.git.changes import listed
 from office.git.repo import Repo
 from office.harnesses.reaper import dying_with_us
 from office.records.landing import CheckResult
-from office.workspace.blind import Witness
+from office.workspace.blind import Witness, blind
 from office.workspace.environment import worktree_environment
 from office.workspace.provision import provision
 from office.workspace.shared_git import shared_git_kept
 
 Part = Literal["setup", "check", "verify"]
+_Commands = Iterator[tuple[Part, str, list[str]]]  # Each with its name.
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def check(
             log.write(text)
             watch.say("output", text)
 
-        failure = _attempt(office, recipe, commit, manifest, source, watch, output, probe)
+        failure = _Attempt(office, recipe, commit, source, watch, output).as_written(manifest, probe)
     result = CheckResult(
         result="failed" if failure else "passed",
         script_sha256=recipe.script_sha256,
@@ -125,27 +127,82 @@ def _marks(office: Office) -> dict[str, str]:
     return {f"OFFICE_CHECK_{folder_key(office.state_dir).upper()}": "1"}
 
 
-def _attempt(
-    office: Office,
-    recipe: Recipe,
-    commit: str,
-    manifest: Manifest,
-    source: Path | None,
-    watch: Watch,
-    output: Progress,
-    probe: Probe | None,
-) -> _Failure | None:
-    with _throwaway(office, commit) as checkout:
-        seal = Seal(checkout, manifest, checkout.git_dir / "office-sealed-index")
+@dataclass(frozen=True)
+class _Attempt:
+    """One go at the commands, each time in a new checkout."""
+
+    office: Office
+    recipe: Recipe
+    commit: str
+    source: Path | None
+    watch: Watch
+    output: Progress
+
+    def as_written(self, manifest: Manifest, probe: Probe | None) -> _Failure | None:
+        office, recipe = self.office, self.recipe
+        with _throwaway(office, self.commit) as checkout:
+            seal = Seal(checkout, manifest, checkout.git_dir / "office-sealed-index")
+            if failure := self._set_up(checkout):
+                return failure
+            if paths := seal.broken():
+                return _Failure(
+                    "setup", f"Before the check ran, tracked files were altered: {listed(paths)}", True
+                )
+            Witness(office.folder, checkout).before(filter(None, (recipe.script, recipe.verify)))
+            places = Pointing(office, checkout).places(recipe)
+            commands = _commands(office, recipe, checkout.path)
+            if failure := self._run_all(checkout, commands, seal, None if places else probe):
+                return failure
+        return self._confirm(listed(places, 3), probe) if places else None
+
+    def _confirm(self, places: str, probe: Probe | None) -> _Failure | None:
+        """A pass must not be owed to the user's checkout, which `places` name.
+
+        The pass as written is needed too: the path may lead to a script that no change is meant to alter.
+        """
+        words = f"your checkout is named in {places}, so it runs again with that pointed at the change"
+        self.watch.say("check", words)
+        self.output(f"\n[office: {words}]\n")
+        if not (failure := self._pointed(probe)):
+            return None
+        base = self.office.repo.tip(self.office.base) or self.commit
+        recipe = self.recipe if failure.part == "verify" else self.recipe.with_verify(None)
+        if base != self.commit and not replace(self, commit=base, recipe=recipe, output=quiet)._pointed():
+            return replace(failure, text=f"{failure.text}, once the full path in {places} led to the change")
+        # It fails that way with any change, so all that is left to ask is whether it sees one at all.
+        if replace(self, output=quiet)._passes_broken():
+            raise blind(
+                f"it is named in {places}, and the check fails when that is pointed at the change",
+                "Use a relative path there, and have gate.copy bring the ignored files that it needs.",
+            )
+        self.output("\n[office: the base fails that way too, so the first run counts]\n")
+        return None
+
+    def _pointed(self, probe: Probe | None = None) -> _Failure | None:
+        office = self.office
+        with _throwaway(office, self.commit) as checkout:
+            (pointing := Pointing(office, checkout)).rewrite_files()
+            failure = self._set_up(checkout, pointing.paths.redirected(office.config.gate.setup))
+            commands = _commands(office, self.recipe, checkout.path, pointing)
+            return failure or self._run_all(checkout, commands, probe=probe)
+
+    def _passes_broken(self) -> bool:
+        with _throwaway(self.office, self.commit) as checkout:
+            if not break_source(checkout) or self._set_up(checkout):
+                return False
+            return not self._run_all(checkout, _commands(self.office, self.recipe, checkout.path))
+
+    def _set_up(self, checkout: Repo, setup: str | None = None) -> _Failure | None:
         try:
             provision(
-                office,
+                self.office,
                 checkout.path,
-                watch.progress("setup"),
-                on_output=output,
-                cancel=watch.cancel,
+                self.watch.progress("setup"),
+                on_output=self.output,
+                cancel=self.watch.cancel,
                 marks=checkout.env,
-                also_from=[source] if source else [],
+                also_from=[self.source] if self.source else [],
+                setup=setup,
             )
         except OfficeError as error:
             if error.code != "setup-failed":
@@ -153,21 +210,22 @@ def _attempt(
             return _Failure(
                 "setup", error.message.partition("\n")[0].rstrip("."), error.details["how"] == "exited"
             )
-        if paths := seal.broken():
-            return _Failure(
-                "setup", f"Before the check ran, tracked files were altered: {listed(paths)}", True
-            )
-        Witness(office.folder, checkout).before(filter(None, (recipe.script, recipe.verify)))
-        for part, name, argv in _commands(office, recipe, checkout.path):
+        return None
+
+    def _run_all(
+        self, checkout: Repo, commands: _Commands, seal: Seal | None = None, probe: Probe | None = None
+    ) -> _Failure | None:
+        office, watch = self.office, self.watch
+        for part, name, argv in commands:
             watch.say("check", f"running the {name}")
             with shared_git_kept(office, checkout.path, name, watch.progress("check")) as watched:
-                if failure := _run(office, part, name, argv, checkout.with_env(watched), watch, output):
+                if failure := _run(office, part, name, argv, checkout.with_env(watched), watch, self.output):
                     return failure
-            if paths := seal.broken():
+            if seal and (paths := seal.broken()):
                 return _Failure(part, f"The {name} altered tracked files: {listed(paths)}", True)
-        if probe and recipe.script:
+        if probe and self.recipe.script:
             probe(checkout, lambda: not _run(office, part, name, argv, checkout, watch, quiet))
-    return None
+        return None
 
 
 def _run(
@@ -189,11 +247,16 @@ def _run(
     return None if ending.ok else _Failure(part, f"The {name} failed with exit status {ending.status}", True)
 
 
-def _commands(office: Office, recipe: Recipe, checkout: Path) -> Iterator[tuple[Part, str, list[str]]]:
+def _commands(office: Office, recipe: Recipe, checkout: Path, pointing: Pointing | None = None) -> _Commands:
     if recipe.script:
-        yield "check", "check", place_check(office.folder, recipe.script, checkout / f".{checkout.name}")
+        argv = place_check(office.folder, recipe.script, place := checkout / f".{checkout.name}")
+        if pointing:
+            for file in list(place.iterdir()):
+                pointing.rewrite(file)
+        yield "check", "check", argv
     if recipe.verify:
-        yield "verify", f"verify command ({shlex.quote(recipe.verify)[:200]})", ["sh", "-c", recipe.verify]
+        command = pointing.paths.redirected(recipe.verify) if pointing else recipe.verify
+        yield "verify", f"verify command ({start_of(shlex.quote(recipe.verify), 200)})", ["sh", "-c", command]
 
 
 @contextmanager

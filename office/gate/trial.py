@@ -36,7 +36,7 @@ def probing(office: Office, candidate: Candidate, watch: Watch) -> Iterator[Prob
     found: list[OfficeError] = []
 
     def probe(checkout: Repo, passes: Callable[[], bool]) -> None:
-        if broken := _break_source(checkout):
+        if broken := break_source(checkout):
             watch.say("check", "running it again with the source broken, which it should notice")
             if passes():
                 found.append(problem := _notices_nothing(candidate, broken))
@@ -55,7 +55,7 @@ def probing(office: Office, candidate: Candidate, watch: Watch) -> Iterator[Prob
     keep(found[0] if found else None)
 
 
-def _break_source(checkout: Repo) -> int:
+def break_source(checkout: Repo) -> int:
     names = [
         name
         for name in checkout.fields("ls-files", "-z")

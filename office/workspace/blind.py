@@ -58,14 +58,14 @@ class Witness:
     def before(self, scripts: Iterable[str]) -> None:
         for script in scripts:
             if place := next(filter(self._is_source, _places_in(script)), None):
-                raise _blind(
+                raise blind(
                     f"it names {place}",
                     "It starts in a checkout of the change, so give it relative paths.",
                 )
         if links := self._links_into_checkout():
-            raise _blind(f"the link {listed(links, 3)} leads there", "Commit a relative link in its place.")
+            raise blind(f"the link {listed(links, 3)} leads there", "Commit a relative link in its place.")
         if packages := self._linked_packages():
-            raise _blind(
+            raise blind(
                 f"the package {listed(packages, 3)} is linked there",
                 "Install the packages and do not link them: office config set gate.setup COMMAND",
             )
@@ -84,7 +84,7 @@ class Witness:
         names = {self._redirect.inner(os.fsdecode(each)) for each in self._report.read_bytes().split(b"\0")}
         tracked = set(Repo(self._folder).fields("ls-files", "-z"))
         if loaded := sorted(str(name) for name in names if str(name) in tracked and not _is_harness(name)):
-            raise _blind(
+            raise blind(
                 f"Python loaded {listed(loaded, 3)} from {self._folder}",
                 "Something names that folder, or an interpreter that has it installed, by its full path. "
                 "Look in the check, the Makefile and .env, and use a relative path or a program from PATH.",
@@ -131,7 +131,7 @@ def _is_harness(name: Path | None) -> bool:
     return name is not None and name.parts[:1] == (FOLDER,)
 
 
-def _blind(cause: str, fix: str) -> OfficeError:
+def blind(cause: str, fix: str) -> OfficeError:
     return OfficeError(
         "check-blind", storable(f"The check tests your checkout and not the change: {cause}."), fix
     )

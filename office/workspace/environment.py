@@ -11,6 +11,7 @@ from office.base.paths import LOCATION_VARIABLES
 from office.git.repo import Repo, without_git
 from office.workspace.copying import is_ignored
 from office.workspace.detect import VIRTUALENVS, parts_of
+from office.workspace.full_paths import FullPaths
 from office.workspace.linked_programs import with_linked_programs
 from office.workspace.ports import state_of
 from office.workspace.redirect import Redirect
@@ -90,7 +91,9 @@ def _redirected(name: str, value: str, redirect: Redirect) -> str:
         kept = not _SEARCH_PATH.fullmatch(name) and is_ignored(redirect.checkout, inner, Path(entry).is_dir())
         return entry if kept else place
 
-    return ":".join(map(moved, value.split(":")))
+    value = ":".join(map(moved, value.split(":")))
+    has_options = value.startswith("-") or " " in value or "=" in value  # As NODE_OPTIONS and CFLAGS do.
+    return FullPaths(redirect).redirected(value) if has_options else value
 
 
 def _is_installed(path: Path) -> bool:

@@ -27,10 +27,12 @@ def provision(
     cancel: threading.Event | None = None,
     marks: dict[str, str] | None = None,
     also_from: Sequence[Path] = (),
+    setup: str | None = None,
 ) -> dict[str, str]:
     """Prepare a worktree and return the variables to add for what runs in it. Cheap when repeated.
 
     `marks` go into the environment of all that it starts. Submodules may come from `also_from` too.
+    `setup` takes the place of the project's step.
     """
     checkout = Repo(worktree, marks)
     with locked(checkout.git_dir / "office-setup.lock", f"setting up {worktree}", on_wait=progress):
@@ -39,7 +41,7 @@ def provision(
         for pattern in office.config.gate.copy:
             copy_ignored(office.folder, checkout, pattern, progress)
         run_post_checkout(office, checkout, progress, cancel)
-        command = office.config.gate.setup.strip()
+        command = (setup or office.config.gate.setup).strip()
         if command and (stamp := setup_stamp(command, checkout)) != state.setup_stamp:
             progress(f"setting up: {command}")
             env = worktree_environment(office.folder, worktree) | checkout.env
