@@ -264,7 +264,9 @@ class PaneApp(Frame):
         repair = (
             f"Nothing is checked or landed: {keeper}".rstrip(".") + f". See Repair ({NUMBERS['repair']})."
         )
-        return [f"! {words}" for words in (keeper and repair, self.snapshot.queue_problem, base) if words]
+        queue = f"Nothing lands, for the queue cannot be read. See Repair ({NUMBERS['repair']})."
+        found = (keeper and repair, self.snapshot.queue_problem and queue, base)
+        return [f"! {words}" for words in found if words]
 
     def _show_header(self) -> None:
         local = self.local
