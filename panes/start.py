@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from office.base.text import safe_text
+from office.base.text import safe_text, start_of
 from office.session.layout import TITLES, pane_command
 from panes import registry
 
@@ -60,7 +60,7 @@ def _report(name: str, crash: BaseException) -> int:
     from office.base.crash import explained
 
     error = explained(crash)
-    cause = " ".join(error.message.split())[:_CRASH_REPORT_CHARACTERS]
+    cause = start_of(" ".join(error.message.split()), _CRASH_REPORT_CHARACTERS)
     # tmux scrolls the first line away when it marks a pane as ended.
     print(safe_text(f"\n{TITLES[name]} stopped: {cause}\n{error.fix}"), file=sys.stderr)
     return 1

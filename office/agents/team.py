@@ -11,7 +11,7 @@ from office.agents.roles import BUILDER, load_role, role_name
 from office.agents.shim import shim_path, write_shim
 from office.base.errors import OfficeError
 from office.base.locks import locked
-from office.base.text import did_you_mean, one_line
+from office.base.text import did_you_mean, one_line, start_of
 from office.context import Office
 from office.harnesses import registry
 from office.harnesses.harness import Harness
@@ -81,7 +81,7 @@ def add_agent(
     name = name.strip()
     if not 0 < len(name) <= MAX_NAME or name != one_line(name) or name.casefold() in _ASSIGN_WORDS:
         fix = f"Give it one line of at most {MAX_NAME} characters, other than yes, no and me."
-        raise OfficeError("bad-name", f"An agent cannot be called {name[:80]!r}.", fix)
+        raise OfficeError("bad-name", f"An agent cannot be called {start_of(name, 80)!r}.", fix)
     role = role_name(office.folder, role)
     write_shim(office)
     with locked(office.store.lock_path("agents"), "adding an agent"):

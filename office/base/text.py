@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from office.base.errors import OfficeError
 
@@ -52,6 +52,15 @@ def start_of(text: str, most: int) -> str:
 
 def end_of(text: str, most: int) -> str:
     return text if len(text) <= most else f"…{text[len(text) - most + 1 :]}"
+
+
+def first_line(text: str) -> str:
+    first, *rest = text.strip().splitlines() or [""]
+    return f"{first} …" if rest else first
+
+
+def last_lines(lines: Sequence[str], most: int) -> str:
+    return "\n".join(lines if len(lines) <= most else ["…", *lines[-most:]])
 
 
 def unseen_in_command(command: str) -> str | None:

@@ -10,7 +10,7 @@ from office.agents.extras import Granted, granted
 from office.agents.roles import load_role, role_name
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
-from office.base.text import did_you_mean
+from office.base.text import did_you_mean, start_of
 from office.base.urls import is_loopback
 from office.campaigns import own_tasks
 from office.campaigns.file import MAX_RUNS, SHIPPED, CampaignFile, read_campaign, refuse
@@ -91,7 +91,7 @@ def chosen_scenarios(file: CampaignFile, path: Path) -> dict[str, Scenario]:
     for typed in (list(own) or [SHIPPED]) if file.scenarios is None else file.scenarios:
         if typed.casefold() not in known:
             fix = did_you_mean(typed, known, f"The scenarios are {', '.join(known)}.")
-            refuse(path, f"there is no scenario {typed[:60]!r}.", fix)
+            refuse(path, f"there is no scenario {start_of(typed, 60)!r}.", fix)
         names += known[typed.casefold()]
     if not names:
         refuse(path, "`scenarios` is empty.", f'Name some, or write scenarios = ["{SHIPPED}"].')

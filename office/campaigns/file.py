@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from office.base.errors import OfficeError
+from office.base.text import start_of
 from office.config import toml_file
 from office.tools.toolbox import Surface
 
@@ -123,6 +124,6 @@ def _check_names(path: Path, kind: str, names: list[str]) -> None:
     for at, name in enumerate(names):
         if not _NAME.fullmatch(name):
             fix = "Use up to 48 letters, digits, dots, dashes and underscores."
-            refuse(path, f"the {kind} name {name[:60]!r} is not allowed.", fix)
+            refuse(path, f"the {kind} name {start_of(name, 60)!r} is not allowed.", fix)
         if name.casefold() in map(str.casefold, names[:at]):
             refuse(path, f"two {kind}s are named {name}.", "Rename one.")

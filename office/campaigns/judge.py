@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from office.campaigns.scenario import MAIN, MINE
 from office.campaigns.state import State, TaskState
+from office.git.changes import listed
 from office.git.repo import Repo
 
 _FIELDS = ("title", "description", "status", "priority", "parent", "blockers", "comments", "questions")
@@ -188,7 +189,7 @@ class Judge:
                 if old.get(name) != new.get(name) and (name, kind) not in self._accounted:
                     raise Rejected(f"the {kind} {name} changed, which was not asked for")
         if left := [path for path in self.after.uncommitted if path not in self.before.uncommitted]:
-            raise Rejected(f"not committed: {_listed(left[:5])}")
+            raise Rejected(f"not committed: {listed(sorted(left), 5)}")
 
 
 def _content_ids(text: str | None) -> list[str | None]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
-from office.base.text import one_line
+from office.base.text import one_line, start_of
 from office.cli.report import (
     Args,
     Report,
@@ -133,7 +133,7 @@ def _draw(standing: "Standing", tag: str) -> None:
     if sys.stderr.isatty():
         above = f"{news}\n" if news else ""
         print(
-            f"\r\x1b[K{above}{bar[: shutil.get_terminal_size().columns - 1]}",
+            f"\r\x1b[K{above}{start_of(bar, shutil.get_terminal_size().columns - 1)}",
             end="",
             file=sys.stderr,
             flush=True,

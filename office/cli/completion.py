@@ -8,7 +8,7 @@ from typing import Any
 
 from office.base.errors import OfficeError
 from office.base.paths import typed_path
-from office.base.text import one_line
+from office.base.text import one_line, start_of
 from office.cli.main import COMMANDS, add_command, build_parser, split_command
 from office.cli.report import Args, Parser, Report, add_common_flags, command, folder_of
 
@@ -86,7 +86,7 @@ def _task_keys(parsed_args: Args, **_: Any) -> Offers:
         office = open_office(folder_of(Args(**{"where": None, **vars(parsed_args)})), start_server=False)
         api = Paperclip(office.api.url, office.api.token, timeout=_PATIENCE_SECONDS)
         found = list_issues(api, office.company_id, office.project_id)
-        return {issue.key: one_line(issue.title)[:80] for issue in found}
+        return {issue.key: start_of(one_line(issue.title), 80) for issue in found}
     return {}
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from office.base.errors import OfficeError
-from office.base.text import safe_text, without_colours
+from office.base.text import safe_text, start_of, without_colours
 from office.cli.report import Args, Report, Subcommands, command, office_of, progress, table
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ def _remove(args: Args) -> Report:
     require_whole(office)
     found = next((each for each in open_requests(office) if each.kind == "land" and each.key == key), None)
     if found is None:
-        raise OfficeError("not-queued", f"{key[:60]} is not in the queue.", "`office queue` shows what is.")
+        raise OfficeError(
+            "not-queued", f"{start_of(key, 60)} is not in the queue.", "`office queue` shows what is."
+        )
     unqueue(office, found.task_id, key)
     return Report({"key": key, "removed": True}, [f"{key} is out of the queue"])

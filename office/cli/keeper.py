@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from office.base.clock import local_time, now
 from office.base.errors import usage_error
-from office.base.text import one_line
+from office.base.text import one_line, start_of
 from office.cli.report import Args, Report, Stream, Subcommands, command, office_of, table
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def moment(typed: str) -> datetime:
         return datetime.fromisoformat(text.upper()).astimezone()
     except (ValueError, OverflowError):
         fix = "Give a span such as 30m, 2h or 1d, a time such as 09:30, or a date such as 2030-01-31."
-        raise usage_error(f"{text[:60]!r} is not a time.", fix) from None
+        raise usage_error(f"{start_of(text, 60)!r} is not a time.", fix) from None
 
 
 def _status(args: Args) -> Report:

@@ -3,6 +3,7 @@
 import re
 
 from office.base.errors import usage_error
+from office.base.text import start_of
 from office.config.settings import Price
 
 MAX_USD = 1_000_000
@@ -15,7 +16,7 @@ def parse_dollars(typed: str) -> float:
     found = _AMOUNT.fullmatch(" ".join(typed.casefold().split()))
     if not found:
         fix = "Give dollars with a point for the fraction, such as 5 or 0.25."
-        raise usage_error(f"{typed.strip()[:40]!r} is not an amount.", fix)
+        raise usage_error(f"{start_of(typed.strip(), 40)!r} is not an amount.", fix)
     usd = float(found[1].replace(",", ""))
     if usd > MAX_USD:
         raise usage_error(f"An amount can be at most ${MAX_USD:,}.", "Give a smaller one.")

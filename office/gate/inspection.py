@@ -119,6 +119,7 @@ class _Inspector:
         return replace(
             seen,
             uncommitted=[storable(file.path) for file in change.uncommitted[:_MOST_PATHS]],
+            more_uncommitted=len(change.uncommitted[_MOST_PATHS:]),
             unsettled=unsettled,
             in_the_way=self._in_the_way(task, seen, change),
         )

@@ -188,9 +188,10 @@ def patch_id(repo: Repo, old: str, new: str) -> str:
     return digest.hexdigest()
 
 
-def listed(names: Sequence[str], most: int = 20) -> str:
-    """Paths or commits for a message."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def listed(names: Sequence[str], most: int = 20, unnamed: int = 0) -> str:
+    """Paths or commits for a message. `unnamed` more have been left out before."""
+    more = len(names[most:]) + unnamed
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more else "")
 
 
 def _two_parts(file: FileChange) -> bool:

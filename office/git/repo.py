@@ -12,6 +12,7 @@ from typing import NamedTuple
 from office.base.environment import without_paperclip
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
+from office.base.text import end_of
 
 OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
 _REF_TABLES = ("packed-refs", "reftable/tables.list")
@@ -169,7 +170,7 @@ class Repo:
         words = (word for word in map(str, args) if not word.startswith("-") and "=" not in word)
         return OfficeError(
             "git",
-            f"git {next(words, '')} failed in {self.path}: {cause[-2000:]}",
+            f"git {next(words, '')} failed in {self.path}: {end_of(cause, 2000)}",
             "Mend what git names, then try again.",
         )
 

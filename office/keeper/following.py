@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError, from_os_error
 from office.base.files import write_atomic
+from office.base.text import last_lines
 from office.context import Office
 from office.gate.log import Follower, Line, OnLine, ignore, log_of
 from office.keeper import life, log
@@ -97,7 +98,7 @@ class Following:
         if not health.running:
             self._starts += 1
             if self._starts > _MOST_FAILED_STARTS:
-                said = "\n".join(log.tail(files.log, 5))
+                said = last_lines(log.tail(files.log, 6), 5)
                 return OfficeError(
                     "keeper", f"The keeper does not start:\n{said}", "See `office keeper logs`."
                 )

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from office.base.errors import OfficeError, usage_error
 from office.base.locks import locked
-from office.base.text import start_of, storable
+from office.base.text import last_lines, start_of, storable
 from office.context import Office
 from office.gate.change import Change, load_change, require_settled
 from office.gate.check import explain
@@ -128,7 +128,7 @@ def _compose(
 
 
 def output_words(run: GateRun) -> str:
-    tail = "\n".join(run.quotable.replace("\0", "").splitlines()[-_LOG_LINES:])
+    tail = last_lines(run.quotable.replace("\0", "").splitlines(), _LOG_LINES)
     return f" Its output ends:\n{fenced(tail)}" if tail else ""
 
 

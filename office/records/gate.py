@@ -104,6 +104,7 @@ class Inspection(Record, kw_only=True):
     conflicts: list[str] = []
     sensitive: list[Sensitive] = []
     uncommitted: list[str] = []
+    more_uncommitted: int = 0  # Too many to keep their names.
     unsettled: str = ""  # Why the worktree has work that its branch does not show.
     in_the_way: Refusal | None = None  # In the user's own checkout.
     review_of: tuple[str, str] | None = None  # The fork and the commit that the latest review read.

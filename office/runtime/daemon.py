@@ -9,7 +9,7 @@ from pathlib import Path
 
 from office.base.daemons import MAX_LOG_BYTES, opened_lock, spawn, take
 from office.base.errors import OfficeError
-from office.base.text import safe_text, without_colours
+from office.base.text import last_lines, safe_text, without_colours
 from office.runtime.home import Part, ServerHome
 
 START_SECONDS = 300
@@ -30,7 +30,7 @@ def wait_for_start(home: ServerHome, part: Part, ready: Callable[[], bool]) -> N
             raise OfficeError(
                 "server-failed",
                 f"The embedded server's {part} process ended while starting:\n"
-                + "\n".join(log_tail(home, part, 12)),
+                + last_lines(log_tail(home, part, 13), 12),
                 "Mend what it names and try again. `office server logs` has more.",
             )
         return ready()

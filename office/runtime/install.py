@@ -17,7 +17,7 @@ from office.base.files import write_atomic
 from office.base.locks import locked
 from office.base.processes import end_tree, new_tree, run_streaming
 from office.base.progress import Progress
-from office.base.text import byte_size, safe_text
+from office.base.text import byte_size, last_lines, safe_text
 from office.runtime import npm, programs
 
 _CONDA_SPECS = {"node": "nodejs >={}.{},<25".format(*npm.OLDEST_NODE), "tmux": "tmux >=3.3"}
@@ -140,7 +140,7 @@ class _Installation:
         )
         if not ending.ok:
             said = [line for line in "".join(last).splitlines() if line and not line.startswith("unpacked ")]
-            cause = "\n".join(said[-8:]) if ending.how == "exited" else ending.how
+            cause = last_lines(said, 8) if ending.how == "exited" else ending.how
             raise OfficeError(
                 "install-failed",
                 f"Could not install {programs.title(name)}:\n{safe_text(cause)}",

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from office.base import paths
 from office.base.environment import without_paperclip
 from office.base.errors import OfficeError
+from office.base.text import first_line
 
 if TYPE_CHECKING:
     import libtmux
@@ -59,7 +60,7 @@ def run_script(lines: Iterable[str]) -> None:
 
 
 def failure(output: str) -> OfficeError:
-    cause = output.strip().partition("\n")[0]
+    cause = first_line(output)
     if _NO_SERVER.search(cause):
         return OfficeError("no-tmux-server", "tmux is not running.", "Run `office` in the folder.")
     return OfficeError(

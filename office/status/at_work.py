@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from office.agents.logs import RunLog
 from office.base.errors import OfficeError
+from office.base.text import first_line, start_of
 from office.context import Office
 from office.costs.ledger import recorded_costs
 from office.costs.total import Total
@@ -28,7 +29,9 @@ def activity(entries: Sequence[Entry]) -> str | None:
     entry = next((each for each in reversed(entries) if each.kind not in ("tokens", "notice")), None)
     if entry is None:
         return None
-    said = entry.text.strip().partition("\n")[0][:200]
+    main, _, last = entry.text.rpartition("\n")
+    has_options = entry.kind == "tool-call" and main and last.startswith("{")  # A line of JSON, for the log.
+    said = start_of(first_line(main if has_options else entry.text), 200)
     if entry.kind in ("prompt", "tool-result", "thinking"):
         return "thinking"
     return f"{entry.tool}: {said}" if entry.kind == "tool-call" else said

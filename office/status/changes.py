@@ -118,9 +118,8 @@ def work_out(facts: Facts) -> Verdict:
 def failure(facts: Facts) -> Failure | None:
     seen, review, run = facts.seen, facts.review.current, facts.run
     if seen.unsettled or seen.uncommitted:
-        return Failure(
-            "uncommitted", seen.unsettled.rstrip(".") or f"uncommitted: {listed(seen.uncommitted, 3)}"
-        )
+        files = listed(seen.uncommitted, 3, seen.more_uncommitted)
+        return Failure("uncommitted", seen.unsettled.rstrip(".") or f"uncommitted: {files}")
     if seen.conflicts:
         return Failure("conflict", f"conflicts with {facts.base} in {listed(seen.conflicts, 3)}")
     if run and not run.passed:

@@ -2,7 +2,7 @@
 
 from office.base.clock import duration
 from office.base.errors import OfficeError
-from office.base.text import counted
+from office.base.text import counted, start_of
 from office.context import Office
 from office.git import changes, replay
 from office.git.changes import FileDiff
@@ -33,7 +33,9 @@ def find_attempt(comparison: Comparison, typed: str) -> Attempt:
     fix = f"Name one of {', '.join(each.key for each in found or attempts)}."
     if found:
         raise OfficeError("ambiguous", f"{found[0].agent} has {len(found)} attempts.", fix)
-    raise OfficeError("no-such-task", f"{typed.strip()[:60]!r} is no attempt of {comparison.race.key}.", fix)
+    raise OfficeError(
+        "no-such-task", f"{start_of(typed.strip(), 60)!r} is no attempt of {comparison.race.key}.", fix
+    )
 
 
 def attempt_to_pick(comparison: Comparison, typed: str | None) -> Attempt:

@@ -11,6 +11,7 @@ from office.agents.team import team
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
+from office.base.text import first_line
 from office.context import Office
 from office.paperclip import issues, runs
 from office.paperclip.models import Agent, Issue
@@ -83,7 +84,7 @@ def interrupt(office: Office, task: Task, text: str) -> Task:
 def note(office: Office, task: Task, text: str) -> Task:
     """Add to the thread for people to read. It wakes nobody."""
     record = Note(text=texts.checked_message(text), author_id=office.user_id, at=now())
-    publish(office, task.id, f"Note: {text.strip().splitlines()[0]}", record, slot=str(uuid.uuid4()))
+    publish(office, task.id, f"Note: {first_line(text)}", record, slot=str(uuid.uuid4()))
     return get_task(office, task.id)
 
 

@@ -4,7 +4,7 @@ import re
 
 from office.agents.team import team
 from office.base.errors import OfficeError
-from office.base.text import require_utf8
+from office.base.text import require_utf8, start_of
 from office.context import Office
 from office.paperclip import issues, requests, runs
 from office.paperclip.models import Issue, Run
@@ -37,7 +37,7 @@ def find_issue(office: Office, key: str) -> Issue:
     typed = key.strip().upper()
     unknown = OfficeError(
         "no-such-task",
-        f"This project has no task {key.strip()[:60]!r}.",
+        f"This project has no task {start_of(key.strip(), 60)!r}.",
         "`office task list` shows the keys.",
     )
     if not (found := _KEY_OR_ID.fullmatch(typed)):

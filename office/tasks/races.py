@@ -9,6 +9,7 @@ from office.agents.team import find_agent
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.progress import Progress, quiet
+from office.base.text import start_of
 from office.context import Office
 from office.paperclip.models import Agent
 from office.records.races import Entrant, Race
@@ -31,7 +32,7 @@ def entrant_names(typed: str, assign: str) -> list[str]:
         names = [name.strip() for name in words.split(",") if name.strip()]
         count = len(names)
     if not 2 <= count <= MOST_ATTEMPTS:
-        raise texts.field_error("race", f"{words[:60]!r} does not make a race.", _HOW)
+        raise texts.field_error("race", f"{start_of(words, 60)!r} does not make a race.", _HOW)
     if names and assign.strip().casefold() not in ("", "yes", "y"):
         raise texts.field_error("race", "The race names its agents, and so does assign.", "Leave assign out.")
     return names or [assign] * count

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from office.base.text import start_of
 from office.tools.endpoints import Endpoint, Request
 from office.tools.faults import Cause, ToolError
 
@@ -40,7 +41,7 @@ class Guard:
         for pattern, endpoint in self._routes:
             if endpoint.method == request.method and pattern.fullmatch(request.path):
                 return endpoint
-        raise _rejection(f"{request.method} {request.path[:200]!r} is not one of your endpoints")
+        raise _rejection(f"{request.method} {start_of(request.path, 200)!r} is not one of your endpoints")
 
 
 def _rejection(why: str) -> ToolError:

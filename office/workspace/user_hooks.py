@@ -8,7 +8,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.processes import run_streaming
 from office.base.progress import Progress
-from office.base.text import one_line
+from office.base.text import end_of, one_line
 from office.context import Office
 from office.git import hooks
 from office.git.repo import Repo
@@ -41,7 +41,7 @@ def run_post_checkout(
             raise OfficeError("cancelled", "The post-checkout hook was cancelled.", fix)
         if not ending.ok:
             how = "timed out" if ending.how == "timed-out" else f"exited {ending.status}"
-            progress(f"warning: The post-checkout hook {how}. {one_line(''.join(said)[-300:])}".strip())
+            progress(f"warning: The post-checkout hook {how}. {one_line(end_of(''.join(said), 300))}".strip())
     ran.touch()
 
 

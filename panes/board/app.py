@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from office.base.clock import now
 from office.base.errors import OfficeError
-from office.base.text import counted
+from office.base.text import counted, last_lines
 from office.session.startup import board_has_drawn
 from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group
@@ -243,7 +243,7 @@ class BoardPane(PaneApp):
             self._rows.at_work, self._rows.family_costs = news.at_work, news.family_costs
             self.tasks.refresh()
         if told := news.told:
-            words = "\n".join(f"{entry.key or ''} {entry.text}".strip() for entry in told)
+            words = last_lines([f"{entry.key or ''} {entry.text}".strip() for entry in told], 3)
             self.say(words, WARN if any(entry.kind == "dropped" for entry in told) else GOOD)
         if news.rings and self.alone and self.settings.notify != "off":  # In tmux the keeper rings.
             self.bell()

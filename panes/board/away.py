@@ -5,10 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from textual.content import Content
-from textual.widgets import Static
 
 from office.base.clock import local_time, now
 from panes.shared.app import PaneApp
+from panes.shared.bars import Bar
 from panes.shared.hints import key_of
 from panes.shared.theme import ACCENT, BAD, GOOD, MUTED, STRONG, line, lines
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SAVE_EVERY = timedelta(seconds=10)
 
 
-class AwayBar(Static):
+class AwayBar(Bar):
     """A key or a click on Board is a look. The summary outlasts the first ones, until it is dismissed."""
 
     DEFAULT_CSS = "AwayBar { display: none; height: auto; max-height: 4; padding: 0 1; background: $panel; }"

@@ -30,7 +30,7 @@ class News:
 
     @property
     def told(self) -> list[Entry]:
-        return [entry for entry in self.fresh if entry.kind in _TOLD][-3:]
+        return [entry for entry in self.fresh if entry.kind in _TOLD]
 
 
 class NewsReader:

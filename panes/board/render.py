@@ -145,7 +145,9 @@ class Sheet:
                 "verify", line(("from another machine, to confirm in Work: ", WARN), task.unconfirmed_verify)
             )
         if task.conflicts:
-            yield _fact("conflicts", line((f"with {task.base} in {', '.join(task.conflicts[:20])}", BAD)))
+            from office.git.changes import listed
+
+            yield _fact("conflicts", line((f"with {task.base} in {listed(task.conflicts)}", BAD)))
         if data and (task.has_commits or not is_goal) and task.attempts is None:
             yield _fact("change", _change_summary(data.change))
         if data:
@@ -215,6 +217,8 @@ class Sheet:
             yield line(heading("Runs"), (f"  {len(runs)}", MUTED))
         for run in runs if self.whole else runs[:_PREVIEW_ITEMS]:
             yield _run_line(run, costs.get(run.id, ""))
+        if not self.whole and (hidden := len(runs[_PREVIEW_ITEMS:])):
+            yield line((f"{counted(hidden, 'earlier run')}{self._how_to_open()}", MUTED))
 
     def _cut(self, words: str) -> str:
         if self.whole or len(words) <= _PREVIEW_CHARACTERS:

@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from office.base.errors import OfficeError
+from office.base.text import start_of
 from office.tasks.model import Snapshot, Task
 from office.tasks.state import Group
 from panes.new.draft import DraftFile, SavedDraft
@@ -183,7 +184,7 @@ class NewPane(PaneApp):
         blocker, assign = self._entries["blocker"], self._entries["assign"]
         keys = blocker.typed.replace(",", " ").split()
         named = self.snapshot.find(keys[-1]) if self.snapshot and keys else None
-        blocker.show_hint(f"{named.key} {named.title[:50]}" if named else "")
+        blocker.show_hint(f"{named.key} {start_of(named.title, 50)}" if named else "")
         meanings = {name.casefold(): meaning for name, meaning in self._assignees().items()}
         meaning = meanings.get(assign.typed.strip().casefold() or "yes")
         assign.show_hint(f"Enter files it: {meaning}" if meaning and assign.field.has_focus else "")

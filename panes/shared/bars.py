@@ -1,6 +1,8 @@
 """The lines around a pane's body: header, problem, message and footer."""
 
+from rich.segment import Segment
 from textual.content import Content
+from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Static
@@ -33,7 +35,18 @@ class Header(Widget):
         return fitted(whole, self.size.width)
 
 
-class ProblemBar(Static):
+class Bar(Static):
+    """It ends with a mark where its text is longer than its greatest height."""
+
+    def render_line(self, y: int) -> Strip:
+        strip, size = super().render_line(y), self.size
+        if y != size.height - 1 or self.get_content_height(size, size, size.width) <= size.height:
+            return strip
+        kept = strip.crop(0, min(Content(strip.text.rstrip()).cell_length, size.width - 1))
+        return Strip([*kept, Segment("…", self.rich_style)]).adjust_cell_length(size.width, self.rich_style)
+
+
+class ProblemBar(Bar):
     """What stops the pane from being true, for as long as it does."""
 
     def show(self, problem: OfficeError | None) -> None:
@@ -42,7 +55,7 @@ class ProblemBar(Static):
             self.update(lines([text(problem.message, "bold"), text(problem.fix)]))
 
 
-class WarningBar(Static):
+class WarningBar(Bar):
     """What holds up the whole project, a line for each. The pane is still true."""
 
     def show(self, warnings: list[str]) -> None:
@@ -50,7 +63,7 @@ class WarningBar(Static):
         self.update(lines(map(line, warnings)))
 
 
-class MessageBar(Static):
+class MessageBar(Bar):
     """A passing message. It lies over the body, so nothing moves when it comes or goes."""
 
     _expiry: Timer | None = None

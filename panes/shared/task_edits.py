@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from office.base.text import start_of
 from office.paperclip.models import PRIORITIES
 from office.tasks import filing, texts
 from office.tasks.lookup import get_task
@@ -21,7 +22,7 @@ def edit(app: PaneApp, task: Task) -> None:
             "blockers": " ".join(blocker.key for blocker in whole.blockers),
             "verify": whole.verify or "",
         }
-        choices = [Choice(field, field, value[:200]) for field, value in values.items()]
+        choices = [Choice(field, field, start_of(value, 200)) for field, value in values.items()]
         app.pick(f"Edit {task.key}", choices, lambda field: _edit_field(app, task, field, values[field]))
 
     # A list holds only the start of a long description, and saving that would lose the rest.

@@ -59,14 +59,17 @@ def first_failure(rows: Sequence[TextRow]) -> int | None:
     return next(found, None)
 
 
-def gist(output: Output) -> list[str]:
+def gist(output: Output, most: int | None = None) -> list[str]:
     """The lines that say most about the first failure, or the last ones if none was found."""
     first = max(0, len(output.rows) - 3) if output.failure is None else output.failure
-    printed = [row.text for row in output.rows[first : first + _GIST_LINES]]
+    printed = [row.text for row in output.rows[first : first + _GIST_LINES + 1]]
     if printed and (heading := _PYTEST_HEADING.fullmatch(printed[0])):
         # pytest prints the test's arguments and source before its cause.
         below = (row.text for row in islice(output.rows, first + 1, None))
         section = takewhile(lambda line: not _PYTEST_HEADING.fullmatch(line), below)
         causes = [line[1:].strip() for line in section if line.startswith("E  ")]
         printed = [heading[1], *(causes or printed[1:])]
-    return [line for line in printed[:_GIST_LINES] if re.search(r"[^\W_]", line)]
+    kept = [line for line in printed[:_GIST_LINES] if re.search(r"[^\W_]", line)]
+    if (shown := kept[:most]) and (shown != kept or len(printed) > _GIST_LINES):
+        shown[-1] += " …"
+    return shown

@@ -131,7 +131,7 @@ def _place(remarks: list[Remark], diff: "FileDiff") -> tuple[dict["Line", list[R
 def _add_hunk(diff: Diff, file: int, hunk: "Hunk", placed: dict["Line", list[Remark]]) -> None:
     rows, after_blank = diff.rows, False
     diff.hunk_rows.append(len(rows))
-    rows.append(DiffRow("hunk", hunk.header[:LONGEST], file))
+    rows.append(DiffRow("hunk", start_of(hunk.header, LONGEST), file))
     block = len(rows)
     for line, partner, left in _in_order(hunk, file in diff.in_halves):
         size = len(rows) - block

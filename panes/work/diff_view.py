@@ -9,6 +9,7 @@ from textual.cache import LRUCache
 from textual.content import Content, Span
 from textual.message import Message
 
+from office.base.text import end_of
 from panes.shared import theme
 from panes.shared.lines import Drawn, LineView
 from panes.shared.theme import ACCENT, GOOD, INFO, MUTED, STRONG, Cell, fitted, line, line_counts
@@ -75,7 +76,7 @@ class DiffView(LineView[DiffRow]):
         files, row = self.diff.files, self.current
         if not (self.file and row and len(files) > 1):
             return super().position()
-        name = self.file.path.rpartition("/")[2][-30:]
+        name = end_of(self.file.path.rpartition("/")[2], 30)
         return line(f"{name}, file {row.file + 1:,} of {len(files):,}  ", super().position())
 
     def jump(self, stops: list[int], step: int, above: int = 0) -> bool:

@@ -45,7 +45,7 @@ def lead_rows(task: Task, plan: Plan, output: Output, view: "View") -> list[Text
     elif words and words.closing:
         rows += labelled("agent", _shortened(words.closing, most))
     if plan.failed_check:
-        printed = gist(output)[:most]
+        printed = gist(output, most)
         rows += labelled("check", "\n".join(printed) or "failed, and printed nothing", BAD)
     elif plan.run and task.state not in (State.READY, State.WAITING):  # Their reason says it.
         rows += labelled("check", result_words(plan.run, plan.change), GOOD)

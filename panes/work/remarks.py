@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from office.base.text import start_of
 from office.context import Office
 from office.git import changes
 from office.git.changes import Hunk
@@ -95,7 +96,7 @@ def _followed(comment: LineComment, path: str, hunks: list[Hunk]) -> Remark:
         start, removed, _ = _extent(hunk)
         if start <= comment.line + _NEAR and start + removed > first - _NEAR:
             changed = (line for line in hunk.lines if line.kind in looks)
-            edits += (TextRow(line.text[:LONGEST], MUTED, *looks[line.kind]) for line in changed)
+            edits += (TextRow(start_of(line.text, LONGEST), MUTED, *looks[line.kind]) for line in changed)
     if len(edits) > _MOST_SHOWN:
         edits[_MOST_SHOWN - 1 :] = [TextRow(f"and {len(edits) - _MOST_SHOWN + 1:,} more lines", MUTED)]
     since = tuple(edits or [TextRow("nothing has changed here since", WARN)])

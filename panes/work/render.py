@@ -7,7 +7,7 @@ from textual.content import Content
 
 from office.base.clock import local_time
 from office.base.errors import OfficeError
-from office.base.text import counted
+from office.base.text import counted, start_of
 from office.gate.change import Change
 from office.gate.review import ReviewStatus, details, summary
 from office.gate.sensitive import grouped
@@ -64,7 +64,9 @@ def to_be_sent(data: "Data") -> Content:
         *[counted(len(remarks.unsent), "comment")] * bool(remarks.unsent),
     ]
     told = f"It is told of {', '.join(parts) or 'the state of its worktree'}. This costs a run."
-    return lines([told, *(line((f"{it.path}:{it.line} ", MUTED), it.text[:200]) for it in remarks.unsent)])
+    return lines(
+        [told, *(line((f"{it.path}:{it.line} ", MUTED), start_of(it.text, 200)) for it in remarks.unsent)]
+    )
 
 
 def review_style(status: ReviewStatus) -> str:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from office.base.errors import OfficeError
-from office.base.text import csv_cell, did_you_mean, one_line, safe_text
+from office.base.text import csv_cell, did_you_mean, first_line, last_lines, one_line, safe_text
 from office.base.urls import server_url
 
 any_text = st.text(st.characters() | st.sampled_from("\x1b\x07\x9b\r\n\t\u202e\udc80=+-@ "))
@@ -60,3 +60,8 @@ def test_what_is_no_address_is_refused_without_repeating_it(typed):
         server_url(typed)
     assert refusal.value.code == "usage"
     assert "pw" not in refusal.value.message
+
+
+def test_lines_that_are_left_out_are_marked():
+    assert [first_line(text) for text in ("", " one\n", "one\ntwo")] == ["", "one", "one …"]
+    assert [last_lines(list(lines), 2) for lines in ("", "ab", "abc")] == ["", "a\nb", "…\nb\nc"]

@@ -4,7 +4,10 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.gate import log
+from office.gate.candidate import runs_of
 from office.gate.check import log_path
+from office.landing.send_back import output_words
+from office.session import tmux
 from office.tasks.texts import checked_command
 from tests.support.landing import is_running
 from tests.support.repair import look
@@ -28,6 +31,25 @@ def test_a_huge_output_keeps_its_start_and_its_end(offline):
     assert kept.startswith(b"first\n") and kept.endswith(b"\nlast\n")
     assert kept.count(b"MiB of output here]") == 1 and 50_000_000 < len(kept) < 50_200_000
     assert check.log.startswith("…") and check.log.endswith("\nlast\n")
+
+
+def test_a_long_command_and_the_output_that_an_agent_is_sent_are_marked(offline):
+    task = offline.task({"a": "a"}, verify=f"seq 61; false {'x' * 300}")
+
+    assert "xx…) failed with exit status 1" in offline.refused(task, "check-failed").message
+    assert output_words(runs_of(offline.office, task.id)[-1]).startswith(" Its output ends:\n```\n…\n2\n3\n")
+
+
+def test_uncommitted_files_are_all_counted_where_few_are_named(offline):
+    task = offline.task({"a": "a"})
+    for number in range(510):
+        (task.worktree / f"{number:03}").touch()
+    assert offline.fresh(task).reason == "uncommitted: 000, 001, 002 and 507 more"
+
+
+def test_what_is_quoted_in_an_error_is_marked_where_it_is_cut(offline):
+    assert f": …{'x' * 1996}end" in offline.office.repo.failure(("log",), "x" * 3000 + "end").message
+    assert tmux.failure("one\ntwo\n").message == "tmux answered: one …"
 
 
 @pytest.mark.parametrize("piece", ["a" * 30, "é" * 30, "\x1b" * 30, "a"])

@@ -143,6 +143,16 @@ async def test_footer_help_and_palette_come_from_the_keys_and_follow_a_remapping
         await pane.see("Remove a?")
 
 
+async def test_a_message_ends_with_a_mark_only_where_it_does_not_fit():
+    async with drive(Sample(["a"])) as pane:
+        pane.app.say("one\ntwo\nthree\nfour\nfive")
+        await pane.see("four")
+        assert pane.line_with("four").strip() == "four…"
+        pane.app.say("five\nsix\nseven\neight")
+        await pane.see("eight")
+        assert pane.line_with("eight").strip() == "eight"
+
+
 async def test_text_from_outside_neither_acts_nor_breaks_the_layout():
     async with drive(Sample([HOSTILE * 3]), size=(61, 20)) as pane:
         pane.app.say(HOSTILE)

@@ -14,6 +14,11 @@ def test_lines_of_a_log_that_are_not_the_agents_are_not_what_it_is_doing():
     assert activity([call, Entry("tool-result", "ok")]) == "thinking"
 
 
+def test_what_it_is_doing_is_marked_where_it_is_cut():
+    assert activity([Entry("tool-call", "cd app\nmake\n{}", "bash")]) == "bash: cd app …"
+    assert activity([Entry("text", "a" * 300)]) == "a" * 199 + "…"
+
+
 def test_lines_are_counted_committed_or_not_and_the_index_is_left_alone(sandbox):
     folder = sandbox.repo(files={"kept": "1\n2\n", "moved": "a\nb\nc\n", ".gitignore": "built\n"})
     start = sandbox.git(folder, "rev-parse", "HEAD")

@@ -12,6 +12,7 @@ from office.base.environment import NETWORK_VARIABLES, picked
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text, write_atomic
 from office.base.processes import Ending, new_tree, run_streaming
+from office.base.text import start_of
 from office.costs.money import at_rates
 from office.gate.reviewers.choice import OcrModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
@@ -120,7 +121,7 @@ class Ocr:
     def _last_words(self) -> str:
         _, marked, error = self._said.rpartition("Error: ")
         words = error if marked else self._said.strip().rpartition("\n")[2]
-        return self._without_secrets(" ".join(words.split()))[:400] or "it gave no result"
+        return start_of(self._without_secrets(" ".join(words.split())), 400) or "it gave no result"
 
     def _without_secrets(self, text: str) -> str:
         for secret in secrets_in(self._env):

@@ -7,6 +7,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from office.base.errors import OfficeError
+from office.base.text import start_of
 from office.records.plans import MOST_STEPS, PlanStep
 from office.tasks.backlog.entries import Entry, Row, checked_entry
 from office.tasks.backlog.order import in_order
@@ -76,4 +77,6 @@ def find_step(steps: Sequence[PlanStep], typed: str) -> PlanStep:
         if step.id.casefold() == typed.strip().casefold():
             return step
     ids = ", ".join(step.id for step in steps) or "none"
-    raise OfficeError("no-such-step", f"No step {typed[:60]!r} is proposed.", f"The steps are: {ids}.")
+    raise OfficeError(
+        "no-such-step", f"No step {start_of(typed, 60)!r} is proposed.", f"The steps are: {ids}."
+    )

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from office.base.errors import OfficeError
-from office.base.text import counted
+from office.base.text import counted, start_of
 from office.costs.limits import set_task_limit
 from office.costs.money import dollars
 from office.costs.typed import parse_limit, plain
@@ -163,7 +163,7 @@ class PlanDialog(Dialog[Decision]):
     def action_edit(self) -> None:
         if step := self._list.current:
             values = {name: getattr(step, name) for name in _HINTS} | {"blockers": " ".join(step.blockers)}
-            choices = [Choice(name, name, value[:200]) for name, value in values.items()]
+            choices = [Choice(name, name, start_of(value, 200)) for name, value in values.items()]
             self._pane.pick(
                 f"Edit the step {step.id}", choices, lambda name: self._ask(step, name, values[name])
             )

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from office.base.text import start_of
 from panes.shared.dialogs import Choice
 from panes.shared.theme import MUTED, WARN, line
 from panes.work.actions import needs
@@ -62,7 +63,7 @@ def comment(app: "WorkPane") -> None:
         save,
         message="An empty comment removes it."
         if earlier
-        else line(((code or [row])[0].text.strip()[:200], MUTED)),
+        else line((start_of((code or [row])[0].text.strip(), 200), MUTED)),
         value=earlier.text if earlier else "",
         multiline=True,
         allow_empty=bool(earlier),

@@ -100,8 +100,9 @@ def _figures(office: Office, attempt: Attempt) -> list[TextRow]:
         if cross.result == "failed":
             output = read_output(office, cross.check)
             first = max(0, len(output.rows) - _OUTPUT_LINES) if output.failure is None else output.failure
-            for printed in output.rows[first : first + _OUTPUT_LINES]:
-                rows += labelled("", printed.text, MUTED)
+            printed = [row.text for row in output.rows[first : first + _OUTPUT_LINES]]
+            for each in ["…"] * (first > 0) + printed + ["…"] * (first + _OUTPUT_LINES < len(output.rows)):
+                rows += labelled("", each, MUTED)
     for why, paths in grouped(task.sensitive).items():
         rows += labelled("warning", f"{why}: {listed(paths, 3)}", WARN)
     for finding in attempt.review.findings if attempt.review else ():

@@ -94,5 +94,5 @@ def test_a_failed_check_is_quoted_from_its_first_failure(offline):
     task = offline.task({"bad": "x\n"})
     offline.refused(task, "check-failed")
     data = loaded(offline, task, lead_lines=2)
-    assert [row.text for row in data.diff.rows[:3]] == ["FAIL: the cart", "because", "bad"]
+    assert [row.text for row in data.diff.rows[:3]] == ["FAIL: the cart", "because …", "bad"]
     assert data.facts.output.rows[data.facts.output.failure - 1].text == "9000"
