@@ -1,11 +1,13 @@
 """How a Python project installs what its tests need."""
 
 import re
+import shutil
 import tomllib
 from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
+from office.base.environment import shell_environment
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text
 
@@ -40,6 +42,14 @@ def uses_pytest(folder: Path) -> bool:
 
 
 def python_manager(folder: Path) -> str | None:
+    """None also where the user has no such program, and works in a virtualenv that they have activated."""
+    manager, shell = _named_manager(folder), shell_environment()
+    if manager and shell.get("VIRTUAL_ENV") and not shutil.which(manager, path=shell.get("PATH")):
+        return None
+    return manager
+
+
+def _named_manager(folder: Path) -> str | None:
     by_lock = next((manager for name, manager in _LOCKS.items() if (folder / name).is_file()), None)
     return by_lock or (
         "poetry" if _table(folder, "tool", "poetry").keys() & {"group", "dependencies"} else None
@@ -62,7 +72,8 @@ def python_setup(folder: Path) -> str | None:
             )
         case "pipenv":
             return "pipenv sync --dev"
-    return _with_pip(folder, extra, group)
+    # pip would not install what the lock file pins, so the activated virtualenv serves.
+    return None if _named_manager(folder) else _with_pip(folder, extra, group)
 
 
 def _with_pip(folder: Path, extra: str | None, group: str | None) -> str | None:

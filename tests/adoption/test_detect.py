@@ -30,7 +30,7 @@ PYTEST = 'PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH" python3 -m pytest'
         ({"Makefile": "test := 1\nall:\n"}, []),
     ],
 )
-def test_the_check_is_what_the_repository_shows(tmp_path, files, commands):
+def test_the_check_is_what_the_repository_shows(sandbox, tmp_path, files, commands):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)

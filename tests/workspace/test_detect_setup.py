@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +42,18 @@ def pip(*steps):
 )
 def test_the_set_up_is_what_the_repository_shows(sandbox, files, setup):
     assert detect_setup(sandbox.repo(files=files)) == setup
+
+
+def test_an_activated_virtualenv_serves_where_the_lock_files_program_is_missing(sandbox):
+    folder = sandbox.repo(files={"pyproject.toml": EXTRAS, "uv.lock": "", "tests/test_a.py": ""})
+    (sandbox.bin / "git").symlink_to(shutil.which("git"))
+    os.environ.update(PATH=str(sandbox.bin), VIRTUAL_ENV=str(sandbox.home / "env"))
+    assert detect_setup(folder) == ""
+    assert detect_check(folder) == ['PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH" python3 -m pytest']
+
+    (sandbox.bin / "uv").touch(0o755)
+    assert detect_setup(folder) == "uv sync --frozen --extra test"
+    assert detect_check(folder) == ["uv run --frozen pytest"]
 
 
 PIECES = ["[project]", "[tool]", "[tool.poetry]", "poetry = 1", "group = 1", "group.test = 2", "project = 3"]

@@ -96,7 +96,7 @@ def scripts(**named):
         ({"main.go": ""}, "go run ."),
     ],
 )
-def test_the_run_command_is_detected(tmp_path, files, command):
+def test_the_run_command_is_detected(sandbox, tmp_path, files, command):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert detect_run(tmp_path) == command
