@@ -249,7 +249,8 @@ def _run(
 
 def _commands(office: Office, recipe: Recipe, checkout: Path, pointing: Pointing | None = None) -> _Commands:
     if recipe.script:
-        argv = place_check(office.folder, recipe.script, place := checkout / f".{checkout.name}")
+        place = checkout / f".{checkout.name}"
+        argv = place_check(office.folder, recipe.script, place)
         if pointing:
             for file in list(place.iterdir()):
                 pointing.rewrite(file)

@@ -198,14 +198,14 @@ MUTANTS = [
         "gate/test_check",
         ("if recipe.verify:", "if False:", "the_verify_command_counts_and_one_written_on_the_task_does_not"),
         (
-            'place_check(office.folder, recipe.script, checkout / f".{checkout.name}")',
+            "place_check(office.folder, recipe.script, place)",
             '["sh", ".harness/check.sh"]',
             "a_change_cannot_weaken_its_own_gate",
         ),
-        ("            if paths := seal.broken():", "            if paths := []:", f"{ALTERS}[changed]"),
+        ("seal and (paths := seal.broken())", "(paths := [])", f"{ALTERS}[changed]"),
         (
-            "paths := seal.broken():\n            return",
-            "paths := []:\n            return",
+            "if paths := seal.broken():",
+            "if paths := []:",
             "a_checkout_that_is_not_the_manifests_bytes_is_not_checked",
         ),
     ),
