@@ -50,8 +50,11 @@ def test_a_race_is_filed_compared_and_picked_by_keys(desk, model, terminal):
     terminal.resize(200, 50)
     terminal.wait_for("STATE", re.compile(rf"{broken} .*check failed"))
 
-    terminal.press("]", "[")
-    terminal.wait_for("There is no hunk above.")
+    terminal.press("]")
+    # Again and again, for the news of a review may come late and take the message's place.
+    terminal.wait_until(
+        lambda: terminal.press("[") or "There is no hunk above." in terminal.screen(), "the first hunk"
+    )
     hold.touch()
     terminal.press("G", "m")
     terminal.wait_for(f"Merge office/{broken} into main?")

@@ -13,6 +13,8 @@ from office.workspace.full_paths import FullPaths
 from office.workspace.redirect import Redirect
 from tests.support.offline import OfflineDesk
 
+pytestmark = pytest.mark.slow
+
 # The test loads the source beside itself, as `require("../src")` does.
 FILES = {"src/app.sh": "true\n", "tests/run": '. "$(dirname "$0")/../src/app.sh"\n', ".gitignore": "*.env\n"}
 BROKEN, GOOD = {"src/app.sh": "false\n"}, {"src/app.sh": "true; true\n"}
