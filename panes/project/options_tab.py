@@ -35,6 +35,7 @@ _LOOK_SECONDS = 2
 
 
 class ProjectTab(Vertical):
+    SCOPED_CSS = False  # A scoped rule cannot name the screen.
     DEFAULT_CSS = """
     ProjectTab > Static { height: auto; padding: 0 2; }
     ProjectTab > Split > Page { max-height: 5; }
