@@ -63,6 +63,13 @@ class DiffView(LineView[DiffRow]):
         self._blocks.clear()
         self.show(diff.rows, place, empty)
 
+    def hold_on_to_change(self) -> None:
+        """Put the cursor on a changed line, so that more or less context does not carry that out of sight."""
+        folded = self.file and self.file.path in self.diff.viewed
+        if (row := self.current) and row.kind in ("lead", "file", "hunk", "gap") and not folded:
+            below = range(self.cursor, len(self.rows))
+            self.go_to(next((at for at in below if self.rows[at].kind in _SIGNS), self.cursor))
+
     def moved(self) -> None:
         super().moved()
         if self.anchor_row is not None:

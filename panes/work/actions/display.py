@@ -20,6 +20,7 @@ def toggle_side_by_side(app: "WorkPane") -> None:
 
 def change_context(app: "WorkPane", step: int) -> None:
     app.context = CONTEXTS[max(0, min(CONTEXTS.index(app.context) + step, len(CONTEXTS) - 1))]
+    app.change_tab.view.hold_on_to_change()
     app.say(f"{app.context} lines around each change.", MUTED)
     app.load()
 

@@ -128,6 +128,19 @@ class Viewer(Frame):
         yield DiffView()
 
 
+async def test_more_context_keeps_the_change_in_sight_from_the_name_of_its_file(sandbox):
+    old = [f"line {number}" for number in range(300)]
+    folder = sandbox.repo(files={"a": joined(old)})
+    sandbox.commit(folder, {"a": joined([*old[:150], "the change", *old[150:]])})
+    async with drive(Viewer()) as pane:
+        view = pane.app.query_one(DiffView)
+        view.show_diff(flatten(changes.diff(Repo(folder), "HEAD^", "HEAD", 3)), "")
+        await pane.see("+ the change")
+        view.hold_on_to_change()
+        view.show_diff(flatten(changes.diff(Repo(folder), "HEAD^", "HEAD", 100)), "", keep_place=True)
+        await pane.see("+ the change", "line 158")
+
+
 async def test_code_wraps_between_words_and_both_halves_are_searched(diff_of):
     words = " ".join(f"argument_{number}" for number in range(12))
     files = diff_of({"a": "kept\nold name here\n"}, {"a": f"kept\nnew name here\n{words}\n"})
