@@ -75,21 +75,27 @@ def ensure_builder(office: Office, harness: str | None = None, model: str | None
     return builder
 
 
-def add_agent(
-    office: Office, name: str, role: str, harness: str | None = None, model: str | None = None
-) -> Agent:
+def new_name(name: str, others: Sequence[Agent] = ()) -> str:
+    """The name as a new agent would have it. One that it cannot have is refused."""
     name = name.strip()
     if not 0 < len(name) <= MAX_NAME or name != one_line(name) or name.casefold() in _ASSIGN_WORDS:
         fix = f"Give it one line of at most {MAX_NAME} characters, other than yes, no and me."
         raise OfficeError("bad-name", f"An agent cannot be called {start_of(name, 80)!r}.", fix)
+    if any(agent.name.casefold() == name.casefold() for agent in others):
+        raise OfficeError(
+            "exists", f"There is an agent {name} already.", "Change it with `office agent set`."
+        )
+    return name
+
+
+def add_agent(
+    office: Office, name: str, role: str, harness: str | None = None, model: str | None = None
+) -> Agent:
+    name = new_name(name)
     role = role_name(office.folder, role)
     write_shim(office)
     with locked(office.store.lock_path("agents"), "adding an agent"):
-        if any(agent.name.casefold() == name.casefold() for agent in team(office)):
-            raise OfficeError(
-                "exists", f"There is an agent {name} already.", "Change it with `office agent set`."
-            )
-        return _create(office, name, role, harness, model, strict=True)
+        return _create(office, new_name(name, team(office)), role, harness, model, strict=True)
 
 
 def set_agent(

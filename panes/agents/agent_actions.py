@@ -151,7 +151,7 @@ def _pick_role(pane: "AgentsPane", title: str, then: Callable[[str], object], cu
 
 def _add(pane: "AgentsPane") -> None:
     from office.agents.roles import BUILDER
-    from office.agents.team import add_agent
+    from office.agents.team import add_agent, new_name
 
     def add(name: str, role: str, choice: ModelChoice) -> None:
         work = partial(add_agent, pane.office, name, role, *choice)
@@ -163,6 +163,7 @@ def _add(pane: "AgentsPane") -> None:
     pane.ask(
         "The new agent's name",
         lambda name: _pick_role(pane, f"The role of {name}", partial(with_role, name), BUILDER),
+        check=lambda name: new_name(name, pane.snapshot.agents if pane.snapshot else ()),
     )
 
 

@@ -31,6 +31,10 @@ async def test_agents_are_paused_capped_added_and_given_a_model_and_a_role(model
         assert (runs_at_once(builder), model_of(builder)) == (2, UNPRICED_MODEL)
 
         await pane.press("a")
+        await pane.type("builder")
+        await pane.press("enter")
+        await pane.see("The new agent's name", "There is an agent builder already.")
+        await pane.press("ctrl+u")
         await pane.type("[b]Checker")
         await pane.press("enter")
         await pane.see("The role of [b]Checker")
