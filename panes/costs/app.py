@@ -214,6 +214,8 @@ class CostsPane(PaneApp):
             self.action_runs()
 
     def why_not_runs(self) -> str | None:
+        if self.runs.has_focus:
+            return "Esc goes back to the rows."
         return None if self.table.current else "There is no row to open."
 
     def action_runs(self) -> None:

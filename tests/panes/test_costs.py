@@ -54,6 +54,7 @@ async def test_keys_set_budgets_and_prices_and_the_figures_follow(office):
         await pane.until(lambda: chosen(office) == dropped.id, "the row's task to be chosen")
         await pane.press("k", "enter")
         await pane.see(f"Runs and reviews of {landed.key}", "<$0.01")
+        await pane.gone("Enter Runs")
         await pane.press("escape")
         await pane.gone("Runs and reviews of")
         assert not pane.shows("By day")
