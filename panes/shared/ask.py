@@ -31,7 +31,7 @@ class Ask(Dialog[str]):
         super().__init__(title)
         self._message, self._allow_empty, self._check = message, allow_empty, check
         self._field = TextBox(value) if multiline else Field(value)
-        self._error = Static()
+        self._error = Static(classes="refusal")
         self._error.display = False
 
     def body(self) -> Iterable[Widget]:

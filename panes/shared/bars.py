@@ -94,6 +94,10 @@ class Footer(Widget):
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+        self.app.screen_change_signal.subscribe(self, self._note_cover)
+
+    def _note_cover(self, _: object) -> None:
+        self.set_class(self.is_attached and not self.screen.is_active, "-covered")
 
     def render(self) -> Content:
         self._shown = [active for active in active_keys(self.screen) if active.matters]

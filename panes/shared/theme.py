@@ -105,9 +105,11 @@ def _theme(name: str, dark: bool, colours: str, edge: str, cursor: str) -> Theme
     )
 
 
-def _with_visible_edges(theme: Theme) -> Theme:
-    edges = {"border": "ansi_blue", "border-blurred": "ansi_bright_black"}
-    return replace(theme, variables=theme.variables | edges)
+def _for_any_background(theme: Theme) -> Theme:
+    """Few terminals say whether they are light, so nothing here may count on black or on white."""
+    edges = {"border": "ansi_blue", "border-blurred": "ansi_default"}  # With 8 colours, grey turns black.
+    track = {f"scrollbar-background{state}": "ansi_default" for state in ("", "-hover", "-active")}
+    return replace(theme, variables=theme.variables | edges | track)
 
 
 # The greys are neutral, so that they stay grey where tmux offers only 256 colours.
@@ -126,8 +128,8 @@ THEMES = (
         edge="#b2b2b2",
         cursor="#dadada",
     ),
-    _with_visible_edges(BUILTIN_THEMES["ansi-dark"]),
-    _with_visible_edges(BUILTIN_THEMES["ansi-light"]),
+    _for_any_background(BUILTIN_THEMES["ansi-dark"]),
+    _for_any_background(BUILTIN_THEMES["ansi-light"]),
 )
 
 
