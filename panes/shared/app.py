@@ -16,7 +16,6 @@ from office.config import settings
 from office.session.layout import NUMBERS, TITLES
 from panes import registry
 from panes.shared import tmux_actions
-from panes.shared.dialogs import Choice
 from panes.shared.frame import Frame
 from panes.shared.keys import key
 from panes.shared.preferences import apply_preferences
@@ -343,15 +342,15 @@ class PaneApp(Frame):
         return "NO_COLOR is set." if self.no_color else None
 
     def action_theme(self) -> None:
+        from panes.shared.theme_picker import ThemePicker
+
         def keep(name: str) -> None:
             self.theme = name
             self.perform(
                 "Saving", partial(settings.save_value, ("theme",), name), f"All panes now use {name}."
             )
 
-        themes = sorted(self.available_themes.values(), key=lambda theme: not theme.name.startswith("office"))
-        choices = [Choice(theme.name, theme.name, "dark" if theme.dark else "light") for theme in themes]
-        self.pick("Theme", choices, keep, current=self.theme)
+        self.open_dialog(ThemePicker(self.available_themes.values(), self.theme), lambda it: keep(it.value))
 
     def action_leave(self) -> None:
         if self.alone:
