@@ -40,6 +40,11 @@ def _to_each(
 ) -> None:
     """One refusal does not stop the rest. `failed` gets the first, and the tasks that were refused."""
 
+    def counting(task: Task) -> Task:
+        if len(tasks) > 1:
+            app.progress(f"{doing}: {task.key}, {tasks.index(task) + 1} of {len(tasks)}…")
+        return act(task)
+
     def report(outcomes: list[Task | OfficeError]) -> None:
         after = [each for each in outcomes if isinstance(each, Task)]
         errors = [each for each in outcomes if isinstance(each, OfficeError)]
@@ -53,7 +58,7 @@ def _to_each(
         else:
             app.fail(error)
 
-    app.perform(doing, partial(actions.for_each, tasks, act), report)
+    app.perform(doing, partial(actions.for_each, tasks, counting), report)
 
 
 def cancel(app: PaneApp, tasks: list[Task]) -> None:
