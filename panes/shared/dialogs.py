@@ -18,6 +18,7 @@ from panes.shared.table import Column, Heading, Table
 from panes.shared.theme import MUTED, Cell, line, lines, text
 
 T = TypeVar("T")
+_PICK_ROOM = 67  # For a label and its note, in a dialog of the usual width.
 
 
 class Dialog(ModalScreen[T | None], Generic[T]):
@@ -124,7 +125,8 @@ class Pick(Dialog[Choice[T]]):
         self._choices, self._message, self._current = choices, message, current
         real = [choice for choice in choices if isinstance(choice, Choice)]
         widest = max((line(choice.label).cell_length for choice in real), default=0)
-        noted = any(choice.note for choice in real)
+        noted = max((line(choice.note).cell_length for choice in real), default=0)
+        self.set_class(widest + noted > _PICK_ROOM, "-large")
         self._list = Table[Choice[T]](
             [Column(width=min(widest, 36)), Column()] if noted else [Column(), Column(width=0)],
             key=lambda choice: str(id(choice)),
@@ -146,10 +148,20 @@ class Pick(Dialog[Choice[T]]):
     def on_mount(self) -> None:
         self._list.styles.height = max(2, min(len(self._choices), self.app.size.height // 2))
         self._list.show(self._choices)
-        self.watch(self.query_one("Field"), "value", self._list.set_filter, init=False)
+        self.watch(self.query_one("Field"), "value", self._narrow, init=False)
         for choice in self._list.items:
             if self._current is not None and choice.value == self._current:
                 self._list.move_to(str(id(choice)))
+
+    def _narrow(self, typed: str) -> None:
+        """Enter should take the line of that name, not an earlier one whose note has the word."""
+        self._list.set_filter(typed)
+        if name := typed.strip().casefold():
+            labels = [(str(choice.label).casefold(), choice) for choice in self._list.items]
+            named = [choice for label, choice in labels if label.endswith(name)]
+            named += (choice for label, choice in labels if name in label)
+            if named:
+                self._list.move_to(str(id(named[0])))
 
     def action_step(self, distance: int) -> None:
         (self._list.action_scroll_down if distance > 0 else self._list.action_scroll_up)()

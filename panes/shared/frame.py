@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
 from textual import events
-from textual.actions import ActionParseResult
+from textual.actions import ActionParseResult, parse
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.dom import DOMNode
@@ -244,7 +244,11 @@ class Frame(App[str]):
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
         node = self if default_namespace is None else default_namespace
-        if isinstance(action, str) and node.check_action(action, ()) and (reason := why_not(node, action)):
+        if (
+            isinstance(action, str)
+            and node.check_action(*parse(action)[1:])
+            and (reason := why_not(node, action))
+        ):
             self.say(reason, WARN)
             return True
         try:

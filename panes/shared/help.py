@@ -34,12 +34,13 @@ def _explained(active: ActiveKey, width: int) -> Content:
 
 
 def palette(keys: Sequence[ActiveKey]) -> list[Choice[ActiveKey]]:
+    """What can act now comes first."""
     return [
         Choice(
             active,
             line(fitted(line((active.keys[0], f"bold {ACCENT}")), 7), active.binding.description),
             line((active.refusal, WARN)) if active.refusal else active.binding.tooltip,
         )
-        for active in keys
+        for active in sorted(keys, key=lambda active: bool(active.refusal))
         if active.group != "move" and active.binding.id != "pane.palette"
     ]
