@@ -151,6 +151,15 @@ def _become(environment):
     os.environ.update(environment)
 
 
+@pytest.fixture(autouse=True)
+def own_office_home(request, tmp_path_factory):
+    """Even reading the options keeps a copy of them, which must not land in the developer's own folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "sandbox" not in request.fixturenames:
+            patch.setenv("OFFICE_HOME", str(tmp_path_factory.getbasetemp() / uuid.uuid4().hex))
+        yield
+
+
 @pytest.fixture
 def sandbox():
     # Not under tmp_path: a tmux socket's path must be short.
