@@ -50,7 +50,7 @@ class ClaudeCode(Harness):
     name = "claude"
     title = "Claude Code"
     adapter = "claude_local"
-    login_hint = "Claude Code's own sign-in opens now."
+    login_hint = "Follow Claude Code's own sign-in."
     thinking_key = "effort"
 
     def program(self) -> Path:

@@ -46,7 +46,7 @@ class Pi(Harness):
     name = "pi"
     title = "Pi"
     adapter = "pi_local"
-    login_hint = "Pi opens now. Type /login, sign in, then leave with /quit."
+    login_hint = "In Pi, type /login, sign in, then leave with /quit."
     thinking_key = "thinking"
 
     def program(self) -> Path:

@@ -42,7 +42,10 @@ class Failure(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, error: OfficeError) -> "Failure":
-        return cls(_KIND_OF_CODE.get(error.code, "refused"), f"{error.message} {error.fix}")
+        stop = (
+            "" if error.message.endswith((".", "?", "!", "…")) else "."
+        )  # It may end in a program's output.
+        return cls(_KIND_OF_CODE.get(error.code, "refused"), f"{error.message}{stop} {error.fix}")
 
 
 class Usage(msgspec.Struct, frozen=True, kw_only=True):
