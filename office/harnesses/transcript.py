@@ -13,6 +13,7 @@ Kind = Literal["prompt", "text", "thinking", "tool-call", "tool-result", "tokens
 Event = dict[str, Any]
 
 _OWN_EVENT = "office"
+_RETRY = "trying again ("  # As office words it for every harness.
 _MAIN_ARGUMENTS = ("command", "file_path", "path", "pattern")
 
 
@@ -25,6 +26,10 @@ class Entry(msgspec.Struct, frozen=True):
     call_id: str = ""
     failed: bool = False  # A tool result that is an error.
     usage: Usage | None = None  # For `tokens`: those of one reply.
+
+    @property
+    def is_retry(self) -> bool:
+        return self.kind == "notice" and _RETRY in self.text.casefold()
 
 
 class Transcript:

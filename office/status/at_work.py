@@ -26,8 +26,8 @@ class AtWork:
 
 def activity(entries: Sequence[Entry]) -> str | None:
     """What a run is doing, from its newest entries. None when they do not tell."""
-    entry = next((each for each in reversed(entries) if each.kind not in ("tokens", "notice")), None)
-    if entry is None:
+    telling = (each for each in reversed(entries) if each.is_retry or each.kind not in ("tokens", "notice"))
+    if (entry := next(telling, None)) is None:
         return None
     main, _, last = entry.text.rpartition("\n")
     has_options = entry.kind == "tool-call" and main and last.startswith("{")  # A line of JSON, for the log.
