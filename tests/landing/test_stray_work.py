@@ -6,6 +6,8 @@ from office.gate.change import commit_leftovers, load_change
 from office.tasks.state import State
 from tests.support.watched import running, sh, work
 
+pytestmark = pytest.mark.slow
+
 A, B = work("a"), work("b")
 WAYS = {
     "a new branch": f"git switch -qc fix/x; {A}; {B}",

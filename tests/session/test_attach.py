@@ -5,12 +5,16 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from office.session import build, listing
 from office.session.tmux import program
 from tests.support.sandbox import OFFICE
 from tests.support.sessions import offline_office, pane, pids, wait_for_shell
 from tests.support.tasks import change
 from tests.support.terminal import stop_tmux, tmux
+
+pytestmark = pytest.mark.slow
 
 
 def test_attach_takes_whole_names_and_moves_only_its_own_terminal(sandbox, terminal):
