@@ -17,6 +17,7 @@ from office.config.last_good import LastGood
 from office.git.repo import Repo, branch_ref
 from office.records.branch_prefix import BranchPrefix
 from office.records.offices import Binding, all_bindings, find_binding
+from office.records.sandbox import Sandbox, sandbox_of
 from office.records.store import Store
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Office:
         self._borrowed_at: object = None
         self._kept_at: object = None
         self._last_good: LastGood | None = None
+        self._unconfined = False
         self._follow_checkout()
 
     def for_live_work(self, warn: Progress = quiet) -> "Office":
@@ -58,6 +60,16 @@ class Office:
             kept = harness.load_kept(self.folder)
         steady._last_good = LastGood(self._read_own_config, kept, warn)
         return steady
+
+    def outside_sandbox(self) -> "Office":
+        """For trying the base, and nothing else: a change never runs outside."""
+        outside = copy.copy(self)
+        outside._unconfined = True
+        return outside
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return Sandbox() if self._unconfined else sandbox_of(self.store)
 
     @property
     def prices(self) -> dict[str, settings.Price]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from office.adoption import lost_files
 from office.adoption.binding import bind
 from office.adoption.choices import Choices, choices_of
+from office.adoption.confining import choose_sandbox, require_sandbox
 from office.adoption.conversion import Foreign, foreign_config
 from office.adoption.files import Written, write_missing
 from office.adoption.folder import adoptable, pick_base
@@ -41,6 +42,7 @@ class Adoption:
     notes: list[str] = field(default_factory=list)  # What the user should know.
     rebound: bool = False  # Open panes still have another project, server or folder.
     choices: Choices | None = None  # Only when the folder is adopted anew.
+    sandbox: str | None = None  # A line about it, if it was chosen now.
 
 
 def adopt(request: Request, prompts: Prompts | None = None, progress: Progress = quiet) -> Adoption:
@@ -64,6 +66,8 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         raise not_adopted(folder)
     checked_name(request)
     base = config.base if config and not request.base else pick_base(Repo(folder), request.base)
+    if request.sandbox == "on":  # Before anything is made.
+        require_sandbox(progress)
     url, api = open_server(request, config, prompts, progress)
     with locked(data_dir() / "adoption.lock", "adopting a folder", on_wait=progress):
         notes: list[str] = []
@@ -73,6 +77,7 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         elsewhere = claim(api, project, folder, url is None, notes)
         binding, rebound = bind(request, project, config, url, elsewhere)
         office = Office(binding, progress=progress)
+        sandbox = choose_sandbox(office, request.sandbox, first_time and prompts.attended, progress)
         if before and before.project_id == project.id and not config:
             base = (None if request.base else _base_of_policy(office, project)) or base
             notes.append(
@@ -97,7 +102,8 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
             notes.append(f"Its agents work in {elsewhere}. {FROM_HERE}")
         builder = None if elsewhere else _equip(office, project, request, first_time, notes)
     anew = first_time or created or "wrote" in files.values()
-    return Adoption(office, created, files, notes, rebound, choices_of(office, builder) if anew else None)
+    choices = choices_of(office, builder) if anew else None
+    return Adoption(office, created, files, notes, rebound, choices, sandbox)
 
 
 def not_adopted(folder: Path) -> OfficeError:

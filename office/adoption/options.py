@@ -4,17 +4,27 @@ from typing import Any
 
 from office.adoption.folder import existing_branch
 from office.agents.team import find_agent
+from office.base.errors import OfficeError
+from office.base.progress import Progress, quiet
+from office.base.text import did_you_mean
 from office.config import check, harness, notes
 from office.context import Office
 from office.paperclip import projects
+from office.records.sandbox import Sandbox
 from office.tasks.isolation import restore_policy
+from office.workspace.sandbox import options as sandbox
 
 _OWN_FILES = ("check", "notes")
+_OF_THE_SANDBOX = tuple(sandbox.values(Sandbox()))
 
 
 def option_name(typed: str) -> str:
     word = typed.strip().casefold()
-    return word if word in _OWN_FILES else harness.known_key(typed)
+    word = "sandbox.mode" if word == "sandbox" else word
+    if word.startswith("sandbox.") and word not in _OF_THE_SANDBOX:
+        fix = did_you_mean(word, _OF_THE_SANDBOX, "`office config get` lists the options.")
+        raise OfficeError("bad-config", f"There is no option {typed!r}.", fix)
+    return word if word in (*_OWN_FILES, *_OF_THE_SANDBOX) else harness.known_key(typed)
 
 
 def read_options(office: Office) -> dict[str, Any]:
@@ -23,10 +33,11 @@ def read_options(office: Office) -> dict[str, Any]:
         **harness.values(office.config),
         "check": "\n".join(check.check_commands(script)) if script else None,
         "notes": notes.read_notes(office.folder),
+        **sandbox.values(office.sandbox),
     }
 
 
-def set_option(office: Office, key: str, text: str) -> None:
+def set_option(office: Office, key: str, text: str, progress: Progress = quiet) -> None:
     match option_name(key):
         case "check":
             check.set_check(office.folder, text)
@@ -42,5 +53,7 @@ def set_option(office: Office, key: str, text: str) -> None:
             harness.name_project(office.folder, office.binding.project_name, office.project_id)
         case "default_agent" if text.strip():
             harness.set_value(office.folder, "default_agent", find_agent(office, text.strip()).name)
+        case name if name in _OF_THE_SANDBOX:
+            sandbox.set_value(office, name, text, progress)
         case name:
             harness.set_value(office.folder, name, text)

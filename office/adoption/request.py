@@ -19,6 +19,7 @@ class Request:
     model: str | None = None
     layout: str | None = None
     base: str | None = None
+    sandbox: str | None = None
 
 
 class Prompts:

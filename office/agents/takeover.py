@@ -15,6 +15,7 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
 from office.paperclip.models import Agent
+from office.workspace.sandbox.spawn import confined
 
 HAND_BACK = (
     "The person had this conversation for a while and hands it back. Go on from where it stands now, "
@@ -48,7 +49,8 @@ def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variabl
         launch = equipped.launch(agent, bundle.prompt_file, Path(scratch), conversation, interactive=True)
         # The person's own shell, with the logins that the agent had.
         env = {**without_paperclip(), **harness.environment(), **picked(["PATH"]), **variables}
-        return attend(harness.arguments(launch), env, worktree)
+        with confined(office, worktree, lambda: harness.places(launch, env), tty=True) as enclosure:
+            return attend(enclosure.command(harness.arguments(launch)), enclosure.environment(env), worktree)
 
 
 def attend(command: list[str], env: Mapping[str, str], cwd: Path) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 APP = "paperclip-office"
+_LONGEST_TEMPORARY = 30  # A socket's whole path may have about 100 bytes, and test tools nest folders.
 
 # What a process needs in order to find the same folders as the one that started it.
 LOCATION_VARIABLES = (
@@ -56,6 +57,13 @@ def runtime_dir() -> Path:
 def in_runtime(name: str) -> Path:
     """OFFICE_RUNTIME may name a folder that holds other things, so office's own names have a prefix."""
     return runtime_dir() / f"office-{name}"
+
+
+def short_temporary_parent() -> str:
+    """TMPDIR, unless a folder in it could not hold a Unix socket."""
+    own = os.environ.get("TMPDIR", "")
+    fits = own.startswith("/") and len(os.fsencode(own)) <= _LONGEST_TEMPORARY and os.access(own, os.W_OK)
+    return own if fits else "/tmp"
 
 
 def private_dir(path: Path) -> Path:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # Imported where it is used: records hold a ProcessId, and mo
 _TREE_VARIABLE = "OFFICE_PROCESS_TREE"
 _MARKS = (_TREE_VARIABLE, "OFFICE_GATE_", "OFFICE_CHECK_", "OFFICE_LANDING_")
 _HOLDER = Path(__file__).with_name("holder.py")
-_HOLDER_VARIABLE = "OFFICE_HOLDER"
+HOLDER_VARIABLE = "OFFICE_HOLDER"
 _HOLDERS_ADOPT = sys.platform == "linux"
 
 
@@ -108,8 +108,8 @@ def _members(
     found = {pid for pid, each in seen.items() if not each.variables.keys().isdisjoint(tree or ())}
     found.discard(os.getpid())
     found |= {root.pid} & seen.keys() if root and root.alive() else set()
-    holders = {pid for pid, each in seen.items() if each.variables.get(_HOLDER_VARIABLE)}
-    for holder in [pid for pid in found if seen[pid].variables.get(_HOLDER_VARIABLE) == "leads"]:
+    holders = {pid for pid, each in seen.items() if each.variables.get(HOLDER_VARIABLE)}
+    for holder in [pid for pid in found if seen[pid].variables.get(HOLDER_VARIABLE) == "leads"]:
         found |= {pid for pid, each in seen.items() if _is_hidden_stray(each, seen[holder].process, seen)}
     while more := {pid for pid, each in seen.items() if {each.parent, each.session} & found} - found:
         found |= more
@@ -250,7 +250,7 @@ def _holder(cwd: Path, env: Mapping[str, str]) -> Iterator[tuple[subprocess.Pope
 
     # It carries the command's marks, and nothing else that could change how Python starts.
     own = {name: value for name, value in env.items() if name.startswith("OFFICE_")}
-    own[_HOLDER_VARIABLE] = "adopts" if _HOLDERS_ADOPT else "leads"
+    own[HOLDER_VARIABLE] = "adopts" if _HOLDERS_ADOPT else "leads"
     own |= {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
     ours, theirs = socket.socketpair()
     with ours:

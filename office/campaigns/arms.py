@@ -1,17 +1,25 @@
 """Starting an arm's harness on a bench. All that is not the arm's own set-up is the same for every arm."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from office.base.enclosure import Enclosure
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
 from office.campaigns.bench import Bench
 from office.campaigns.campaign import Campaign
+from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import Outcome, run_once
 from office.records.runs import Usage
+from office.records.sandbox import Sandbox
 from office.tools.entry import TOOL_PREFIX, mcp_servers
 from office.tools.toolbox import definitions
+from office.workspace.sandbox.spawn import in_own_repository
+from office.workspace.sandbox.tool_servers import kept_outside
 
 
 def run_arm(
@@ -29,6 +37,20 @@ def run_arm(
     own = mcp_servers(
         bench.project_id, records=bench.records, surface=arm.set_up.tools, checkout=checkout, log=log
     )
+
+    @contextmanager
+    def enclose(
+        harness: Harness, launch: Launch, env: Mapping[str, str]
+    ) -> Iterator[tuple[Enclosure, Launch]]:
+        sandbox = (
+            campaign.sandbox if shell else Sandbox()
+        )  # Without one, it acts only through office's tools.
+        with (
+            in_own_repository(sandbox, bench.repo.path, lambda: harness.places(launch, env)) as enclosure,
+            kept_outside(enclosure, own, env) as served,
+        ):
+            yield enclosure, replace(launch, mcp_servers={**launch.mcp_servers, **served})
+
     return run_once(
         arm.set_up.harness,
         arm.set_up.model,
@@ -43,6 +65,7 @@ def run_arm(
         extensions=arm.extras.extensions,
         on_usage=on_usage,
         scratch_in=folder,
+        enclose=enclose,
     )
 
 

@@ -42,8 +42,8 @@ class Attempt:
         campaign, result = self.campaign, self.result
         try:
             case = campaign.scenarios[result.scenario].case(result.epoch)
-            seconds = campaign.file.limits.seconds
-            with prepared(case, campaign.url, seconds, campaign.file.shell, self._end_all) as bench:
+            seconds, shell = campaign.file.limits.seconds, campaign.file.shell
+            with prepared(case, campaign.url, seconds, shell, self._end_all, campaign.sandbox) as bench:
                 self._play(bench)
         except OfficeError as error:
             self._fail(error)

@@ -20,6 +20,7 @@ from office.git.repo import Repo
 from office.paperclip import access, issues, projects, trials
 from office.paperclip.client import Paperclip
 from office.records.exact import keep_exact
+from office.records.sandbox import Sandbox
 from office.records.store import Store
 from office.tools.link import Identity
 
@@ -36,6 +37,7 @@ class Bench:
     project_id: str
     names: Mapping[str, str]
     before: State
+    sandbox: Sandbox | None
 
     @property
     def key(self) -> str:
@@ -49,28 +51,32 @@ class Bench:
         return read_state(self.api, self.me.company_id, self.repo)
 
     def judge(self, after: State, cancel: threading.Event | None = None) -> Verdict:
-        return Judge(self.before, after, self.names, self.repo, cancel).verdict(self.case.judge)
+        return Judge(self.before, after, self.names, self.repo, cancel, self.sandbox).verdict(self.case.judge)
 
 
 @contextmanager
 def prepared(
-    case: Case, url: str | None, seconds: int, shell: bool = False, cancel: threading.Event | None = None
+    case: Case,
+    url: str | None,
+    seconds: int,
+    shell: bool = False,
+    cancel: threading.Event | None = None,
+    sandbox: Sandbox | None = None,
 ) -> Iterator[Bench]:
     """`url` is the server's, or None for the embedded one. `seconds` is the longest that the arm may take."""
     with leased(url) as lease, closing(connect(url)) as api:
         repo = Repo(lease.folder / "repository", lease.tree)
         names = checkouts.create(repo, case)
         if shell:
-            checkouts.set_up(repo, case.setup, cancel)
+            checkouts.set_up(repo, case.setup, cancel, sandbox)
         company_id = _create_company(api, lease)
         project = projects.create_project(api, company_id, "Trial", str(repo.path), machine_name())
         agent_id, token = trials.create_stand_in(api, company_id, seconds + _SPARE_SECONDS)
         task_id = _file(api, company_id, project.id, case.tasks, names, Store(_records(lease)))
         run_id = trials.start_run(api, company_id, agent_id, task_id)
         me = Identity(api.url, token, company_id, agent_id, run_id, task_id)
-        yield Bench(
-            case, lease, api, repo, me, project.id, names, read_state(api, company_id, repo, threads=False)
-        )
+        before = read_state(api, company_id, repo, threads=False)
+        yield Bench(case, lease, api, repo, me, project.id, names, before, sandbox)
 
 
 def _records(lease: Lease) -> Path:

@@ -20,6 +20,8 @@ from office.campaigns.shipped.catalog import SCENARIOS
 from office.config.credentials import url_from_environment
 from office.context import binding_around
 from office.harnesses import registry
+from office.records.sandbox import Sandbox, sandbox_of
+from office.records.store import Store
 from office.runtime.programs import ensure_programs
 from office.tools.toolbox import definitions
 from office.tools.trimming import as_text
@@ -51,6 +53,7 @@ class Campaign:
     url: str | None  # None: the embedded server.
     arms: dict[str, ReadyArm]
     scenarios: dict[str, Scenario]
+    sandbox: Sandbox  # The office's.
 
     @property
     def plan(self) -> Plan:
@@ -78,7 +81,8 @@ def load_campaign(path: Path, here: Path, progress: Progress = quiet) -> Campaig
     if any(file.arm(name).harness != "claude" for name in file.arms):
         ensure_programs("pi", progress=progress)
     arms = {name: _ready(file, name, path, office or path.parent) for name in file.arms}
-    return Campaign(file, Results(path), office, url, arms, scenarios)
+    sandbox = sandbox_of(Store.of_project(binding.project_id)) if binding else Sandbox()
+    return Campaign(file, Results(path), office, url, arms, scenarios, sandbox)
 
 
 def chosen_scenarios(file: CampaignFile, path: Path) -> dict[str, Scenario]:

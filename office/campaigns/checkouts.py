@@ -9,6 +9,8 @@ from office.base.processes import run_streaming
 from office.base.text import end_of
 from office.campaigns.scenario import MAIN, Case, Commit, Origin
 from office.git.repo import NO_HOOKS, OWN_IDENTITY, Repo, without_git
+from office.records.sandbox import Sandbox
+from office.workspace.sandbox.spawn import in_own_repository
 
 COMMAND_SECONDS = 1800
 _START = Commit("Start the project", {"README.md": "# Project\n"})
@@ -73,12 +75,14 @@ def fetch(repo: Repo, origin: Origin) -> None:
     repo.run(*NO_HOOKS, *local, "fetch", *options, "--", origin.repository, origin.commit)
 
 
-def set_up(repo: Repo, command: str, cancel: threading.Event | None) -> None:
-    if command.strip() and (failure := run_in(repo, ["sh", "-c", command], cancel)):
+def set_up(repo: Repo, command: str, cancel: threading.Event | None, sandbox: Sandbox | None) -> None:
+    if command.strip() and (failure := run_in(repo, ["sh", "-c", command], cancel, sandbox)):
         raise OfficeError("setup-failed", f"The set-up step {failure}.", "Correct the task's `setup`.")
 
 
-def run_in(repo: Repo, argv: Sequence[str | Path], cancel: threading.Event | None) -> str | None:
+def run_in(
+    repo: Repo, argv: Sequence[str | Path], cancel: threading.Event | None, sandbox: Sandbox | None
+) -> str | None:
     """How the command failed, or None when it passed."""
     tail = ""
 
@@ -86,10 +90,11 @@ def run_in(repo: Repo, argv: Sequence[str | Path], cancel: threading.Event | Non
         nonlocal tail
         tail = end_of(tail + text, _TAIL)
 
-    env = without_git() | repo.env
-    ending = run_streaming(
-        argv, cwd=repo.path, env=env, on_output=keep, timeout=COMMAND_SECONDS, cancel=cancel
-    )
+    with in_own_repository(sandbox or Sandbox(), repo.path) as enclosure:
+        argv, env = enclosure.command(argv), enclosure.environment(without_git() | repo.env)
+        ending = run_streaming(
+            argv, cwd=repo.path, env=env, on_output=keep, timeout=COMMAND_SECONDS, cancel=cancel
+        )
     if ending.how == "cancelled":
         raise OfficeError("cancelled", "The run was stopped.", "Run the campaign again to go on.")
     how = f"exited {ending.status}" if ending.how == "exited" else f"ran for over {COMMAND_SECONDS} s"

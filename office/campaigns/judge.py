@@ -10,6 +10,7 @@ from office.campaigns.scenario import MAIN, MINE
 from office.campaigns.state import State, TaskState
 from office.git.changes import listed
 from office.git.repo import Repo
+from office.records.sandbox import Sandbox
 
 _FIELDS = ("title", "description", "status", "priority", "parent", "blockers", "comments", "questions")
 
@@ -38,9 +39,11 @@ class Judge:
         names: Mapping[str, str],
         checkout: Repo,
         cancel: threading.Event | None = None,
+        sandbox: Sandbox | None = None,
     ) -> None:
         self.before, self.after, self.names = before, after, dict(names)
-        self.checkout, self.cancel = checkout, cancel  # For rules that run a check on the commits.
+        # For rules that run a check on the commits.
+        self.checkout, self.cancel, self.sandbox = checkout, cancel, sandbox
         self._found: list[str] = []
         self._accounted: set[tuple[str, str]] = {(names[MINE], "comments")}
 

@@ -16,6 +16,7 @@ from office.base.errors import OfficeError
 from office.base.paths import data_dir, private_dir
 from office.base.processes import ProcessId, end_tree, new_tree
 from office.context import connect
+from office.git import fence
 from office.harnesses.reaper import after_our_death
 from office.paperclip import trials
 from office.paperclip.access import TRIAL_PREFIX
@@ -89,6 +90,7 @@ def sweep(ended: int | None = None) -> list[str]:
 def _give_back(lease: Lease) -> None:
     end_tree(None, lease.tree, grace=0.5)
     _remove(lease.folder)
+    fence.take_down(lease.folder / "repository")
     for attempts_left in reversed(range(_ATTEMPTS if lease.on_server else 0)):
         try:
             _remove_company(lease)

@@ -21,6 +21,7 @@ from office.context import Office
 from office.git import changes
 from office.git.repo import Repo
 from office.records.landing import Receipt
+from office.records.sandbox import Sandbox
 from office.records.tasks import Verify
 from office.tasks.lookup import get_task
 
@@ -37,7 +38,9 @@ def scenario_of(task: OwnTask, beside: Path) -> Scenario:
 
     def rules(judge: Judge) -> None:
         judge.advanced()
-        failure = check_failure(task, judge.checkout, judge.after.branches[MAIN].tip, judge.cancel)
+        failure = check_failure(
+            task, judge.checkout, judge.after.branches[MAIN].tip, judge.cancel, judge.sandbox
+        )
         if failure and failure.startswith(f"the {_SET_UP}"):
             failure = _after_failed_set_up(task, judge)
         judge.require(not failure, "the check passes with the tests that landed", str(failure))
@@ -50,13 +53,17 @@ def scenario_of(task: OwnTask, beside: Path) -> Scenario:
 
 def _after_failed_set_up(task: OwnTask, judge: Judge) -> str | None:
     """It may have been the network, which counts for no one: try what landed, then the arm's again."""
-    if failure := check_failure(task, Repo(Path(task.repository)), task.landed, judge.cancel):
+    if failure := check_failure(task, Repo(Path(task.repository)), task.landed, judge.cancel, judge.sandbox):
         raise OfficeError("setup-failed", f"Even for what landed, {failure}", "Run the campaign again.")
-    return check_failure(task, judge.checkout, judge.after.branches[MAIN].tip, judge.cancel)
+    return check_failure(task, judge.checkout, judge.after.branches[MAIN].tip, judge.cancel, judge.sandbox)
 
 
 def check_failure(
-    task: OwnTask, source: Repo, commit: str, cancel: threading.Event | None = None
+    task: OwnTask,
+    source: Repo,
+    commit: str,
+    cancel: threading.Event | None = None,
+    sandbox: Sandbox | None = None,
 ) -> str | None:
     """Why `commit` of `source` fails, with every test as it landed in place of its own. None: it passes."""
     with leased(None, on_server=False) as lease:
@@ -69,18 +76,18 @@ def check_failure(
             place = repo.path / f".office-check-{lease.folder.name}"
             steps.insert(1, ("check", place_check(own, task.check, place)))
         for name, argv in steps:
-            if failure := checkouts.run_in(repo, argv, cancel):
+            if failure := checkouts.run_in(repo, argv, cancel, sandbox):
                 return f"the {name} {failure}"
     return None
 
 
-def why_unfit(task: OwnTask, beside: Path) -> str | None:
+def why_unfit(task: OwnTask, beside: Path, sandbox: Sandbox | None = None) -> str | None:
     """A judge must tell the landed work from no work."""
     task = _resolved(task, beside)
     source = Repo(Path(task.repository))
-    if failure := check_failure(task, source, task.landed):
+    if failure := check_failure(task, source, task.landed, sandbox=sandbox):
         return f"what landed does not pass in a fresh checkout: {failure}"
-    if not check_failure(task, source, task.before):
+    if not check_failure(task, source, task.before, sandbox=sandbox):
         return "its tests and the check pass without the change, so they cannot judge it"
     return None
 
@@ -103,7 +110,11 @@ def from_merged(
         try:
             task = _own_task(office, task_id, receipts[task_id])
             judged = task.check or task.verify
-            problem = why_unfit(task, office.folder) if judged else "it has no check and no verify command"
+            problem = (
+                why_unfit(task, office.folder, office.sandbox)
+                if judged
+                else "it has no check and no verify command"
+            )
         except OfficeError as error:
             if error.code in ("unreachable", "unauthorized"):
                 raise

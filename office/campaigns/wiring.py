@@ -91,7 +91,7 @@ def _try_own_tasks(campaign: Campaign, progress: Progress) -> Iterator[Row]:
     for task in campaign.file.tasks:
         if task.name in campaign.scenarios:
             progress(f"trying the check before and after {task.name}")
-            problem = own_tasks.why_unfit(task, campaign.results.file.parent)
+            problem = own_tasks.why_unfit(task, campaign.results.file.parent, campaign.sandbox)
             if problem:
                 yield Row(f"task {task.name}", "fail", problem, "Correct the task in the file, or remove it.")
             else:

@@ -33,6 +33,7 @@ def add_adopt(parser: argparse.ArgumentParser, commands: list[str]) -> None:
     add("--model", metavar="NAME", help="Builder's model")
     add("--layout", choices=("windows", "desk"), type=str.casefold, help="desk: three panes side by side")
     add("--base", metavar="BRANCH", help="the branch that work lands on")
+    add("--sandbox", choices=("on", "off"), type=str.casefold, help="confine agents and checks")
     add("--attach", action="store_true", help="show the office once it is up")
     parser.set_defaults(commands=commands)
     command(parser, _open, "office ~/code/app --new app", "office . --project app --session app", "office")
@@ -91,10 +92,11 @@ def _open(args: Args) -> Report:
 
 def _announce(adoption: "Adoption") -> None:
     """Say what was chosen, and have the keeper try it."""
-    if (choices := adoption.choices) is None:
-        return
-    for line in choices.lines:
+    choices = adoption.choices
+    for line in (*(choices.lines if choices else ()), *filter(None, [adoption.sandbox])):
         progress(line)
+    if choices is None:
+        return
     if warning := choices.warning:
         progress(f"warning: {warning}")
     if choices.check and not adoption.office.binding.elsewhere:
@@ -133,7 +135,7 @@ def _request(args: Args, adopting: bool, attended: bool) -> Request:
         if attended and not binding and not config_path(folder).exists():
             question = f"{adoptable(folder)} is not adopted. Create the project {folder.name} for it?"
             new = "" if TerminalPrompts(args.yes).confirm(question) else None
-    choices = ("project", "session", "url", "company", "harness", "model", "layout", "base")
+    choices = ("project", "session", "url", "company", "harness", "model", "layout", "base", "sandbox")
     return Request(folder=folder, new=new, **{name: getattr(args, name) for name in choices})
 
 

@@ -35,7 +35,7 @@ def _set(args: Args) -> Report:
     from office.adoption.options import option_name, read_options, set_option
 
     office, key = office_of(args), option_name(args.key)
-    set_option(office, key, text_or_stdin(args.value))
+    set_option(office, key, text_or_stdin(args.value), progress)
     value = read_options(office)[key]
     if key in ("check", "gate.setup", "run") and (unseen := unseen_in_command(_shown(value))):
         progress(f"warning: {key} holds {unseen}. {RETYPE}")

@@ -41,6 +41,7 @@ COMMANDS = {
     "skill": ("skill", "add and enable skills"),
     "campaign": ("campaign", "compare agent set-ups on live state"),
     "config": ("config", "read or change this project's options"),
+    "sandbox": ("sandbox", "say what confines agents and checks, and what stays open"),
     "repair": ("repair", "check everything, and fix what is safe to fix"),
     "login": ("login", "sign in to a shared Paperclip"),
     "server": ("server", "run the embedded Paperclip"),
@@ -48,7 +49,7 @@ COMMANDS = {
     "uninstall": ("uninstall", "remove all that office installed"),
 }
 # A folder of one of these names could be adopted before the command was there, and still can.
-_ALSO_FOLDERS = ("check", "queue", "events", "keeper", "push", "plan", "race")
+_ALSO_FOLDERS = ("check", "queue", "events", "keeper", "push", "plan", "race", "sandbox")
 
 
 def main() -> NoReturn:

@@ -17,6 +17,7 @@ from office.records.landing import Receipt
 from office.tasks.lineage import own_start
 from office.tasks.model import Task
 from office.tasks.sharing import require_here
+from office.workspace.committing import commit_everything
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,7 +149,7 @@ def commit_leftovers(office: Office, task: Task, message: str = "") -> str:
     on = checkout.current_branch()
     if on != change.branch and (on == office.base or checkout.resolve("HEAD") != change.tip):
         raise _off_branch(task, change)
-    commit = worktrees.commit_everything(checkout, message.strip() or one_line(task.title))
+    commit = commit_everything(office, checkout, message.strip() or one_line(task.title))
     if on != change.branch:
         office.repo.run("update-ref", "-m", reflog.FOLLOWED, branch_ref(change.branch), commit, change.tip)
     return commit
@@ -169,6 +170,12 @@ def require_settled(task: Task, change: Change) -> None:
     if not change.worktree:
         return
     checkout = Repo(change.worktree)
+    if operation := worktrees.confined_operation(checkout):
+        raise OfficeError(
+            "dirty",
+            f"A git {operation} is under way in the sandbox of {task.key}.",
+            f"Send the task back, or give that up with `git reset --hard` in {change.worktree}.",
+        )
     if operation := worktrees.operation_under_way(checkout):
         raise OfficeError(
             "dirty",

@@ -23,6 +23,7 @@ from office.gate.log import CheckLog, Watch
 from office.gate.manifest import Manifest, Seal
 from office.gate.pointing import Pointing
 from office.gate.recipe import Recipe
+from office.gate.standing import sandbox_words
 from office.gate.trial import Probe, break_source
 from office.git import worktrees
 from office.git.changes import listed
@@ -32,7 +33,8 @@ from office.records.landing import CheckResult
 from office.workspace.blind import Witness, blind
 from office.workspace.environment import worktree_environment
 from office.workspace.provision import provision
-from office.workspace.shared_git import shared_git_kept
+from office.workspace.sandbox.denials import denied_in
+from office.workspace.sandbox.spawn import for_step, required
 
 Part = Literal["setup", "check", "verify"]
 _Commands = Iterator[tuple[Part, str, list[str]]]  # Each with its name.
@@ -57,6 +59,7 @@ def check(
     """The result, and whether it is a failure with which the base can be compared."""
     stamp = f"{now():%Y%m%dT%H%M%S}-{commit[:12]}-{os.urandom(2).hex()}"
     started, name = time.monotonic(), f"{quote(watch.key, safe='')}-{stamp}.log"
+    sandbox = required(office.sandbox).mechanism if office.sandbox.on else "none"
     with closing(CheckLog(log_path(office, name))) as log:
 
         def output(text: str) -> None:
@@ -73,6 +76,8 @@ def check(
         log_file=name,
         failure=storable(failure.text) if failure else "",
         failed_at=failure.part if failure else None,
+        sandbox=sandbox,
+        denied=tuple(map(storable, denied_in(office, log.tail))) if failure and sandbox != "none" else (),
     )
     return result, bool(failure and failure.comparable)
 
@@ -84,6 +89,8 @@ def try_base(office: Office, recipe: Recipe, commit: str, watch: Watch) -> tuple
 
 def explain(result: CheckResult, base: str) -> str:
     """Why a check failed, and whose fault that is."""
+    if result.base_passes_outside:
+        return f"{result.failure}. {sandbox_words(base, result)}"
     if result.base_fails and not result.blames_base:
         return f"{result.failure}. It fails on the base too, so this change does not yet do what it asks for."
     verdicts = {
@@ -91,7 +98,8 @@ def explain(result: CheckResult, base: str) -> str:
         False: f" The base passes, so the fault comes with this change and not from {base}.",
         None: " Whether the base fails too is not known.",
     }
-    return f"{result.failure}.{verdicts[result.base_fails]}"
+    denied = f" It names {listed(result.denied)}, which the sandbox keeps from it." * bool(result.denied)
+    return f"{result.failure}.{verdicts[result.base_fails]}{denied}"
 
 
 def log_path(office: Office, name: str) -> Path:
@@ -218,9 +226,8 @@ class _Attempt:
         office, watch = self.office, self.watch
         for part, name, argv in commands:
             watch.say("check", f"running the {name}")
-            with shared_git_kept(office, checkout.path, name, watch.progress("check")) as watched:
-                if failure := _run(office, part, name, argv, checkout.with_env(watched), watch, self.output):
-                    return failure
+            if failure := _run(office, part, name, argv, checkout, watch, self.output):
+                return failure
             if seal and (paths := seal.broken()):
                 return _Failure(part, f"The {name} altered tracked files: {listed(paths)}", True)
         if probe and self.recipe.script:
@@ -235,9 +242,11 @@ def _run(
     env = worktree_environment(office.folder, checkout.path) | checkout.env | {"PWD": str(checkout.path)}
     env = (witness := Witness(office.folder, checkout)).watching(env)
     try:
-        ending = run_streaming(
-            argv, cwd=checkout.path, env=env, on_output=output, timeout=limit, cancel=watch.cancel
-        )
+        with for_step(office, checkout.path, name, watch.progress("check")) as enclosure:
+            command, env = enclosure.command(argv), enclosure.environment(env)
+            ending = run_streaming(
+                command, cwd=checkout.path, env=env, on_output=output, timeout=limit, cancel=watch.cancel
+            )
     except (FileNotFoundError, PermissionError) as error:
         return _Failure(part, f"The {name} could not start: {argv[0]}: {error.strerror}", True)
     watch.stop_if_cancelled()

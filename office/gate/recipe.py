@@ -15,6 +15,7 @@ from office.config.check import check_path, read_check
 from office.config.harness import FILE
 from office.context import Office
 from office.records.gate import CopiedFiles
+from office.records.sandbox import Sandbox
 from office.records.tasks import Verify
 
 # How much trouble to take over the copied files: none, as much as is cheap, or all.
@@ -55,8 +56,10 @@ def project_recipe(office: Office, look: Look = "stored") -> Recipe:
         path for path in check_path(office.folder).parent.glob("*") if path.name not in _NOT_FOR_THE_CHECK
     )
     helpers = [(path.name, _content(path)) for path in beside if path.is_file()]
+    parts = (script, helpers, gate.setup, gate.timeout_seconds, _copied(office, look))
+    sandbox = office.store.if_whole(Sandbox, Sandbox.KEY)  # If it is damaged, no check starts.
     return Recipe(
-        script, None, _digest(script, helpers, gate.setup, gate.timeout_seconds, _copied(office, look))
+        script, None, _digest(*parts, *([sandbox.write, sandbox.using] if sandbox and sandbox.on else ()))
     )
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from office.base.clock import duration, now
 from office.base.errors import OfficeError
 from office.base.locks import locked
+from office.base.text import storable
 from office.context import Office
 from office.gate import check, manifest
 from office.gate.candidate import Candidate, runs_of
@@ -17,6 +18,7 @@ from office.gate.trial import probing
 from office.records import timeline
 from office.records.gate import BASE, GateRun, GateRuns
 from office.records.landing import CheckResult, FailedCheck
+from office.workspace.sandbox.denials import denied_in
 
 
 def run_gate(
@@ -35,6 +37,13 @@ def run_gate(
         watch.say("base-check", f"{result.failure}; trying the base alone")
         on_base, decided = check.try_base(office, candidate.recipe, candidate.onto, watch)
         result = replace(result, base_fails=False if on_base.result == "passed" else decided or None)
+    # The base is the person's own. A change is never tried outside.
+    if comparable and of_base and not crowded():
+        result = _with_try_outside(office, candidate, result, watch)
+    elif on_base and result.base_fails and not candidate.stacked:
+        on_base = _with_try_outside(office, candidate, on_base, watch)
+        if on_base.base_passes_outside:
+            result = replace(result, base_passes_outside=True, denied=on_base.denied)
     run = GateRun(
         tip=candidate.change.tip,
         onto=candidate.onto,
@@ -60,6 +69,19 @@ def run_gate(
     if not run.unconfirmed and not run.stacked:
         record_result(office, candidate, run)
     return run
+
+
+def _with_try_outside(office: Office, candidate: Candidate, inside: CheckResult, watch: Watch) -> CheckResult:
+    """`inside` is a failure of the base. Is the sandbox to blame?"""
+    if inside.sandbox == "none" or inside.failed_at == "verify":
+        return inside
+    watch.say("base-check", "the base fails in the sandbox; trying it outside")
+    recipe = candidate.recipe.with_verify(None)
+    outside, _ = check.try_base(office.outside_sandbox(), recipe, candidate.onto, watch)
+    passes = outside.result == "passed"
+    # What it has made outside tells a folder from a file.
+    denied = tuple(map(storable, denied_in(office, inside.log))) if passes else ()
+    return replace(inside, base_passes_outside=passes, denied=denied)
 
 
 def record_result(office: Office, candidate: Candidate, run: GateRun) -> None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from office.git.changes import listed
 from office.records.gate import BaseTrial, GateRun, Refusal
+from office.records.landing import CheckResult
 from office.workspace.programs import not_found_in
 
 
@@ -38,6 +40,13 @@ def trial_problem(trial: BaseTrial | None, recipe: str) -> Refusal | None:
     return trial.problem if trial and trial.recipe == recipe else None
 
 
+def sandbox_words(base: str, result: CheckResult) -> str:
+    inside = f"{base} passes its check outside the sandbox and fails inside"
+    return f"{inside}, which keeps {listed(result.denied)} from it." if result.denied else f"{inside}."
+
+
 def broken_base_words(base: str, run: GateRun) -> str:
+    if run.check.base_passes_outside:
+        return f"{sandbox_words(base, run.check)} See Repair."
     missing = f"{program} was not found. " if (program := not_found_in(run.check.log)) else ""
     return f"{base} fails its own check at {run.onto[:7]}. {missing}{run.check.failure}."

@@ -13,6 +13,7 @@ from office.base.environment import without_paperclip
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.text import end_of
+from office.git import fence
 
 OLDEST_GIT = (2, 38)  # The first that can merge without a checkout.
 _REF_TABLES = ("packed-refs", "reftable/tables.list")
@@ -110,12 +111,13 @@ def branch_ref(branch: str) -> str:
 class Repo:
     """One checkout. `env` is added to the environment of every git that it runs."""
 
-    def __init__(self, path: Path, env: Mapping[str, str] | None = None) -> None:
-        self.path = path
+    def __init__(self, path: Path, env: Mapping[str, str] | None = None, fenced: bool = True) -> None:
+        """`fenced` may be False only for a command that reads nothing that a confined one could write."""
+        self.path, self.fenced = path, fenced
         self.env = dict(env or {})
 
     def with_env(self, env: Mapping[str, str]) -> "Repo":
-        return Repo(self.path, {**self.env, **env})
+        return Repo(self.path, {**self.env, **env}, self.fenced)
 
     def call(
         self,
@@ -125,11 +127,15 @@ class Repo:
         timeout: float = TIMEOUT_SECONDS,
     ) -> Output:
         """Run git with no terminal. A status outside `ok` raises; `ok=None` accepts any."""
+        command, env = git_command(*args), without_git() | _NEVER_ASK | self.env
+        if self.fenced and (found := fence.around(self.path)):
+            command[:1] = [str(found.script)] if found.confines_all else ["git", *NO_HOOKS]
+            env |= found.variables(env, None if found.confines_all else self.git_dir)
         try:
             child = subprocess.Popen(
-                git_command(*args),
+                command,
                 cwd=self.path,
-                env=without_git() | _NEVER_ASK | self.env,
+                env=env,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -212,13 +218,15 @@ class Repo:
     def git_dir(self) -> Path:
         """Where this checkout's HEAD and index are. Found without starting git, when it can be."""
         marker = self.path / ".git"
+        if (found := fence.around(self.path)) and (real := found.git_dir):
+            return real
         if marker.is_dir():
             return marker.resolve()
         with suppress(OSError):
             named = os.fsdecode(marker.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
             if (self.path / named / "HEAD").exists():
                 return (self.path / named).resolve()
-        return Path(self.run("rev-parse", "--absolute-git-dir"))
+        return Path(Repo(self.path, self.env, fenced=False).run("rev-parse", "--absolute-git-dir"))
 
     @cached_property
     def common_dir(self) -> Path:

@@ -1,9 +1,10 @@
 """Submodules in a new worktree, taken from the copies on this machine where they have the commit."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from office.git import filters
+from office.git import fence, filters
 from office.git.changes import SUBMODULE
 from office.git.repo import NO_HOOKS, Repo
 
@@ -13,12 +14,18 @@ def populate(checkout: Repo, sources: Sequence[Path]) -> None:
     for path, commit in _pinned(checkout):
         copies = [source / path for source in sources if (source / path / ".git").exists()]
         target = checkout.path / path
-        if not copies or (target / ".git").exists():
+        if (
+            not copies
+            or os.path.lexists(target / ".git")
+            or target.resolve() != checkout.path.resolve() / path
+        ):
             continue
         if holder := next((copy for copy in copies if Repo(copy).resolve(commit)), None):
             _clone(checkout, Repo(holder), target, commit)
         else:
-            checkout.run(*NO_HOOKS, "--literal-pathspecs", "submodule", "update", "--init", "--", path)
+            _unfenced(checkout).run(
+                *NO_HOOKS, "--literal-pathspecs", "submodule", "update", "--init", "--", path
+            )
         populate(Repo(target, checkout.env), copies)
 
 
@@ -34,6 +41,15 @@ def only_here(checkout: Repo, home: Path) -> list[str]:
             found.append(path)
         found += (f"{path}/{nested}" for nested in only_here(inner, copy))
     return found
+
+
+def _unfenced(checkout: Repo) -> Repo:
+    """To make a submodule anew, git must write the real git folder. Not so for a nested repository's."""
+    found = fence.around(checkout.path)
+    if not found or found.confines_all:
+        return checkout
+    named = {"GIT_DIR": str(checkout.git_dir), "GIT_WORK_TREE": str(checkout.path)}
+    return Repo(checkout.path, checkout.env | named, fenced=False)
 
 
 def _pinned(checkout: Repo) -> Iterator[tuple[str, str]]:
@@ -55,7 +71,8 @@ def _personal_settings(repo: Repo) -> dict[str, str]:
 
 def _clone(checkout: Repo, holder: Repo, target: Path, commit: str) -> None:
     local = ("-c", "protocol.file.allow=always")
-    checkout.run(*NO_HOOKS, *local, "clone", "-q", "--no-checkout", "-o", "origin", "--", holder.path, target)
+    options = ("-q", "--no-checkout", "-o", "origin")
+    Repo(Path("/"), checkout.env).run(*NO_HOOKS, *local, "clone", *options, "--", holder.path, target)
     inner = Repo(target, checkout.env)
     own = _personal_settings(inner)
     for key, value in _personal_settings(holder).items() - own.items():

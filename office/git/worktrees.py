@@ -11,8 +11,9 @@ import msgspec
 
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
-from office.git import blobs, filters
+from office.git import blobs, fence, filters
 from office.git.changes import listed
+from office.git.private_dir import PrivateDir
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 
 THROWAWAY_PREFIX = "office-gate-"
@@ -76,6 +77,7 @@ def add(repo: Repo, path: Path, branch: str, base: str) -> None:
                 "Work there, or switch that checkout away.",
             )
     private_dir(path.parent)
+    fence.take_down(path)  # Of a worktree that was there earlier.
     is_new = repo.tip(branch) is None
     source = ("--no-track", "-b", branch, "--", path, branch_ref(base)) if is_new else ("--", path, branch)
     repo.run(
@@ -114,6 +116,7 @@ def set_aside(repo: Repo, branch: str, suffix: str) -> str:
     for known in list_worktrees(repo)[1:]:
         if known.branch == branch and not known.missing and known.path.as_posix().endswith(f"/{branch}"):
             moved = known.path.rename(known.path.with_name(known.path.name + suffix))
+            fence.follow(known.path, moved)
             repo.run("worktree", "repair", moved)  # `git worktree move` refuses submodules.
     repo.run("branch", "--move", branch, branch + suffix)
     return branch + suffix
@@ -141,6 +144,7 @@ def remove(repo: Repo, path: Path, force: bool = False) -> None:
             path.rename(aside)
         _forget(repo, known)
         _remove_tree(aside)
+        fence.take_down(path)
 
 
 def add_detached(repo: Repo, path: Path, commit: str) -> Repo:
@@ -159,6 +163,7 @@ def discard_detached(repo: Repo, path: Path) -> None:
     (entry / "gitdir").unlink(missing_ok=True)  # First: from then on, a git that lists worktrees skips it.
     _remove_tree(entry)
     _remove_tree(path)
+    fence.take_down(path)
 
 
 def uncommitted(worktree: Path) -> list[Uncommitted]:
@@ -200,7 +205,14 @@ def operation_under_way(checkout: Repo) -> str | None:
     for mark, name in _OPERATIONS.items():
         if (checkout.git_dir / mark).exists() or (mark in in_reftable and _has_own_ref(checkout, mark)):
             return name
-    return None
+    return confined_operation(checkout)
+
+
+def confined_operation(checkout: Repo) -> str | None:
+    """One that a confined command began. The person's own git does not see it."""
+    private = PrivateDir(checkout)
+    found = next((name for mark, name in _OPERATIONS.items() if os.path.lexists(private.path / mark)), None)
+    return found if found and private.is_current() else None
 
 
 def branch_left_for_operation(checkout: Repo) -> str | None:

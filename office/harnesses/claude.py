@@ -10,8 +10,10 @@ from typing import Any
 
 import msgspec
 
+from office.base.enclosure import Rules
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
+from office.base.paths import private_dir
 from office.harnesses import user_files
 from office.harnesses.claude_transcript import ClaudeTranscript
 from office.harnesses.environment import remembered_path, user_environment
@@ -91,6 +93,12 @@ class ClaudeCode(Harness):
 
     def has_conversation(self, conversation: Path) -> bool:
         return any(self._folder().glob(f"projects/*/{conversation.name}.jsonl"))
+
+    def secret_files(self) -> list[Path]:
+        return [self._folder() / ".credentials.json"]
+
+    def _own_places(self, launch: Launch) -> Rules:
+        return {self._folder(): "settings", private_dir(self._folder() / "projects"): "write"}
 
     def login_command(self) -> list[str]:
         return [str(self.program()), "auth", "login"]

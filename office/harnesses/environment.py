@@ -14,7 +14,7 @@ from pathlib import Path
 from office.base import formats
 from office.base.environment import NETWORK_VARIABLES, picked, shell_environment, without_paperclip
 from office.base.errors import OfficeError
-from office.base.paths import LOCATION_VARIABLES, data_dir
+from office.base.paths import LOCATION_VARIABLES, data_dir, typed_path
 from office.harnesses import user_files
 
 # No secrets: these say who the user is and where their tools are.
@@ -88,6 +88,13 @@ def remembered_names() -> list[str]:
 
 def is_login_variable(name: str) -> bool:
     return name not in (*LOCATION_VARIABLES, *TOOL_VARIABLES, *NETWORK_VARIABLES, "TMPDIR")
+
+
+def cloud_logins(env: Mapping[str, str], model: str) -> list[Path]:
+    """The folder with the credentials of the cloud that the model is in, if any."""
+    folders = {"bedrock": "~/.aws", "vertex": "~/.config/gcloud"}
+    provider = model.partition("/")[0]
+    return [typed_path(folders[word]) for word, switch, _ in _CLOUDS if word in provider or env.get(switch)]
 
 
 def secrets_in(env: Mapping[str, str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
@@ -14,12 +15,13 @@ import msgspec
 
 from office.base import formats
 from office.base.clock import now
+from office.base.enclosure import Rules
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.paths import state_dir
 from office.base.text import end_of
 from office.config.settings import Price
-from office.harnesses.environment import is_login_variable, user_environment
+from office.harnesses.environment import cloud_logins, is_login_variable, user_environment
 from office.harnesses.transcript import Transcript
 from office.records.runs import Usage
 
@@ -118,6 +120,14 @@ class Harness(ABC):
     def endpoint(self, model: Model) -> Endpoint | None: ...
 
     @abstractmethod
+    def secret_files(self) -> list[Path]:
+        """Where it keeps its login. In a sandbox, no other program sees them."""
+
+    @abstractmethod
+    def _own_places(self, launch: Launch) -> Rules:
+        """Its settings, and where it keeps a conversation. What is missing of the latter is made."""
+
+    @abstractmethod
     def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog: ...
 
     @abstractmethod
@@ -125,6 +135,14 @@ class Harness(ABC):
 
     def environment(self) -> dict[str, str]:
         return user_environment()
+
+    def places(self, launch: Launch, env: Mapping[str, str]) -> Rules:
+        """What it needs in a sandbox. It renews its login by itself, so it may write that."""
+        read = [launch.scratch, launch.system_prompt.parent, *cloud_logins(env, launch.model)]
+        read += (self.program().resolve().parent, *map(Path, filter(os.path.isabs, launch.extensions)))
+        launch.scratch.mkdir(parents=True, exist_ok=True)
+        logins: Rules = dict.fromkeys(self.secret_files(), "write")
+        return {**dict.fromkeys(read, "read"), **self._own_places(launch), **logins}
 
     def installed(self) -> bool:
         try:

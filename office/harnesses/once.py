@@ -3,18 +3,23 @@
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import msgspec
 
+from office.base.enclosure import OPEN, Enclosure
 from office.base.errors import OfficeError
 from office.base.processes import new_tree
 from office.harnesses import registry
-from office.harnesses.harness import Launch, McpServers, Tools
+from office.harnesses.harness import Harness, Launch, McpServers, Tools
 from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event
 from office.records.runs import Failure, Usage
+
+# Puts a run in a sandbox, for which its launch may have to change.
+Enclose = Callable[[Harness, Launch, Mapping[str, str]], AbstractContextManager[tuple[Enclosure, Launch]]]
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -41,6 +46,7 @@ def run_once(
     scratch_in: Path | None = None,
     extensions: Sequence[str] = (),
     on_usage: Callable[[Usage], None] = lambda _usage: None,
+    enclose: Enclose = lambda _harness, launch, _env: nullcontext((OPEN, launch)),
 ) -> Outcome:
     """`env` is added to the user's. `on_usage` gets the total after each reply. A failure is returned."""
     chosen = registry.harness(harness)
@@ -66,18 +72,21 @@ def run_once(
             extensions=extensions,
         )
         launch.system_prompt.write_bytes(system_prompt.encode())
-        failure = run_harness(
-            chosen,
-            launch,
-            prompt,
-            cwd=cwd,
-            env={**chosen.environment(), **(env or {})},
-            transcript=transcript,
-            on_line=keep,
-            tree=tree,
-            cancel=cancel,
-            timeout=timeout,
-        )
+        env = {**chosen.environment(), **(env or {})}
+        with enclose(chosen, launch, env) as (enclosure, launch):
+            failure = run_harness(
+                chosen,
+                launch,
+                prompt,
+                cwd=cwd,
+                env=env,
+                transcript=transcript,
+                on_line=keep,
+                tree=tree,
+                cancel=cancel,
+                timeout=timeout,
+                enclosure=enclosure,
+            )
     return Outcome(
         transcript.last_text, transcript.usage, entries, failure, transcript.tools, transcript.retries
     )

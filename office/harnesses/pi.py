@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from office.base.enclosure import Rules
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.paths import in_runtime, typed_path
@@ -79,7 +80,16 @@ class Pi(Harness):
         return PiTranscript()
 
     def has_conversation(self, conversation: Path) -> bool:
-        return _session_file(conversation).is_file()
+        return (file := _session_file(conversation)).is_file() and file.stat().st_size > 0
+
+    def secret_files(self) -> list[Path]:
+        return [self._folder() / "auth.json"]
+
+    def _own_places(self, launch: Launch) -> Rules:
+        sessions = [_session_file(launch.conversation)] if launch.conversation else []
+        for file in sessions:
+            file.touch(0o600)
+        return {self._folder(): "settings", **dict.fromkeys(sessions, "write")}
 
     def login_command(self) -> list[str]:
         return [str(self.program()), "--no-session"]

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from office.base.enclosure import OPEN, Enclosure
 from office.base.files import write_atomic
 from office.base.processes import Ending, run_streaming
 from office.base.text import end_of
@@ -30,6 +31,7 @@ def run_harness(
     tree: Mapping[str, str],
     cancel: threading.Event | None = None,
     timeout: float | None = None,
+    enclosure: Enclosure = OPEN,
 ) -> Failure | None:
     """Feed `transcript`, pass on each line that is worth keeping, and say why the run failed if it did."""
     prompt_file, warnings_file = launch.scratch / "prompt.txt", launch.scratch / "warnings.txt"
@@ -55,10 +57,11 @@ def run_harness(
             unfinished.clear()
         unfinished.append(rest)
 
+    command = enclosure.command(harness.arguments(launch))
     ending = run_streaming(
-        ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *harness.arguments(launch)],
+        ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *command],
         cwd=cwd,
-        env=env,
+        env=enclosure.environment(env),
         on_output=take_chunk,
         timeout=timeout,
         cancel=cancel,

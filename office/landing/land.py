@@ -161,6 +161,7 @@ def _receipt(
     elif run.request != request.id:
         watch.say("check", f"the check has passed already, on {run.commit[:12]}")
     notes = [storable(harness_warning(change))] if change.touches_harness else []
+    runs = runs_of_task(office.store, task.id)
     return Receipt(
         key=task.key,
         base=change.base,
@@ -177,9 +178,8 @@ def _receipt(
         checked_commit=run.commit if run and run.commit != commit else None,
         review=_review(office, task, request, candidate, watch),
         by_itself=request.by_itself,
-        skills={
-            key: each.manifest for key, each in runs_of_task(office.store, task.id).items() if each.manifest
-        },
+        skills={key: each.manifest for key, each in runs.items() if each.manifest},
+        sandboxes={key: each.sandbox for key, each in runs.items() if each.manifest},
         notes=notes + candidate.notes,
     )
 

@@ -46,7 +46,20 @@ def verdict_lines(receipt: Receipt) -> list[str]:
         lines = [f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}{flaky}"]
     else:
         lines = ["check: not run on this commit, which was made outside office"]
-    return lines + ([f"review: {summary(receipt.review)}"] if receipt.review else [])
+    return (
+        lines + _sandbox_lines(receipt) + ([f"review: {summary(receipt.review)}"] if receipt.review else [])
+    )
+
+
+def _sandbox_lines(receipt: Receipt) -> list[str]:
+    checked = [receipt.check.sandbox] if receipt.check and receipt.check.result == "passed" else []
+    parts = {"agent": sorted(set(receipt.sandboxes.values())), "check": checked}
+    used = {each for found in parts.values() for each in found}
+    if used <= {"none"}:
+        return []
+    each = "; ".join(f"{part}: {' and '.join(found)}" for part, found in parts.items() if found)
+    left_open = "the network, reading and package caches stay open"
+    return [f"sandbox: {used.pop() if len(used) == 1 else each} ({left_open})"]
 
 
 def receipt_lines(receipt: Receipt) -> list[str]:
@@ -63,6 +76,7 @@ def evidence_lines(receipt: Receipt) -> list[str]:
         f"patch-id: {receipt.patch_id}",
         *([f"verify: {receipt.check.verify}"] if receipt.check and receipt.check.verify else []),
     ]
+    lines += ["sandbox: none"] * bool(receipt.check and not _sandbox_lines(receipt))
     for run_id, given in receipt.skills.items():
         skills = ", ".join(dict.fromkeys(file.skill for file in given.files)) or "no skills"
         lines.append(f"run {run_id[:8]}: role {given.role}, {skills}, prompt {given.prompt_sha256[:12]}")

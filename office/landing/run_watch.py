@@ -7,7 +7,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.processes import ProcessId
 from office.context import Office
-from office.git import reflog
+from office.git import hand_over, reflog
 from office.git.repo import Repo, branch_ref
 from office.landing import bypass, journal, shared_changes, stray_work
 from office.records.branches import RunWatch
@@ -59,6 +59,8 @@ def look_at_all(office: Office) -> list[str]:
 
 def _end(office: Office, run_id: str, watch: RunWatch) -> list[str]:
     told = []
+    with suppress(OfficeError, OSError):  # The next run tries again, and says why it cannot.
+        hand_over.after_kill(Repo(Path(watch.worktree)))
     # What an agent has broken beyond git's reading must not stop every later look and landing.
     with suppress(OfficeError):
         office.store.put(run_id, bypass.look(office, watch))

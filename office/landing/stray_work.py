@@ -7,7 +7,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.context import Office
 from office.gate.change import branch_of, worktree_of
-from office.git import branch_move, changes, history, reflog, replay, worktrees
+from office.git import branch_move, changes, hand_over, history, reflog, replay, worktrees
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 from office.records.branches import RunWatch
 from office.records.landing import Receipt
@@ -76,7 +76,8 @@ def _left_on_another_branch(office: Office, watch: RunWatch, checkout: Repo, bas
     repo, tip, made = office.repo, office.repo.tip(watch.branch), reflog.made_in(checkout)
     if not tip or not made or not repo.is_ancestor(tip, base) or repo.is_ancestor(made[0], base):
         return []
-    other = next((name for name, at in repo.branch_tips().items() if at == made[0]), None)
+    tips = hand_over.own_branches(checkout) | repo.branch_tips()
+    other = next((name for name, at in tips.items() if at == made[0]), None)
     # One that was reset to the base was given up on purpose.
     if not other or made[0] in reflog.made_on(repo, watch.branch):
         return []

@@ -43,6 +43,8 @@ from office.tasks.sharing import take_in
 from office.tools.entry import TOOL_PREFIX, mcp_servers
 from office.workspace.checkouts import ready_for_agent
 from office.workspace.provision import provision
+from office.workspace.sandbox.spawn import confined, fence_in
+from office.workspace.sandbox.tool_servers import kept_outside
 
 _HANDOVER_SECONDS = 60  # For the run before this one to end.
 
@@ -106,6 +108,7 @@ class _Run:
             self.gives_back = True
             return unasked
         require_own_worktree(office, issue, self.worktree)
+        fence_in(office, self.worktree)
         ready_for_agent(office, self.worktree)
         if early := hold_if_early(office, issue, self.worktree, wake.blockers_are_done):
             self.gives_back = True
@@ -142,17 +145,24 @@ class _Run:
             self.journal.say("notice", "office started this run, because the last one left the task open.")
         self.journal.say("prompt", prompt)
         run_watch.begin(office, wake.run_id, issue.id, issue.key, self.worktree)
-        failure = run_harness(
-            harness,
-            replace(launch, mcp_servers={**launch.mcp_servers, **tools}),
-            prompt,
-            cwd=self.worktree,
-            env=env,
-            transcript=self.transcript,
-            on_line=self._take,
-            tree=record.tree,
-            cancel=self.journal.stopping,
-        )
+        with (
+            confined(office, self.worktree, lambda: harness.places(launch, env)) as enclosure,
+            kept_outside(enclosure, tools, env | record.tree) as served,
+        ):
+            record.sandbox = enclosure.mechanism
+            self.journal.save()
+            failure = run_harness(
+                harness,
+                replace(launch, mcp_servers={**launch.mcp_servers, **served}),
+                prompt,
+                cwd=self.worktree,
+                env=env,
+                transcript=self.transcript,
+                on_line=self._take,
+                tree=record.tree,
+                cancel=self.journal.stopping,
+                enclosure=enclosure,
+            )
         return failure or (None if earlier else self._lacked_tools())
 
     def _lacked_tools(self) -> Failure | None:

@@ -4,17 +4,14 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-_LONGEST_PARENT = 30  # A socket's whole path may have about 100 bytes, and test tools nest folders.
+from office.base.paths import short_temporary_parent
 
 
 @contextmanager
 def short_tmpdir() -> Iterator[None]:
     """Set TMPDIR to a private folder that goes afterwards. Start nothing meanwhile that outlives the run."""
-    own = os.environ.get("TMPDIR", "")
-    fits = Path(own).is_absolute() and len(os.fsencode(own)) <= _LONGEST_PARENT and os.access(own, os.W_OK)
-    parent = own if fits else "/tmp"
+    own, parent = os.environ.get("TMPDIR", ""), short_temporary_parent()
     with tempfile.TemporaryDirectory(prefix="run-", dir=parent, ignore_cleanup_errors=True) as folder:
         os.environ["TMPDIR"], tempfile.tempdir = folder, parent
         try:

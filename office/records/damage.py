@@ -44,6 +44,7 @@ _RULES = {
     "verify": Rule("task", "the task has no verify command"),
     "task-budgets": Rule("key", "the task has the project's budget"),
     "branch-prefix": Rule("key", "task branches are looked for under `office/`"),
+    "sandbox": Rule("key", "agents and checks are no longer confined"),
     "github-issues": Rule("key", "the task's issue is the one that its description names"),
     "imports": Rule("kind", "an import may file that task again"),
     "requests": Rule("key", "the queue is empty, and what it held has to be approved again"),

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 import msgspec
 
+from office.base.enclosure import Mechanism
 from office.records.runs import Manifest
 from office.records.store import Record
 
@@ -94,6 +95,9 @@ class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
     base_fails: bool | None = None  # None: not tried.
     failed_at: Literal["setup", "check", "verify"] | None = None
     flaky: bool = False  # It failed beside other checks, and passed alone.
+    sandbox: Mechanism = "none"
+    denied: tuple[str, ...] = ()  # Paths that its output names, and that the sandbox keeps from it.
+    base_passes_outside: bool | None = None  # Tried only when the base fails in the sandbox.
 
     @property
     def blames_base(self) -> bool:
@@ -132,6 +136,7 @@ class Receipt(Record, kw_only=True):
     check: CheckResult | None = None  # None: it did not go through the gate.
     review: Review | None = None
     skills: dict[str, Manifest] = {}  # What each run of the task was given to read, by run id.
+    sandboxes: dict[str, Mechanism] = {}  # What each of those runs was confined by.
     notes: list[str] = []  # What the user should know about this landing.
     checked_commit: str | None = None  # Set when the check ran on a twin that has the same files.
     by_itself: bool = False  # Nobody approved it: the task was set to land by itself.

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from office.base.enclosure import Mechanism
 from office.base.errors import OfficeError
 from office.base.processes import ProcessId
 from office.records.store import Record, Store
@@ -114,6 +115,7 @@ class RunRecord(Record, kw_only=True):
     process: ProcessId | None = None  # The launcher.
     tree: dict[str, str] = {}  # Marks all that the run started, for `end_tree`.
     task_sha256: str = ""  # Of the task's text as this run was given it.
+    sandbox: Mechanism = "none"
 
     @property
     def live(self) -> bool:

@@ -1,16 +1,20 @@
 """Whether the project's check can run, passes on the base, and would notice a broken change."""
 
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from office.gate.candidate import runs_of
 from office.gate.check import log_path
 from office.gate.recipe import project_recipe
-from office.gate.standing import broken_base_words, standing_run, trial_problem
+from office.gate.standing import broken_base_words, sandbox_words, standing_run, trial_problem
+from office.keeper.asking import ask_check
 from office.records.gate import BASE, BaseTrial, GateRun
 from office.repair.rows import Row
 from office.repair.site import Site
 from office.workspace.detect import ignored_to_offer
 from office.workspace.programs import how_to_provide, missing_programs, not_found_in
+from office.workspace.sandbox.options import allow, why_never_writable
 
 _NAME = "base check"
 
@@ -19,7 +23,9 @@ def check_base_try(site: Site) -> Iterator[Row]:
     office = site.office
     recipe, tip = project_recipe(office), office.repo.tip(office.base) or ""
     run = standing_run(runs_of(office, BASE), tip, tip, recipe.digest)
-    if run and not run.passed:
+    if run and run.check.base_passes_outside:
+        yield _stopped_by_sandbox(site, run)
+    elif run and not run.passed:
         yield Row(_NAME, "warn", broken_base_words(office.base, run), _advice(site, run))
     elif problem := trial_problem(office.store.get(BaseTrial, BASE), recipe.digest):
         yield Row(_NAME, "warn", problem.message, problem.fix)
@@ -27,6 +33,22 @@ def check_base_try(site: Site) -> Iterator[Row]:
         yield Row(_NAME, "ok", f"{office.base} passes at {tip[:7]}")
     elif missing := ", ".join(missing_programs(office.config.gate.setup, recipe.script or "")):
         yield Row(_NAME, "warn", f"The check needs {missing}, which is not on PATH.", how_to_provide(missing))
+
+
+def _stopped_by_sandbox(site: Site, run: GateRun) -> Row:
+    office = site.office
+    words, log = sandbox_words(office.base, run.check), log_path(office, run.check.log_file or "")
+    paths = [path for path in run.check.denied if not why_never_writable(office, Path(path))]
+    if not paths:
+        return Row(_NAME, "warn", words, f"Read {log}, then: office config set sandbox.write PATH")
+
+    def allow_and_try() -> None:
+        allow(office, paths)
+        ask_check(office, None)
+
+    every = shlex.quote(",".join([*office.sandbox.write, *paths]))
+    fix = f"Let agents and checks read and write that: office config set sandbox.write {every}"
+    return Row(_NAME, "warn", words, fix, offer=allow_and_try)
 
 
 def _advice(site: Site, run: GateRun) -> str:

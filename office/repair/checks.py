@@ -15,6 +15,7 @@ from office.repair.base_checks import check_base_try
 from office.repair.orphaned_worktrees import check_worktrees
 from office.repair.record_checks import check_records
 from office.repair.rows import Row, from_error, not_checked
+from office.repair.sandbox_checks import check_sandbox
 from office.repair.shared_git_checks import check_bypasses, check_part
 from office.repair.site import Site
 
@@ -50,6 +51,7 @@ CHECKS = (
     Check("git hooks", git_checks.check_hooks, ("git", "harness.toml")),
     Check("base branch", git_checks.check_base, ("git", "harness.toml")),
     *(Check(f"changed {part}", check_part(part), ("git", "harness.toml")) for part in PARTS),
+    Check("sandbox", check_sandbox, ("folder",)),
     Check("base check", check_base_try, ("base branch", "check.sh")),
     Check("project", project_checks.check_project, _ONLINE),
     Check("workspace", project_checks.check_workspace, ("project", "folder")),

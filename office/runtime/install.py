@@ -20,9 +20,13 @@ from office.base.progress import Progress
 from office.base.text import byte_size, last_lines, safe_text
 from office.runtime import npm, programs
 
-_CONDA_SPECS = {"node": "nodejs >={}.{},<25".format(*npm.OLDEST_NODE), "tmux": "tmux >=3.3"}
+_CONDA_SPECS = {
+    "node": "nodejs >={}.{},<25".format(*npm.OLDEST_NODE),
+    "tmux": "tmux >=3.3",
+    "bwrap": "bubblewrap",
+}
 # At the peak, with the downloads still on disk.
-_NEEDED_MIB = {"paperclip": 700, "pi": 150, "ocr": 100, "node": 300, "tmux": 60}
+_NEEDED_MIB = {"paperclip": 700, "pi": 150, "ocr": 100, "node": 300, "tmux": 60, "bwrap": 30}
 _REPORT_SECONDS = 5
 _STEP_SECONDS = 3600
 

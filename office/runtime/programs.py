@@ -40,7 +40,7 @@ PINS = {
 
 
 def ensure_programs(*names: str, progress: Progress = quiet) -> None:
-    """Install those of "paperclip", "pi", "ocr" and "tmux" that are missing, side by side."""
+    """Install those of "paperclip", "pi", "ocr", "tmux" and "bwrap" that are missing, side by side."""
     if missing := [name for name in names if not installed(name)]:
         from office.runtime.install import install
 
@@ -87,7 +87,9 @@ def modules(name: str) -> Path:
 
 
 def title(name: str) -> str:
-    return f"{PINS[name].title} {PINS[name].version}" if name in PINS else {"node": "Node 24"}.get(name, name)
+    if name in PINS:
+        return f"{PINS[name].title} {PINS[name].version}"
+    return {"node": "Node 24", "bwrap": "bubblewrap"}.get(name, name)
 
 
 def platform() -> str:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from office.base.text import start_of
+from office.git.hand_over import bring_commits
+from office.git.repo import Repo
 from office.git.worktrees import uncommitted
 from office.tools import trimming
 from office.tools.declaration import Arguments, Tool
@@ -128,6 +130,8 @@ def _set_status(given: SetStatus, link: Link) -> Any:
 
 
 def _require_committed(key: str | None, link: Link) -> None:
+    if link.worktree:
+        bring_commits(Repo(link.worktree))
     left = uncommitted(link.worktree) if link.worktree else []
     if left and (key is None or link.call(TASK, key)["id"] == link.me.task_id):
         names = ", ".join(file.path for file in left[:20]) + f" and {len(left) - 20} more" * (len(left) > 20)

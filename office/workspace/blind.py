@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from office.base.errors import OfficeError
+from office.base.files import write_atomic
 from office.base.text import storable
 from office.config.harness import FOLDER
 from office.git.changes import listed
@@ -75,11 +76,12 @@ class Witness:
             return env
         self._report.parent.mkdir(exist_ok=True)
         places = (f"{self._folder}/", f"{self._checkout.path.resolve()}/", str(self._report))
-        self._report.with_name("sitecustomize.py").write_text(f"{_WITNESS}\n_office_witness{places!a}\n")
+        program = f"{_WITNESS}\n_office_witness{places!a}\n"
+        write_atomic(self._report.with_name("sitecustomize.py"), program, durable=False)
         return env | {"PYTHONPATH": ":".join(filter(None, (env.get("PYTHONPATH"), str(self._report.parent))))}
 
     def after(self) -> None:
-        if not self._report.exists():
+        if not self._report.is_file():
             return
         names = {self._redirect.inner(os.fsdecode(each)) for each in self._report.read_bytes().split(b"\0")}
         tracked = set(Repo(self._folder).fields("ls-files", "-z"))

@@ -13,8 +13,8 @@ from office.git.repo import Repo
 from office.workspace.copying import copy_ignored
 from office.workspace.environment import stand_in_for_virtualenvs, variables, worktree_environment
 from office.workspace.ports import STATE_FILE, Provisioned, state_of
+from office.workspace.sandbox.spawn import fence_in, for_step
 from office.workspace.set_up import hide_what_was_installed, run_setup, setup_stamp
-from office.workspace.shared_git import shared_git_kept
 from office.workspace.user_hooks import lend_generated_hooks, run_post_checkout
 
 
@@ -36,6 +36,7 @@ def provision(
     """
     checkout = Repo(worktree, marks)
     with locked(checkout.git_dir / "office-setup.lock", f"setting up {worktree}", on_wait=progress):
+        fence_in(office, worktree)
         state = state_of(checkout)
         submodules.populate(checkout, [*also_from, office.folder])
         for pattern in office.config.gate.copy:
@@ -45,9 +46,9 @@ def provision(
         if command and (stamp := setup_stamp(command, checkout)) != state.setup_stamp:
             progress(f"setting up: {command}")
             env = worktree_environment(office.folder, worktree) | checkout.env
-            with shared_git_kept(office, worktree, "set-up step", progress) as watched:
+            with for_step(office, worktree, "set-up step", progress) as enclosure:
                 limit = office.config.gate.timeout_seconds
-                run_setup(command, worktree, env | watched, limit, on_output, cancel)
+                run_setup(command, worktree, enclosure, env, limit, on_output, cancel)
             hide_what_was_installed(checkout)
             formats.save(checkout.git_dir / STATE_FILE, Provisioned(port=state.port, setup_stamp=stamp))
         if not command:

@@ -4,7 +4,9 @@ import hashlib
 import threading
 from pathlib import Path
 
+from office.base.enclosure import Enclosure
 from office.base.errors import OfficeError
+from office.base.files import write_atomic
 from office.base.processes import run_streaming
 from office.base.progress import Progress
 from office.base.text import end_of, unseen_in_command
@@ -25,12 +27,13 @@ def hide_what_was_installed(checkout: Repo) -> None:
     for name in checkout.fields("ls-files", "-z", "--others", "--exclude-standard", "--directory"):
         made = checkout.path / name
         if name.endswith("/") and (made.name in (*VIRTUALENVS, "node_modules") or made.suffix == ".egg-info"):
-            (made / ".gitignore").write_text("*\n")
+            write_atomic(made / ".gitignore", "*\n", 0o644, durable=False)  # Never through a link.
 
 
 def run_setup(
     command: str,
     worktree: Path,
+    enclosure: Enclosure,
     env: dict[str, str],
     timeout: float,
     on_output: Progress,
@@ -43,9 +46,8 @@ def run_setup(
         last = end_of(last + text, 2000)
         on_output(text)
 
-    ending = run_streaming(
-        ["sh", "-c", command], cwd=worktree, env=env, on_output=keep, timeout=timeout, cancel=cancel
-    )
+    argv, env = enclosure.command(["sh", "-c", command]), enclosure.environment(env)
+    ending = run_streaming(argv, cwd=worktree, env=env, on_output=keep, timeout=timeout, cancel=cancel)
     if ending.how == "cancelled":
         raise OfficeError("cancelled", "The set-up step was cancelled.", "Start it again when you are ready.")
     if not ending.ok:

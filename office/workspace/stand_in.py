@@ -98,6 +98,7 @@ def stand_in(python: Python, redirect: Redirect, place: Path | None = None) -> P
     stamp = ascii((place, python, [change_stamp(path) for path in (*python.packages, *python.scripts)]))
     with locked(git_dir / "office-python.lock", f"preparing Python for {redirect.worktree}"):
         if read_script(place / _STAMP) != stamp.encode():
+            _unlink_folders(place, python)
             _write(place / ".gitignore", b"*\n")
             _write(place / _STAMP, b"")
             _link_interpreter(python, place)
@@ -105,6 +106,13 @@ def stand_in(python: Python, redirect: Redirect, place: Path | None = None) -> P
             _mirror_scripts(python, place)
             _write(place / _STAMP, stamp.encode())
     return place
+
+
+def _unlink_folders(place: Path, python: Python) -> None:
+    """A confined command may have left a link, through which office would write outside."""
+    for name in (*reversed(python.layout.parents), python.layout, Path("bin")):
+        if (place / name).is_symlink():
+            (place / name).unlink()
 
 
 def _link_interpreter(python: Python, place: Path) -> None:

@@ -13,7 +13,7 @@ from office.context import Office
 from office.git import hooks
 from office.git.repo import Repo
 from office.workspace.environment import worktree_environment
-from office.workspace.shared_git import shared_git_kept
+from office.workspace.sandbox.spawn import for_step
 
 _RAN = "office-post-checkout"
 
@@ -27,11 +27,13 @@ def run_post_checkout(
     if os.access(hook := hooks.folder_of(office.repo) / "post-checkout", os.X_OK):
         progress("running the post-checkout hook")
         head, said = checkout.resolve("HEAD") or "", list[str]()
-        with shared_git_kept(office, checkout.path, "post-checkout hook", progress) as watched:
+        argv = ["sh", "-c", '"$0" "$@"', str(hook), "0" * len(head), head, "1"]  # It may lack a #! line.
+        env = worktree_environment(office.folder, checkout.path) | checkout.env
+        with for_step(office, checkout.path, "post-checkout hook", progress) as enclosure:
             ending = run_streaming(
-                ["sh", "-c", '"$0" "$@"', hook, "0" * len(head), head, "1"],  # It may lack a #! line.
+                enclosure.command(argv),
                 cwd=checkout.path,
-                env=worktree_environment(office.folder, checkout.path) | checkout.env | watched,
+                env=enclosure.environment(env),
                 on_output=said.append,
                 timeout=office.config.gate.timeout_seconds,
                 cancel=cancel,

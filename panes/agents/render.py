@@ -97,7 +97,9 @@ class Sheet:
         if not (record and record.manifest):
             why = "none yet" if run.live else "no manifest on this machine"
             return rows + labelled("read", why, MUTED)
-        given = record.manifest
+        given, is_open = record.manifest, record.sandbox == "none"
+        confined = f"{record.sandbox}; the network, reading and package caches stay open"
+        rows += labelled("sandbox", "none", MUTED) if is_open else labelled("sandbox", confined)
         rows += labelled("read", f"the role {given.role}, prompt sha256 {given.prompt_sha256[:12]}")
         files = (
             f"{file.sha256[:12]}  {file.skill}/{file.path}  {byte_size(file.size)}" for file in given.files

@@ -59,6 +59,13 @@ OPTIONS = (
     Option("gate.squash", "squash", "Land each change as one commit.", _YES_NO),
     Option("gate.reviewer", "reviewer", "Who reads a change: ocr, or the reviewer role.", ("ocr", "role")),
     Option("gate.require_review", "need a review", "Refuse a change whose review could not run.", _YES_NO),
+    Option(
+        "sandbox.mode",
+        "sandbox",
+        "Keeps agents and checks from your checkout, branches and keys. Repair says what stays open.",
+        ("on", "off"),
+    ),
+    Option("sandbox.write", "also writable", "More paths that the sandbox opens, parted by commas."),
 )
 
 

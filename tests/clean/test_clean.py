@@ -3,8 +3,10 @@
 import os
 import re
 import socket
+from functools import partial
 
 from tests.support.clean import PANES, file_task, from_adopted_folder_to_merged_work, go_to, pane_pids, row
+from tests.support.confined import assert_was_confined
 from tests.support.model import commit, hang
 from tests.support.sandbox import ROOT
 from tests.support.terminal import tmux
@@ -38,6 +40,7 @@ def test_the_first_test_passes_with_only_a_claude_login(only_claude, company, mo
     terminal.office(folder, "--new", "--attach")
     from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, "test-alpha")
     assert {request.path.rpartition("/")[2] for request in model.requests} == {"messages"}
+    assert_was_confined(partial(sandbox.json, "-C", folder))  # Adoption on a terminal turns the sandbox on.
 
 
 def test_an_existing_repository_joins_its_project_beside_another_office(

@@ -1,5 +1,6 @@
 """office installed from its wheel, with no checkout in reach."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from office import __version__
 from tests.support.clean import PANES, from_adopted_folder_to_merged_work, pane_pids, row
+from tests.support.confined import assert_was_confined
 from tests.support.installs import ORDINARY_USER, build_wheel, disk_bytes, install, unpack
 from tests.support.model import finish
 from tests.support.sandbox import ROOT
@@ -52,7 +54,7 @@ def test_an_ordinary_user_passes_the_first_clean_test(wheel, unstarted_server, m
     office = install(wheel, sandbox.root / "venv")
     run, folder = runner(sandbox, *ORDINARY_USER, office), sandbox.repo("test-alpha")
     assert run("--version") == f"office {__version__}\n"
-    assert "workspaces in use: 8" in run(folder, "--new", "test-alpha")
+    assert "workspaces in use: 8" in run(folder, "--new", "test-alpha", "--sandbox", "on")
     if ORDINARY_USER:  # The test's own tmux commands must reach that user's server.
         (sandbox.tmux_dir / "tmux-0").mkdir(mode=0o700, exist_ok=True)
         (sandbox.tmux_dir / "tmux-0/default").symlink_to(sandbox.tmux_dir / "tmux-1000/default")
@@ -60,6 +62,7 @@ def test_an_ordinary_user_passes_the_first_clean_test(wheel, unstarted_server, m
     from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, "test-alpha", run)
     [launcher] = sandbox.office_home.glob("data/projects/*/launcher")
     assert f"exec {office.parent}/python" in launcher.read_text()
+    assert_was_confined(lambda *args: json.loads(run("--json", "-C", folder, *args)))
     run("server", "stop")
 
 

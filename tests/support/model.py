@@ -30,7 +30,13 @@ KEY = "dummy-key-for-the-scripted-model"
 PRICE = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}  # Dollars for a million tokens.
 USD_PER_REPLY = 0.0045  # With the default `Tokens`.
 _CLOSING = """
-import http.client, json, os, sys
+import http.client, json, os, socket, sys
+if "PAPERCLIP_API_KEY" not in os.environ:  # In a sandbox, the tool server is the only way.
+    tools = socket.socket(socket.AF_UNIX)
+    tools.connect(os.environ["TMPDIR"] + "/office.socket")
+    params = {"name": "set_status", "arguments": {"status": "done", "comment": sys.argv[1]}}
+    tools.sendall(json.dumps({"id": 1, "method": "tools/call", "params": params}).encode() + b"\\n")
+    sys.exit(bool(json.loads(tools.makefile().readline())["result"].get("isError")))
 url, key, task, run = (os.environ["PAPERCLIP_" + n] for n in ("API_URL", "API_KEY", "TASK_ID", "RUN_ID"))
 server = http.client.HTTPConnection(url.split("/")[2])
 headers = {"Authorization": "Bearer " + key, "X-Paperclip-Run-Id": run, "Content-Type": "application/json"}

@@ -46,6 +46,11 @@ def marked_processes(tree):
     ]
 
 
+def working_in(folder):
+    seen = (each.info for each in psutil.process_iter(["cwd", "name"]))
+    return [each["name"] for each in seen if (each["cwd"] or "").startswith(str(folder))]
+
+
 def after_a_sweep(office):
     """Wait until Paperclip has been over its idle tasks once more, which it does twice a minute.
 

@@ -1,12 +1,15 @@
 """A review by the reviewer role: a harness with read-only tools, in a throwaway checkout."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
+from pathlib import Path
 
 from office.agents.bundle import role_prompt
 from office.agents.roles import REVIEWER
+from office.base.enclosure import Enclosure
 from office.base.text import one_line, start_of
 from office.context import Office
 from office.gate.reviewers.choice import RoleModel
@@ -17,9 +20,11 @@ from office.gate.reviewers.scratch import check_out
 from office.git import changes
 from office.git.changes import FileChange, FileDiff
 from office.git.repo import Repo
+from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import run_once
 from office.records.landing import Finding
 from office.records.runs import Usage
+from office.workspace.sandbox.spawn import for_reader
 
 MAX_DIFF_CHARACTERS = 200_000  # For one request. A larger change is read in several.
 _SECRET_FILES = (".env", ".env.*", "*.pem", "*.key", "id_rsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc")
@@ -60,6 +65,7 @@ def read(office: Office, repo: Repo, base: str, tip: str, chosen: RoleModel, met
                     cancel=meter.stop,
                     extensions=chosen.extensions,
                     on_usage=partial(_count, meter, used),
+                    enclose=partial(_enclosed, office, repo.path),
                 )
             used = used.plus(outcome.usage)
             meter.count(used)
@@ -72,6 +78,14 @@ def read(office: Office, repo: Repo, base: str, tip: str, chosen: RoleModel, met
                 findings += answer
         skipped += [(path, "not read") for path in batch if problem]
     return concluded(chosen.reviewer, findings, skipped, read_any=bool(wanted), problem=problem)
+
+
+@contextmanager
+def _enclosed(
+    office: Office, folder: Path, harness: Harness, launch: Launch, env: Mapping[str, str]
+) -> Iterator[tuple[Enclosure, Launch]]:
+    with for_reader(office, folder, lambda: harness.places(launch, env)) as enclosure:
+        yield enclosure, launch
 
 
 def _count(meter: Meter, earlier: Usage, so_far: Usage) -> None:

@@ -1,0 +1,111 @@
+"""Keeps office's own git from obeying what a confined command has left in a worktree.
+
+Such a command can replace the worktree's `.git`, put hooks where a relative `core.hooksPath` looks, and nest
+a repository whose config names a filter. So git is told where the real git folder is, and runs no hook. Git
+enters a nested repository only by starting another git, and the first that it finds is the fence's script.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from office.base.files import write_atomic
+from office.base.paths import data_dir, folder_key
+
+_SCRIPT = """\
+#!/bin/sh
+[ -n "$GIT_DIR" ] && [ "$GIT_DIR" = "$OFFICE_GIT_DIR" ] && exec "$OFFICE_GIT" "$@"
+unset GIT_EXEC_PATH
+exec {prefix} "$OFFICE_GIT" "$@"
+"""
+
+
+class Fence(NamedTuple):
+    folder: Path
+    worktree: Path
+    nested: bool  # It was asked for from a folder inside the worktree.
+
+    @property
+    def script(self) -> Path:
+        return self.folder / "git"
+
+    @property
+    def git_dir(self) -> Path | None:
+        """The real one, while it still is this worktree's."""
+        with suppress(OSError):
+            named = Path(os.fsdecode((self.folder / "git-dir").read_bytes()))
+            back = named / os.fsdecode((named / "gitdir").read_bytes()).rstrip("\r\n")
+            if not self.nested and back.parent.resolve() == self.worktree:
+                return named
+        return None
+
+    @property
+    def confines_all(self) -> bool:
+        """Whether the repository's own config was in the command's reach."""
+        return self.nested or not (self.folder / "git-dir").exists()
+
+    def variables(self, env: Mapping[str, str], git_dir: Path | None) -> dict[str, str]:
+        path = env.get("PATH", os.defpath)
+        found = {"OFFICE_GIT": (git := shutil.which("git", path=path) or "git"), "OFFICE_GIT_DIR": ""}
+        if git_dir is None:
+            return found
+        return found | {
+            "OFFICE_GIT_DIR": str(git_dir),
+            "GIT_DIR": str(git_dir),
+            "GIT_WORK_TREE": str(self.worktree),
+            "GIT_EXEC_PATH": str(self.folder),
+            "PATH": f"{env.get('GIT_EXEC_PATH') or _own_programs(git)}:{path}",
+        }
+
+
+def around(path: Path) -> Fence | None:
+    if not (root := _root()).is_dir():
+        return None
+    # Each parent is resolved by itself: a link inside the worktree may lead out of it.
+    for place in (*reversed(path.absolute().parents), path):
+        if (folder := root / folder_key(real := place.resolve())).is_dir():
+            return Fence(folder, real, nested=place is not path)
+    return None
+
+
+def put_up(worktree: Path, git_dir: Path | None, prefix: Sequence[str]) -> None:
+    """`prefix` confines a command. No `git_dir`: the repository is all in the worktree."""
+    folder, script = _folder(worktree), os.fsencode(_SCRIPT.format(prefix=shlex.join(prefix)))
+    files = {**({"git-dir": os.fsencode(git_dir)} if git_dir else {}), "git": script}
+    draft = folder if folder.is_dir() else folder.with_suffix(f".{os.urandom(4).hex()}")
+    for name, content in files.items():
+        if not (draft / name).exists() or (draft / name).read_bytes() != content:
+            write_atomic(draft / name, content, 0o700, durable=False)
+    draft.rename(folder)
+
+
+def follow(old: Path, new: Path) -> None:
+    """After a worktree has got a longer name in the same folder."""
+    if (folder := _folder(old)).is_dir():
+        script = (folder / "git").read_bytes().replace(os.fsencode(old), os.fsencode(new))
+        write_atomic(folder / "git", script, 0o700)
+        take_down(new)
+        folder.rename(_folder(new))
+
+
+def take_down(worktree: Path) -> None:
+    shutil.rmtree(_folder(worktree), ignore_errors=True)
+
+
+def _folder(worktree: Path) -> Path:
+    return _root() / folder_key(worktree.resolve())
+
+
+def _root() -> Path:
+    return data_dir() / "fences"
+
+
+@cache
+def _own_programs(git: str) -> str:
+    return os.fsdecode(subprocess.check_output([git, "--exec-path"], env={})).removesuffix("\n")

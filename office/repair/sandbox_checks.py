@@ -1,0 +1,38 @@
+"""Whether agents and checks are confined, and by what."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from office.repair.rows import Row, from_error
+from office.repair.site import Site
+from office.runtime.programs import ensure_programs
+from office.workspace.sandbox import mechanisms, options
+from office.workspace.sandbox.spawn import no_sandbox
+
+_NAME = "sandbox"
+
+
+def check_sandbox(site: Site) -> Iterator[Row]:
+    chosen = site.office.sandbox
+    means = mechanisms.best(chosen.using)
+    lacks_program = means.reason.startswith(mechanisms.NOT_INSTALLED)
+    install = partial(ensure_programs, "bwrap", progress=site.progress) if lacks_program else None
+    left_open = f"Still open: {'; '.join(means.leaves_open)}."
+    if chosen.mode is None and (means.mechanism != "none" or lacks_program):
+        yield Row(
+            _NAME,
+            "warn",
+            "Agents and checks are not confined: they can write your checkout and read your keys.",
+            "office config set sandbox.mode on, or off to leave it so",
+            offer=partial(options.set_value, site.office, "sandbox.mode", "on", site.progress),
+        )
+    elif not chosen.on:
+        yield Row(_NAME, "ok", "off: agents and checks are not confined")
+    elif install:
+        detail = f"{means.mechanism} is in force, because {means.reason}. {left_open}"
+        yield Row(_NAME, "fail" if means.mechanism == "none" else "warn", detail, "Install it.", install)
+    elif means.mechanism == "none":
+        yield from_error(_NAME, no_sandbox(means))
+    else:
+        because = f", because {means.reason}" * (means.mechanism == "landlock")
+        yield Row(_NAME, "ok", f"{means.mechanism}{because}. {left_open}")

@@ -1,0 +1,1 @@
+"""Confining agents, set-up steps and checks."""
