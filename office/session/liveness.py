@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import psutil
 
-from office.base.text import one_line, start_of
+from office.base.text import one_line
 from office.session.layout import PANES, TITLES, is_pane_command
 from office.session.listing import Pane, Session, find_session
 
@@ -108,4 +108,6 @@ def _is_prompt(argv: list[str]) -> bool:
 
 
 def _short(argv: list[str]) -> str:
-    return start_of(one_line(shlex.join([Path(argv[0]).name, *argv[1:]])), 60)
+    # Not `start_of`: after an upgrade, R in a released pane loads this file beside its own old `base`.
+    text = one_line(shlex.join([Path(argv[0]).name, *argv[1:]]))
+    return text if len(text) <= 60 else f"{text[:59]}…"
