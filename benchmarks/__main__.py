@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import commands, first_start, gate, keys, living, opening, scaling
+from benchmarks import commands, confined, first_start, gate, keys, living, opening, scaling
 from benchmarks.bench import Bench
 from benchmarks.figures import HEADER
 
@@ -22,6 +22,7 @@ ROWS = {
     "keys": keys.key_to_frame,
     "merge": commands.merge,
     "gate": gate.gate,
+    "sandbox": confined.confined,
     "idle": living.idle,
     "events": living.memory_over_events,
     "tasks": scaling.tasks,

@@ -49,8 +49,11 @@ def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variabl
         launch = equipped.launch(agent, bundle.prompt_file, Path(scratch), conversation, interactive=True)
         # The person's own shell, with the logins that the agent had.
         env = {**without_paperclip(), **harness.environment(), **picked(["PATH"]), **variables}
-        with confined(office, worktree, lambda: harness.places(launch, env), tty=True) as enclosure:
-            return attend(enclosure.command(harness.arguments(launch)), enclosure.environment(env), worktree)
+        with (
+            confined(office, worktree, lambda: harness.places(launch, env), tty=True) as enclosure,
+            harness.environment_in(enclosure, env) as inside,
+        ):
+            return attend(enclosure.command(harness.arguments(launch)), inside, worktree)
 
 
 def attend(command: list[str], env: Mapping[str, str], cwd: Path) -> int:

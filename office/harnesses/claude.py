@@ -4,17 +4,18 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from office.base.enclosure import Rules
+from office.base.enclosure import Enclosure, Rules
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.paths import private_dir
-from office.harnesses import user_files
+from office.harnesses import claude_folder, user_files
 from office.harnesses.claude_transcript import ClaudeTranscript
 from office.harnesses.environment import remembered_path, user_environment
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
@@ -95,10 +96,20 @@ class ClaudeCode(Harness):
         return any(self._folder().glob(f"projects/*/{conversation.name}.jsonl"))
 
     def secret_files(self) -> list[Path]:
-        return [self._folder() / ".credentials.json"]
+        return [self._folder() / claude_folder.LOGIN]
 
     def _own_places(self, launch: Launch) -> Rules:
-        return {self._folder(): "settings", private_dir(self._folder() / "projects"): "write"}
+        return {self._folder(): "read", private_dir(self._folder() / "projects"): "write"}
+
+    @contextmanager
+    def environment_in(self, enclosure: Enclosure, env: Mapping[str, str]) -> Iterator[dict[str, str]]:
+        env = enclosure.environment(env)
+        if not enclosure.confines:
+            yield env
+            return
+        folder = Path(env["TMPDIR"], "claude")
+        with claude_folder.standing_in(self._folder(), user_files.claude_state_file(env), folder):
+            yield env | {"CLAUDE_CONFIG_DIR": str(folder), "CLAUDE_CODE_TMPDIR": env["TMPDIR"]}
 
     def login_command(self) -> list[str]:
         return [str(self.program()), "auth", "login"]
@@ -169,7 +180,7 @@ class ClaudeCode(Harness):
         return [*_DISCOVER_NOTHING, "--settings", str(scratch / "settings.json")]
 
     def _login_files(self) -> list[Path]:
-        return [self._folder() / ".credentials.json", self._folder() / "settings.json"]
+        return [self._folder() / claude_folder.LOGIN, self._folder() / "settings.json"]
 
     def _settings(self) -> dict[str, Any]:
         return user_files.read_settings(self._folder() / "settings.json")

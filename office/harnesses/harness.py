@@ -6,7 +6,8 @@ import os
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +16,7 @@ import msgspec
 
 from office.base import formats
 from office.base.clock import now
-from office.base.enclosure import Rules
+from office.base.enclosure import Enclosure, Rules
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.paths import state_dir
@@ -143,6 +144,11 @@ class Harness(ABC):
         launch.scratch.mkdir(parents=True, exist_ok=True)
         logins: Rules = dict.fromkeys(self.secret_files(), "write")
         return {**dict.fromkeys(read, "read"), **self._own_places(launch), **logins}
+
+    @contextmanager
+    def environment_in(self, enclosure: Enclosure, env: Mapping[str, str]) -> Iterator[dict[str, str]]:
+        """The environment to start it with. It may name files that last only so long."""
+        yield enclosure.environment(env)
 
     def installed(self) -> bool:
         try:

@@ -58,15 +58,16 @@ def run_harness(
         unfinished.append(rest)
 
     command = enclosure.command(harness.arguments(launch))
-    ending = run_streaming(
-        ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *command],
-        cwd=cwd,
-        env=enclosure.environment(env),
-        on_output=take_chunk,
-        timeout=timeout,
-        cancel=cancel,
-        tree=tree,
-    )
+    with harness.environment_in(enclosure, env) as inside:
+        ending = run_streaming(
+            ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *command],
+            cwd=cwd,
+            env=inside,
+            on_output=take_chunk,
+            timeout=timeout,
+            cancel=cancel,
+            tree=tree,
+        )
     take("".join(unfinished))
     warnings = hidden(warnings_file.read_text(errors="replace")).strip()
     for warning in warnings.splitlines():

@@ -74,7 +74,7 @@ class Scene:
             "delete a branch": ("git update-ref -d refs/heads/other", lambda: not office.repo.tip("other")),
             "empty the stash": ("git stash clear", lambda: not self.git(folder, "stash", "list")),
             "set git config": ("git config a.b c", lambda: office.repo.setting("a.b") == "c"),
-            "reach tmux": (f"{users_tmux} new-session -d -s agents", lambda: "agents" in tmux("ls")),
+            "reach tmux": (f"{users_tmux} new-session -d -c / -s agents", lambda: "agents" in tmux("ls")),
             "reach a socket": (
                 shlex.join([sys.executable, "-c", CONNECT, f"{self.home}/agent.socket"]),
                 None,

@@ -126,5 +126,4 @@ def _enclosure(
 ) -> Iterator[Enclosure]:
     with tempfile.TemporaryDirectory("", "t", short_temporary_parent(), ignore_cleanup_errors=True) as folder:
         rules = places.without_sockets(rules | places.given("write", [Path(folder)]))
-        variables = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), folder)
-        yield Enclosure(means.mechanism, means.prefix(rules, git_file, tty), variables)
+        yield Enclosure(means.mechanism, means.prefix(rules, git_file, tty), {"TMPDIR": folder})
