@@ -67,10 +67,13 @@ class Fence(NamedTuple):
 def around(path: Path) -> Fence | None:
     if not (root := _root()).is_dir():
         return None
-    # Each parent is resolved by itself: a link inside the worktree may lead out of it.
-    for place in (*reversed(path.absolute().parents), path):
-        if (folder := root / folder_key(real := place.resolve())).is_dir():
-            return Fence(folder, real, nested=place is not path)
+    # Step by step, because a link inside the worktree may lead out of it.
+    place, parts = Path("/"), path.absolute().parts[1:]
+    for depth, part in enumerate(parts, 1):
+        place /= part
+        place = place.resolve() if part == ".." or place.is_symlink() else place
+        if (folder := root / folder_key(place)).is_dir():
+            return Fence(folder, place, nested=depth < len(parts))
     return None
 
 

@@ -22,6 +22,8 @@ from office.base.errors import OfficeError, from_os_error
 from office.base.locks import locked
 from office.context import Office
 from office.costs.budget import exceeded
+from office.git import hand_over
+from office.git.repo import Repo
 from office.harnesses.environment import user_environment
 from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
@@ -43,7 +45,7 @@ from office.tasks.sharing import take_in
 from office.tools.entry import TOOL_PREFIX, mcp_servers
 from office.workspace.checkouts import ready_for_agent
 from office.workspace.provision import provision
-from office.workspace.sandbox.spawn import confined, fence_in
+from office.workspace.sandbox.spawn import confined
 from office.workspace.sandbox.tool_servers import kept_outside
 
 _HANDOVER_SECONDS = 60  # For the run before this one to end.
@@ -108,7 +110,7 @@ class _Run:
             self.gives_back = True
             return unasked
         require_own_worktree(office, issue, self.worktree)
-        fence_in(office, self.worktree)
+        hand_over.after_kill(Repo(self.worktree))
         ready_for_agent(office, self.worktree)
         if early := hold_if_early(office, issue, self.worktree, wake.blockers_are_done):
             self.gives_back = True

@@ -191,7 +191,7 @@ MUTANTS = [
     *guards(
         "gate/recipe",
         "gate/test_check",
-        ("_digest(script, helpers,", "_digest(helpers,", "a_pass_does_not_outlast_a_change_of_the_check"),
+        ("= (script, helpers,", "= (helpers,", "a_pass_does_not_outlast_a_change_of_the_check"),
     ),
     *guards(
         "gate/check",

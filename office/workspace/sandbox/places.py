@@ -98,10 +98,10 @@ def _machine(env: Mapping[str, str], needed: list[Path]) -> Rules:
     """Sockets live in the temporary folders, so those show only what is needed."""
     rules: Rules = {Path("/"): "read", **given("private", (*_SHARED_TEMPORARY, _RUN))}
     named = [*needed, *_named_by(env, (*_NEEDED_VARIABLES, *NETWORK_VARIABLES)), Path("/etc/resolv.conf")]
-    for path in {*named, *given("read", named)}:
-        if path.is_relative_to(_RUN) and path != _RUN:
+    for path in {*named, *given("read", set(named))}:
+        if str(path).startswith(f"{_RUN}/"):
             rules[path.parent if path.name == "bin" and len(path.parts) > 3 else path] = "read"
-        for root in (each for each in _SHARED_TEMPORARY if each in path.parents):
+        for root in (each for each in _SHARED_TEMPORARY if str(path).startswith(f"{each}/")):
             rules[root / path.relative_to(root).parts[0]] = "read"
     return rules
 
@@ -146,7 +146,7 @@ def _caches(env: Mapping[str, str]) -> Iterator[Path]:
             if is_used:
                 path.mkdir(parents=True, exist_ok=True)
             # One that is part of the cache folder needs no mount, which would stop hard links into it.
-            if path.is_dir() and cache.resolve() not in path.resolve().parents:
+            if path.is_dir() and (path.is_symlink() or cache not in path.parents):
                 yield path
 
 

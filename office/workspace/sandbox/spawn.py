@@ -59,7 +59,8 @@ def confined(
     office: Office, worktree: Path, also: Callable[[], Rules] = dict, tty: bool = False
 ) -> Iterator[Enclosure]:
     """The worktree's sandbox, if the office has one. `also` is what this command needs besides."""
-    fence_in(office, worktree)
+    if not (office.sandbox.on and fence.around(worktree)):
+        fence_in(office, worktree)
     if not office.sandbox.on:
         yield OPEN
         return

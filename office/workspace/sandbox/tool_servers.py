@@ -31,32 +31,45 @@ def kept_outside(enclosure: Enclosure, servers: McpServers, env: Mapping[str, st
 
 @contextmanager
 def _serving(path: Path, server: Mapping[str, Any], env: Mapping[str, str]) -> Iterator[None]:
-    started: list[subprocess.Popen[bytes]] = []
+    """Each connection has a server of its own. The first starts beside the harness, which saves its wait."""
 
-    def accept() -> None:
+    def start() -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            child = subprocess.Popen(
+                [server["command"], *server["args"]],
+                cwd="/",
+                env={**env, **server.get("env", {})},
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        started.callback(child.wait)
+        started.callback(child.terminate)
+        return started.enter_context(ours)
+
+    def accept(waiting: list[socket.socket]) -> None:
         with suppress(OSError):  # The listener was shut.
             while True:
-                with listener.accept()[0] as connection:
-                    child = subprocess.Popen(
-                        [server["command"], *server["args"]],
-                        cwd="/",
-                        env={**env, **server.get("env", {})},
-                        stdin=connection.fileno(),
-                        stdout=connection.fileno(),
-                        stderr=subprocess.DEVNULL,
-                        start_new_session=True,
-                    )
-                    started.append(child)
+                client = started.enter_context(listener.accept()[0])
+                ends = (client, waiting.pop() if waiting else start())
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=_pass_on, args=pair, daemon=True).start()
 
-    with socket.socket(socket.AF_UNIX) as listener:
+    with ExitStack() as started, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(path))
         listener.listen()
-        (thread := threading.Thread(target=accept, daemon=True)).start()
+        (thread := threading.Thread(target=accept, args=([start()],), daemon=True)).start()
         try:
             yield
         finally:
             listener.shutdown(socket.SHUT_RDWR)
             thread.join()
-            for child in started:
-                child.terminate()
-                child.wait()
+
+
+def _pass_on(source: socket.socket, target: socket.socket) -> None:
+    with suppress(OSError):
+        while chunk := source.recv(65536):
+            target.sendall(chunk)
+        target.shutdown(socket.SHUT_WR)
