@@ -47,8 +47,8 @@ def _stopped_by_sandbox(site: Site, run: GateRun) -> Row:
         ask_check(office, None)
 
     every = shlex.quote(",".join([*office.sandbox.write, *paths]))
-    fix = f"Let agents and checks read and write that: office config set sandbox.write {every}"
-    return Row(_NAME, "warn", words, fix, offer=allow_and_try)
+    fix = f"office config set sandbox.write {every}"
+    return Row(_NAME, "warn", words, fix, offer=allow_and_try, offer_verb="allow")
 
 
 def _advice(site: Site, run: GateRun) -> str:

@@ -17,6 +17,7 @@ class Row:
     fix: str = ""  # What the remedy does, or else what the person can do.
     remedy: Callable[[], object] | None = None  # Only what loses nothing and is safe to repeat.
     offer: Callable[[], object] | None = None  # Has a price, so only a key in Repair applies it.
+    offer_verb: Literal["turn on", "allow"] = "turn on"
     keep: Callable[[], object] | None = None  # For what may be the person's own doing: let it stand.
     fixed: bool = False
     waits_for: str = ""  # The check whose failure kept this one from running.

@@ -148,7 +148,9 @@ class RepairPane(PaneApp):
         elif row and row.offer:
             work = partial(accept_offer, self.folder, row.check, self.progress)
             message = lines([text(row.detail), "", text(row.fix, MUTED)])
-            self.confirm(f"Turn on {row.check}?", message, partial(self._fix, "Saving", work))
+            allows = row.offer_verb == "allow"
+            question = "Let agents and checks read and write that?" if allows else f"Turn on {row.check}?"
+            self.confirm(question, message, partial(self._fix, "Saving", work))
         elif row:
             self._fix(f"Fixing {row.check}", lambda: apply_fix(self.folder, row.check, self.progress))
 

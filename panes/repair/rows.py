@@ -32,7 +32,8 @@ def cells(row: "Row") -> tuple[Cell, ...]:
 def detail(row: "Row") -> Content:
     parts = [line(_sign(row), "  ", (row.check, STRONG)), text(row.detail)]
     if row.fix:
-        label = "f fixes it: " if row.fixable else "f turns it on. Or: " if row.offer else "Next: "
+        offered = "f allows it. Or: " if row.offer_verb == "allow" else "f turns it on. Or: "
+        label = "f fixes it: " if row.fixable else offered if row.offer else "Next: "
         label = "f puts it back or keeps it. Or: " if row.keep else label
         parts.append(line((label, f"bold {INFO}"), row.fix))
     return lines(parts)
