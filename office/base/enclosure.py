@@ -43,5 +43,11 @@ class Enclosure:
 OPEN = Enclosure()
 
 
+def left_open(*mechanisms: Mechanism) -> str:
+    """In a few words. `office sandbox` has all of it."""
+    more = ", file modes and on older kernels sockets" * ("landlock" in mechanisms)
+    return f"still open: the network, reading, caches{more}"
+
+
 def access_to(path: Path, rules: Rules) -> Access:
     return next(rules[place] for place in (path, *path.parents) if place in rules)

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from office.base.clock import local_time
+from office.base.enclosure import left_open
 from office.base.errors import OfficeError
 from office.config.check import NO_CHECK
 from office.context import Office
@@ -58,8 +59,7 @@ def _sandbox_lines(receipt: Receipt) -> list[str]:
     if used <= {"none"}:
         return []
     each = "; ".join(f"{part}: {' and '.join(found)}" for part, found in parts.items() if found)
-    left_open = "the network, reading and package caches stay open"
-    return [f"sandbox: {used.pop() if len(used) == 1 else each} ({left_open})"]
+    return [f"sandbox: {min(used) if len(used) == 1 else each} ({left_open(*used)})"]
 
 
 def receipt_lines(receipt: Receipt) -> list[str]:

@@ -23,6 +23,7 @@ from office.records.keeper import Health, KeeperFiles
 from office.records.landing import Receipt, Review, Undone
 from office.records.races import CrossChecks
 from office.records.requests import AutoLand, Request, Requests, Setback
+from office.records.sandbox import Sandbox
 from office.status import changes
 from office.status.attempts import as_attempts
 from office.status.changes import Facts, Verdict
@@ -40,6 +41,7 @@ RECORD_KINDS = (
     GateRuns,
     BaseTrial,
     CopiedFiles,
+    Sandbox,
     SendBacks,
     Requests,
     Setback,

@@ -9,6 +9,7 @@ from textual.content import Content
 from office.agents.membership import membership
 from office.agents.team import harness_of, model_of, runs_at_once
 from office.base.clock import duration, local_time, now
+from office.base.enclosure import left_open
 from office.base.text import byte_size, counted
 from office.costs.total import Total
 from office.paperclip.models import Agent, Run
@@ -98,7 +99,7 @@ class Sheet:
             why = "none yet" if run.live else "no manifest on this machine"
             return rows + labelled("read", why, MUTED)
         given, is_open = record.manifest, record.sandbox == "none"
-        confined = f"{record.sandbox}; the network, reading and package caches stay open"
+        confined = f"{record.sandbox}; {left_open(record.sandbox)}"
         rows += labelled("sandbox", "none", MUTED) if is_open else labelled("sandbox", confined)
         rows += labelled("read", f"the role {given.role}, prompt sha256 {given.prompt_sha256[:12]}")
         files = (

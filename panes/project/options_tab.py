@@ -16,6 +16,7 @@ from office.base.files import change_stamp
 from office.config.check import check_path
 from office.config.harness import config_path
 from office.config.notes import notes_path
+from office.records.sandbox import Sandbox
 from panes.project.options import OPTIONS, Option, explanation, summary, typed
 from panes.shared.app import PaneApp
 from panes.shared.containers import Page, Split
@@ -82,9 +83,9 @@ class ProjectTab(Vertical):
         self.show_facts()
 
     def _read_stamps(self) -> object:
-        return [
-            change_stamp(path(self._pane.office.folder)) for path in (config_path, check_path, notes_path)
-        ]
+        office = self._pane.office
+        files = [change_stamp(path(office.folder)) for path in (config_path, check_path, notes_path)]
+        return files, office.store.stamp(Sandbox)
 
     def show_facts(self) -> None:
         pane = self._pane

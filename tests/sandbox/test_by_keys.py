@@ -1,5 +1,7 @@
 """A person meets the sandbox in the panes."""
 
+import re
+
 from tests.support.clean import file_task, go_to, row
 from tests.support.model import finish
 
@@ -26,4 +28,6 @@ def test_what_only_the_sandbox_stops_is_allowed_with_a_key(company, model, sandb
     go_to(terminal, "agents")
     terminal.wait_for("Builder")
     terminal.press(")")
-    terminal.wait_for("succeeded", "bubblewrap; the network")
+    terminal.wait_for("succeeded", "bubblewrap; still open: the network")
+    go_to(terminal, "project")
+    terminal.wait_for(re.compile(r"also writable +/\S+\.tool"))

@@ -6,10 +6,13 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from office.base.errors import OfficeError
 from office.gate.change import commit_leftovers
 from office.git import reflog, worktrees
+from office.git.private_dir import PrivateDir, remove
 from office.git.repo import Repo
 from office.landing import run_watch
 from office.workspace.provision import provision
@@ -195,13 +198,13 @@ def test_what_lands_is_signed_though_the_key_is_hidden(boxed):
     key.parent.mkdir()
     keygen = conda_program("sshd").removesuffix("sshd") + "ssh-keygen"
     subprocess.run([keygen, "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    settings = {
+    signing = {
         "gpg.format": "ssh",
         "gpg.ssh.program": keygen,
         "user.signingKey": key,
         "commit.gpgSign": "true",
     }
-    for name, value in settings.items():
+    for name, value in signing.items():
         boxed.git("config", name, value)
     task = boxed.task()
     inside(boxed.office, task.worktree, f"! cat {key}; {COMMIT('work')}")
@@ -272,3 +275,27 @@ def test_nothing_left_in_a_worktree_makes_offices_git_run_a_command(offline, mec
     except OfficeError:
         assert left != HOOK
     assert mark.exists() == (mechanism == "none")
+
+
+REF_NAMES = st.from_regex(r"refs/(heads|tags)/[a-z]{1,3}", fullmatch=True)
+IDS = st.from_regex(r"[0-9a-f]{40}", fullmatch=True)
+
+
+def test_only_whole_refs_are_read_whatever_is_in_the_private_folder(tmp_path):
+    (tmp_path / ".git").mkdir()
+    private = PrivateDir(Repo(tmp_path))
+
+    @given(st.dictionaries(REF_NAMES, IDS), st.dictionaries(REF_NAMES, IDS), st.binary())
+    @settings(max_examples=40)
+    def holds(packed, loose, noise):
+        remove(private.path)
+        files = {name: f"{value}\n".encode() for name, value in loose.items()}
+        lines = "".join(f"{value} {name}\n" for name, value in packed.items()).encode()
+        files |= {"packed-refs": lines + noise, "refs/noise": noise, "HEAD": noise, "logs/HEAD": noise}
+        for name, content in files.items():
+            (private.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (private.path / name).write_bytes(content)
+        assert private.refs() == packed | loose
+        assert (private.head(private.refs())[1], private.log("HEAD")) == (None, [])
+
+    holds()
