@@ -52,8 +52,8 @@ def _damaged(path: Path, cause: str) -> OfficeError:
     return OfficeError("bad-record", f"{path} is damaged: {cause}.", "Mend it, or move it away.")
 
 
-def save(path: Path, value: Versioned) -> None:
-    write_atomic(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+def save(path: Path, value: Versioned, durable: bool = True) -> None:
+    write_atomic(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n", durable=durable)
 
 
 def require_known_version(name: str, found: int, newest: int) -> None:

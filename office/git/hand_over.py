@@ -212,7 +212,7 @@ def _name_git_dir(checkout: Repo, git_dir: Path) -> None:
             return
     if marker.is_dir():
         remove(marker)
-    write_atomic(marker, text, 0o644)
+    write_atomic(marker, text, 0o644, durable=not _is_throwaway(checkout))
 
 
 def _is_throwaway(checkout: Repo) -> bool:

@@ -62,7 +62,7 @@ class PrivateDir:
         return formats.load_if_whole(self.home / "state.json", State)
 
     def save(self, state: State) -> None:
-        formats.save(self.home / "state.json", state)
+        formats.save(self.home / "state.json", state, durable=False)  # Nor does git wait for the disk.
 
     def real_moves(self) -> str:
         log = change_stamp(self.checkout.git_dir / "logs" / "HEAD")
