@@ -49,16 +49,28 @@ def test_the_embedded_programs_take_under_a_gigabyte(runtime):
     assert disk_bytes(runtime) < 10**9
 
 
-def test_an_ordinary_user_passes_the_first_clean_test(wheel, unstarted_server, model, sandbox, terminal):
+# tests/clean has Claude Code confined as this user.
+@pytest.mark.parametrize(
+    ("harness_name", "user"),
+    [
+        pytest.param("pi", ORDINARY_USER, id="pi-ordinary"),
+        pytest.param("claude", ORDINARY_USER, id="claude-ordinary", marks=pytest.mark.full),
+        pytest.param("pi", [], id="pi-this-user", marks=pytest.mark.full),
+    ],
+    indirect=["harness_name"],
+)
+def test_an_installed_office_passes_the_first_clean_test_confined(
+    harness_name, user, wheel, unstarted_server, model, sandbox, terminal
+):
     os.environ.pop("PYTHONPATH", None)
     office = install(wheel, sandbox.root / "venv")
-    run, folder = runner(sandbox, *ORDINARY_USER, office), sandbox.repo("test-alpha")
+    run, folder = runner(sandbox, *user, office), sandbox.repo("test-alpha")
     assert run("--version") == f"office {__version__}\n"
     assert "workspaces in use: 8" in run(folder, "--new", "test-alpha", "--sandbox", "on")
-    if ORDINARY_USER:  # The test's own tmux commands must reach that user's server.
+    if user:  # The test's own tmux commands must reach that user's server.
         (sandbox.tmux_dir / "tmux-0").mkdir(mode=0o700, exist_ok=True)
         (sandbox.tmux_dir / "tmux-0/default").symlink_to(sandbox.tmux_dir / "tmux-1000/default")
-    terminal.run(*ORDINARY_USER, office, "attach", "test-alpha", cwd=sandbox.home)
+    terminal.run(*user, office, "attach", "test-alpha", cwd=sandbox.home)
     from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, "test-alpha", run)
     [launcher] = sandbox.office_home.glob("data/projects/*/launcher")
     assert f"exec {office.parent}/python" in launcher.read_text()
