@@ -46,7 +46,7 @@ OPEN = Enclosure()
 def left_open(*mechanisms: Mechanism) -> str:
     """In a few words. `office sandbox` has all of it."""
     more = ", file modes and on older kernels sockets" * ("landlock" in mechanisms)
-    return f"still open: the network, reading, caches{more}"
+    return f"still open: the network, reading, caches, Paperclip's git{more}"
 
 
 def access_to(path: Path, rules: Rules) -> Access:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from office.base.environment import machine_name
 from office.base.errors import OfficeError
+from office.base.paths import private_dir
 from office.campaigns import checkouts
 from office.campaigns.judge import Judge, Verdict
 from office.campaigns.leases import Lease, leased
@@ -70,7 +71,9 @@ def prepared(
         if shell:
             checkouts.set_up(repo, case.setup, cancel, sandbox)
         company_id = _create_company(api, lease)
-        project = projects.create_project(api, company_id, "Trial", str(repo.path), machine_name())
+        # Paperclip runs git in a project's folder, and would obey config that a confined command wrote.
+        folder = private_dir(lease.folder / "empty") if shell and sandbox and sandbox.on else repo.path
+        project = projects.create_project(api, company_id, "Trial", str(folder), machine_name())
         agent_id, token = trials.create_stand_in(api, company_id, seconds + _SPARE_SECONDS)
         task_id = _file(api, company_id, project.id, case.tasks, names, Store(_records(lease)))
         run_id = trials.start_run(api, company_id, agent_id, task_id)

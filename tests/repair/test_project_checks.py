@@ -18,6 +18,7 @@ def test_a_new_office_fails_nothing_and_checking_spends_nothing(model, office, s
     assert all({"check", "state", "detail", "fix"} <= row.keys() for row in rows)
     assert {row["check"]: row["state"] for row in rows if row["state"] != "ok"} == {
         "check.sh": "warn",
+        "sandbox": "warn",
         "panes": "warn",
         **{row["check"]: "warn" for row in rows if row["check"] == "disk space" and row["state"] == "warn"},
     }

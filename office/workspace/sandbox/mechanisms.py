@@ -54,6 +54,7 @@ class Means:
             return ["everything that you can do yourself"]
         found = ["the network, with the services on this machine", "reading all that is not hidden"]
         found.append("the package caches, which your own tools use too")
+        found.append("a way out through Paperclip's own git, for an agent that nests a repository on purpose")
         if self.mechanism == "bubblewrap":
             return [*found, "abstract sockets, such as X11's"]
         found += ["the modes and times of your files", "the names of hidden files", "/dev/shm and terminals"]

@@ -45,6 +45,7 @@ async def test_a_change_is_reviewed_squashed_and_taken_back(model, office, sandb
         assert sandbox.git(office.folder, "rev-parse", "main^") == before
         assert "and my words" in sandbox.git(office.folder, "log", "-1", "--format=%B")
 
+        await pane.see("✓ merged")  # The receipt can show before the keeper has published the state.
         await pane.settled()
         await pane.press("u")
         await pane.see(f"Undo {task.key}?", "main moves back")
