@@ -77,7 +77,7 @@ def check(
         failure=storable(failure.text) if failure else "",
         failed_at=failure.part if failure else None,
         sandbox=sandbox,
-        denied=tuple(map(storable, denied_in(office, log.tail))) if failure and sandbox != "none" else (),
+        denied=denied_in(office, log.tail) if failure and sandbox != "none" else (),
     )
     return result, bool(failure and failure.comparable)
 

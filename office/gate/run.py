@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from office.base.clock import duration, now
 from office.base.errors import OfficeError
 from office.base.locks import locked
-from office.base.text import storable
 from office.context import Office
 from office.gate import check, manifest
 from office.gate.candidate import Candidate, runs_of
@@ -80,7 +79,7 @@ def _with_try_outside(office: Office, candidate: Candidate, inside: CheckResult,
     outside, _ = check.try_base(office.outside_sandbox(), recipe, candidate.onto, watch)
     passes = outside.result == "passed"
     # What it has made outside tells a folder from a file.
-    denied = tuple(map(storable, denied_in(office, inside.log))) if passes else ()
+    denied = denied_in(office, inside.log) if passes else ()
     return replace(inside, base_passes_outside=passes, denied=denied)
 
 

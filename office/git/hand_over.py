@@ -13,7 +13,7 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp, write_atomic
 from office.base.locks import locked
 from office.base.paths import private_dir
-from office.git.private_dir import PrivateDir, State, remove
+from office.git.private_dir import PrivateDir, State, quoted, remove
 from office.git.reflog import FOLLOWED
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 from office.git.worktrees import THROWAWAY_PREFIX, operation_under_way
@@ -166,8 +166,7 @@ def _ending_at(moves: Moves, commit: str) -> Moves:
 def _fetched(private: PrivateDir, moves: Moves) -> Moves:
     """The moves whose commit exists. The real repository then has it, with each object hashed anew."""
     checkout = private.checkout
-    quoted = str(private.path / "objects").replace("\\", "\\\\").replace('"', '\\"')
-    both = checkout.with_env({"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{quoted}"'})
+    both = checkout.with_env({"GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted(private.path / "objects")})
     asked = "".join(f"{commit}\n" for commit, _ in moves).encode()
     kinds = both.run("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
     moves = [move for move, kind in zip(moves, kinds, strict=True) if kind == "commit"]

@@ -192,12 +192,13 @@ def _config(checkout: Repo) -> str:
     named = checkout.run("config", "--local", "--get-regexp", _OF_THE_FORMAT, ok=(0, 1)).splitlines()
     formats = "".join(f"\t{line.removeprefix('extensions.').replace(' ', ' = ', 1)}\n" for line in named)
     files = (checkout.common_dir / "config", checkout.git_dir / "config.worktree")
-    includes = "".join(f"\tpath = {_quoted(file)}\n" for file in files)
+    includes = "".join(f"\tpath = {quoted(file)}\n" for file in files)
     version = f"[core]\n\trepositoryFormatVersion = {int(bool(named))}\n"
     return f"{version}[extensions]\n{formats}[include]\n{includes}{_OWN_SETTINGS}"
 
 
-def _quoted(path: Path) -> str:
+def quoted(path: Path) -> str:
+    """As git reads a path in its config and in a list of alternates."""
     return '"{}"'.format(str(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
 
 

@@ -123,6 +123,6 @@ def test_the_path_is_found_in_what_programs_say(offline, line, named):
     for name in ("there/file", ".aws/config"):
         (home / name).parent.mkdir()
         (home / name).touch()
-    assert denied_in(offline.office, f"start\n{line.format(home=home)}\n") == [f"{home}/{named}"] * bool(
+    assert denied_in(offline.office, f"start\n{line.format(home=home)}\n") == (f"{home}/{named}",) * bool(
         named
     )

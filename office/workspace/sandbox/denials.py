@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from office.base.enclosure import access_to
+from office.base.text import storable
 from office.context import Office
 from office.workspace.sandbox.options import why_never_writable
 from office.workspace.sandbox.spawn import rules_of
@@ -16,7 +17,7 @@ _MOST = 3
 _LONGEST_LINE = 2000
 
 
-def denied_in(office: Office, log: str) -> list[str]:
+def denied_in(office: Office, log: str) -> tuple[str, ...]:
     """Each as it could be allowed: a folder where that can be."""
     rules, found = rules_of(office), list[Path]()
     for line in (line[:_LONGEST_LINE] for line in log.split("\n")):
@@ -31,7 +32,7 @@ def denied_in(office: Office, log: str) -> list[str]:
                 found.append(_to_allow(office, path, whole_folder=not is_hidden))
     # Its own worktree and temporary folder are in no rule here.
     names = [str(path) for path in dict.fromkeys(found) if not _is_its_own(office, path)]
-    return names[:_MOST]
+    return tuple(map(storable, names[:_MOST]))
 
 
 def _is_writable(office: Office, path: Path, access: str) -> bool:

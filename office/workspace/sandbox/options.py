@@ -14,7 +14,7 @@ from office.context import Office
 from office.records.sandbox import Sandbox
 from office.workspace.sandbox import mechanisms
 from office.workspace.sandbox.mechanisms import Means
-from office.workspace.sandbox.spawn import no_sandbox
+from office.workspace.sandbox.spawn import required
 
 _MOST_PATHS = 100
 _MODES = {"on": "on", "true": "on", "yes": "on", "off": "off", "false": "off", "no": "off", "": "off"}
@@ -58,9 +58,7 @@ def allow(office: Office, more: list[str]) -> None:
 def require_means(options: Sandbox, progress: Progress) -> Means:
     if options.using == "auto":
         mechanisms.install(progress)
-    if (means := mechanisms.best(options.using)).mechanism == "none":
-        raise no_sandbox(means)
-    return means
+    return required(options)
 
 
 def why_never_writable(office: Office, path: Path) -> str | None:
