@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks OpenAI chat and Anthropic messages, streamed or not.
+"""A scripted model on loopback. It speaks OpenAI's chat and responses and Anthropic's messages.
 
     model.script(*finish({"STATUS.md": "ok\\n"}))               # every prompt
     model.script(shell("ls"), say("Seen."), when="Look around")  # prompts that hold this text
@@ -68,6 +68,11 @@ def say(text):
 
 def call(name, /, **arguments):
     return Reply(calls=[(name, arguments)])
+
+
+def call_custom(name, text):
+    """Call a tool that takes plain text. Only the Responses API has those."""
+    return Reply(calls=[(name, text)])
 
 
 def shell(command):
@@ -146,11 +151,11 @@ class ScriptedModel:
         """Answer every request that `when` accepts with `step`, ahead of all scripts."""
         self._answers.insert(0, (when, step))
 
-    def set_up_pi(self, home, key=KEY):
+    def set_up_pi(self, home, key=KEY, api="openai-completions"):
         """Make this Pi's default model in `home`, as a user with a private endpoint would."""
         provider = {
-            "baseUrl": f"{self.url}/v1",
-            "api": "openai-completions",
+            "baseUrl": self.url if api == "anthropic-messages" else f"{self.url}/v1",
+            "api": api,
             "apiKey": key,
             "models": [{"id": "coder", "cost": PRICE}, {"id": "free-form"}],
         }
@@ -192,7 +197,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
-        if not path.endswith(("/chat/completions", "/messages")):
+        if not path.endswith(("/chat/completions", "/responses", "/messages")):
             self._send(404, *model_wire.error(404, "no such route"))
             return
         request = Request(path, {name.lower(): value for name, value in self.headers.items()}, body)

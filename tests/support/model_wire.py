@@ -1,8 +1,10 @@
-"""The two wire formats of the scripted model."""
+"""The wire formats of the scripted model."""
 
 import json
-import uuid
 from dataclasses import dataclass, field
+
+from tests.support import model_responses
+from tests.support.model_responses import new_id
 
 
 @dataclass
@@ -10,12 +12,13 @@ class Tokens:
     input: int = 1000  # Without the cached ones.
     output: int = 100
     cached: int = 0
+    reasoning: int = 0  # Among those of `output`.
 
 
 @dataclass
 class Reply:
     text: str = ""
-    calls: list[tuple[str, dict]] = field(default_factory=list)
+    calls: list[tuple[str, dict | str]] = field(default_factory=list)  # Text is for a custom tool.
 
 
 @dataclass
@@ -29,20 +32,27 @@ class Request:
         return self.path.endswith("/messages")
 
     @property
+    def responses(self):
+        return self.path.endswith("/responses")
+
+    @property
     def key(self):
         return self.headers.get("x-api-key") or self.headers.get("authorization", "").removeprefix("Bearer ")
 
     @property
     def messages(self):
-        return self.body["messages"]
+        return model_responses.as_messages(self.body) if self.responses else self.body["messages"]
 
     @property
     def system(self):
         own = [message["content"] for message in self.messages if message["role"] in ("system", "developer")]
-        return "\n".join(_text(part) for part in [self.body.get("system"), *own] if part)
+        parts = [self.body.get("system"), self.body.get("instructions"), *own]
+        return "\n".join(_text(part) for part in parts if part)
 
     @property
     def tools(self):
+        if self.responses:
+            return list(model_responses.declared_tools(self.body))
         return [tool.get("function", tool)["name"] for tool in self.body.get("tools") or []]
 
     @property
@@ -99,23 +109,22 @@ def error(status, message):
 
 def encode(request, reply, tokens):
     """The content type and the body of a reply."""
-    whole, events = (_anthropic if request.anthropic else _openai)(request.body["model"], reply, tokens)
+    if request.responses:
+        whole, events = model_responses.encode(request.body, reply, tokens)
+    else:
+        whole, events = (_anthropic if request.anthropic else _openai)(request.body["model"], reply, tokens)
     if not request.body.get("stream"):
         return "application/json", json.dumps(whole)
-    if request.anthropic:
+    if request.anthropic or request.responses:
         return "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
     return "text/event-stream", "".join(f"data: {json.dumps(e)}\n\n" for e in events) + "data: [DONE]\n\n"
-
-
-def _new_id(prefix):
-    return f"{prefix}_{uuid.uuid4().hex[:20]}"
 
 
 def _openai(model, reply, tokens):
     calls = [
         {
             "index": index,
-            "id": _new_id("call"),
+            "id": new_id("call"),
             "type": "function",
             "function": {"name": name, "arguments": json.dumps(arguments)},
         }
@@ -128,8 +137,9 @@ def _openai(model, reply, tokens):
         "completion_tokens": tokens.output,
         "total_tokens": tokens.input + tokens.cached + tokens.output,
         "prompt_tokens_details": {"cached_tokens": tokens.cached},
+        "completion_tokens_details": {"reasoning_tokens": tokens.reasoning},
     }
-    head = {"id": _new_id("chat"), "created": 0, "model": model}
+    head = {"id": new_id("chat"), "created": 0, "model": model}
     chunk = {**head, "object": "chat.completion.chunk"}
     return {
         **head,
@@ -145,7 +155,7 @@ def _openai(model, reply, tokens):
 def _anthropic(model, reply, tokens):
     blocks = [{"type": "text", "text": reply.text}] if reply.text else []
     blocks += [
-        {"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": arguments}
+        {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": arguments}
         for name, arguments in reply.calls
     ]
     ending = {"stop_reason": "tool_use" if reply.calls else "end_turn", "stop_sequence": None}
@@ -155,7 +165,7 @@ def _anthropic(model, reply, tokens):
         "cache_read_input_tokens": tokens.cached,
         "cache_creation_input_tokens": 0,
     }
-    head = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": model}
+    head = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": model}
     opening = {**head, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 1}}
     events = [{"type": "message_start", "message": opening}]
     for index, block in enumerate(blocks):
