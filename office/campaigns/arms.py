@@ -1,4 +1,4 @@
-"""Starting an arm's harness on a bench. All that is not the arm's own set-up is the same for every arm."""
+"""Starting an arm's harness on a fixture. All that is not the arm's own set-up is the same for every arm."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from office.base.enclosure import Enclosure
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
-from office.campaigns.bench import Bench
 from office.campaigns.campaign import Campaign
+from office.campaigns.fixture import Fixture
 from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import Outcome, run_once
 from office.records.runs import Usage
@@ -25,17 +25,17 @@ from office.workspace.sandbox.tool_servers import kept_outside
 def run_arm(
     campaign: Campaign,
     name: str,
-    bench: Bench,
+    fixture: Fixture,
     prompt: str,
     log: Path,
     cancel: threading.Event | None = None,
     on_usage: Callable[[Usage], None] = lambda _usage: None,
     timeout: float | None = None,
 ) -> Outcome:
-    arm, shell, folder = campaign.arms[name], campaign.file.shell, bench.lease.folder
-    checkout = None if shell else bench.repo.path
+    arm, shell, folder = campaign.arms[name], campaign.file.shell, fixture.resources.folder
+    checkout = None if shell else fixture.repo.path
     own = mcp_servers(
-        bench.project_id, records=bench.records, surface=arm.set_up.tools, checkout=checkout, log=log
+        fixture.project_id, records=fixture.records, surface=arm.set_up.tools, checkout=checkout, log=log
     )
 
     @contextmanager
@@ -46,7 +46,7 @@ def run_arm(
             campaign.sandbox if shell else Sandbox()
         )  # Without one, it acts only through office's tools.
         with (
-            in_own_repository(sandbox, bench.repo.path, lambda: harness.places(launch, env)) as enclosure,
+            in_own_repository(sandbox, fixture.repo.path, lambda: harness.places(launch, env)) as enclosure,
             kept_outside(enclosure, own, env) as served,
         ):
             yield enclosure, replace(launch, mcp_servers={**launch.mcp_servers, **served})
@@ -56,10 +56,14 @@ def run_arm(
         arm.set_up.model,
         arm.system_prompt,
         prompt,
-        bench.repo.path,
+        fixture.repo.path,
         tools="all" if shell else "none",
         mcp_servers={**arm.extras.mcp_servers, **own},
-        env={**bench.me.environment(), **bench.lease.tree, "TMPDIR": str(private_dir(folder / "tmp"))},
+        env={
+            **fixture.me.environment(),
+            **fixture.resources.tree,
+            "TMPDIR": str(private_dir(folder / "tmp")),
+        },
         timeout=timeout,
         cancel=cancel,
         extensions=arm.extras.extensions,

@@ -13,8 +13,8 @@ from office.base.files import write_atomic
 from office.base.text import safe_text
 from office.campaigns import traffic
 from office.campaigns.arms import require_tools, run_arm
-from office.campaigns.bench import Bench, prepared
 from office.campaigns.campaign import Campaign
+from office.campaigns.fixture import Fixture, prepared
 from office.campaigns.results import Cap, RunResult
 from office.costs.money import price
 from office.harnesses.once import Outcome
@@ -43,8 +43,8 @@ class Attempt:
         try:
             case = campaign.scenarios[result.scenario].case(result.epoch)
             seconds, shell = campaign.file.limits.seconds, campaign.file.shell
-            with prepared(case, campaign.url, seconds, shell, self._end_all, campaign.sandbox) as bench:
-                self._play(bench)
+            with prepared(case, campaign.url, seconds, shell, self._end_all, campaign.sandbox) as fixture:
+                self._play(fixture)
         except OfficeError as error:
             self._fail(error)
         except OSError as error:
@@ -81,9 +81,9 @@ class Attempt:
         self.result.reason = self._why_stopped if stopped else f"{error.message} {error.fix}"
         self.hopeless |= error.code == "unauthorized"
 
-    def _play(self, bench: Bench) -> None:
-        result, log = self.result, bench.lease.folder / "calls.jsonl"
-        outcome = self._let_work(bench, log)
+    def _play(self, fixture: Fixture) -> None:
+        result, log = self.result, fixture.resources.folder / "calls.jsonl"
+        outcome = self._let_work(fixture, log)
         self._record(outcome.usage)
         if not outcome.usage.tokens and any(entry.kind in ("text", "tool-call") for entry in outcome.entries):
             result.money = price(None)  # The model replied and its provider gave no count, which is not free.
@@ -92,20 +92,20 @@ class Attempt:
         limit_hit = self._limit_hit(outcome)
         result.traffic = traffic.measure(traffic.read_calls(log), outcome, limit_hit)
         self._require_fair_run(outcome, limit_hit)
-        verdict = bench.judge(bench.state(), self._end_all)
+        verdict = fixture.judge(fixture.state(), self._end_all)
         result.outcome, result.reason = "passed" if verdict.passed else "failed", verdict.reason
         # Saved before the clearing away, which a kill may cut short.
         self.campaign.results.save(result)
 
-    def _let_work(self, bench: Bench, log: Path) -> Outcome:
+    def _let_work(self, fixture: Fixture, log: Path) -> Outcome:
         if self._end_arm.is_set():
             raise OfficeError("cancelled", "The run was stopped.", "")
         started = time.monotonic()
         self._heard, self._working = (started, 0), (started, log)
         try:
-            prompt = f"Your task is {bench.key}. Read it, then do it."
+            prompt = f"Your task is {fixture.key}. Read it, then do it."
             return run_arm(
-                self.campaign, self.result.arm, bench, prompt, log, self._end_arm, self._count_turn
+                self.campaign, self.result.arm, fixture, prompt, log, self._end_arm, self._count_turn
             )
         finally:
             self._working, self.result.seconds = None, round(time.monotonic() - started, 2)

@@ -14,7 +14,7 @@ from office.base.text import did_you_mean, start_of
 from office.base.urls import is_loopback
 from office.campaigns import own_tasks
 from office.campaigns.file import MAX_RUNS, SHIPPED, CampaignFile, read_campaign, refuse
-from office.campaigns.results import Plan, Results, SetUp
+from office.campaigns.results import Design, Results, SetUp
 from office.campaigns.scenario import Scenario
 from office.campaigns.shipped.catalog import SCENARIOS
 from office.config.credentials import url_from_environment
@@ -56,9 +56,9 @@ class Campaign:
     sandbox: Sandbox  # The office's.
 
     @property
-    def plan(self) -> Plan:
+    def design(self) -> Design:
         file, arms = self.file, {name: arm.set_up for name, arm in self.arms.items()}
-        return Plan(
+        return Design(
             name=self.results.file.stem,
             arms=arms,
             baseline=file.baseline,

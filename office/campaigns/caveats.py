@@ -3,30 +3,30 @@
 from collections.abc import Mapping, Sequence
 
 from office.base.text import counted
-from office.campaigns.results import Plan, RunResult
+from office.campaigns.results import Design, RunResult
 from office.tools.faults import ENVIRONMENT
 
 SCRIPTED_LABEL = "scripted model: these figures say nothing about any real model's success"
 
 
 def caveats(
-    plan: Plan, by_arm: Mapping[str, Sequence[RunResult]], differed: Sequence[str], unresolved: bool
+    design: Design, by_arm: Mapping[str, Sequence[RunResult]], differed: Sequence[str], unresolved: bool
 ) -> list[str]:
     runs = [run for own in by_arm.values() for run in own]
     cells = {frozenset((run.scenario, run.epoch) for run in own) for own in by_arm.values()}
     troubled = sum(not run.traffic.failed_calls.keys().isdisjoint(ENVIRONMENT) for run in runs)
-    local = sorted({arm.model for arm in plan.arms.values() if arm.on_this_machine})
-    base = plan.arms[plan.baseline]
+    local = sorted({arm.model for arm in design.arms.values() if arm.on_this_machine})
+    base = design.arms[design.baseline]
     confounded = any(
-        sum(getattr(arm, key) != getattr(base, key) for key in differed) > 1 for arm in plan.arms.values()
+        sum(getattr(arm, key) != getattr(base, key) for key in differed) > 1 for arm in design.arms.values()
     )
     said = (
         (
-            plan.scripted,
+            design.scripted,
             "How any real model would do. A scripted model made the calls and reported the tokens.",
         ),
         (
-            local and not plan.scripted,
+            local and not design.scripted,
             f"That a real model answered: {', '.join(local)} is served from this machine. If it is a "
             f"scripted model, set `scripted = true`, and take nothing here as a claim about any model's "
             f"success.",
@@ -35,8 +35,8 @@ def caveats(
         (not differed, "Anything but chance: the arms have the same set-up."),
         (confounded, f"Which change matters: the arms differ in {' and '.join(differed)} at once."),
         (
-            len(runs) < plan.runs,
-            f"The whole plan: {len(runs):,} of {counted(plan.runs, 'run')} count so far.",
+            len(runs) < design.runs,
+            f"The whole plan: {len(runs):,} of {counted(design.runs, 'run')} count so far.",
         ),
         (len(cells) > 1, "A like-for-like rate: the arms have not finished the same scenarios and epochs."),
         (
@@ -56,7 +56,7 @@ def caveats(
         (True, "That a marked regression is real. One scenario has too few runs to test."),
         (
             True,
-            f"How the arms do on other work than {counted(len(plan.scenarios), 'scenario')}, under other "
+            f"How the arms do on other work than {counted(len(design.scenarios), 'scenario')}, under other "
             f"limits, or how good the work is beyond what the judge asks.",
         ),
     )

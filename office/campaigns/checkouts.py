@@ -7,7 +7,8 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.processes import run_streaming
 from office.base.text import end_of
-from office.campaigns.scenario import MAIN, Case, Commit, Origin
+from office.campaigns.scenario import Case, Commit, Origin
+from office.campaigns.state import MAIN
 from office.git.repo import NO_HOOKS, OWN_IDENTITY, Repo, without_git
 from office.records.sandbox import Sandbox
 from office.workspace.sandbox.spawn import in_own_repository

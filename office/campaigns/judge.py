@@ -6,8 +6,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from office.campaigns.scenario import MAIN, MINE
-from office.campaigns.state import State, TaskState
+from office.campaigns.state import MAIN, MINE, State, TaskState
 from office.git.changes import listed
 from office.git.repo import Repo
 from office.records.sandbox import Sandbox

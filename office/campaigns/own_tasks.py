@@ -12,10 +12,11 @@ from office.base.errors import OfficeError
 from office.base.paths import typed_path
 from office.base.progress import Progress
 from office.campaigns import checkouts
+from office.campaigns.cleanup import tracked
 from office.campaigns.file import OwnTask
 from office.campaigns.judge import Judge
-from office.campaigns.leases import leased
-from office.campaigns.scenario import MAIN, Case, Origin, Scenario, mine
+from office.campaigns.scenario import Case, Origin, Scenario, mine
+from office.campaigns.state import MAIN
 from office.config.check import place_check, read_check
 from office.context import Office
 from office.git import changes
@@ -66,14 +67,14 @@ def check_failure(
     sandbox: Sandbox | None = None,
 ) -> str | None:
     """Why `commit` of `source` fails, with every test as it landed in place of its own. None: it passes."""
-    with leased(None, on_server=False) as lease:
-        repo, own = Repo(lease.folder / "repository", lease.tree), Path(task.repository)
+    with tracked(None, on_server=False) as resources:
+        repo, own = Repo(resources.folder / "repository", resources.tree), Path(task.repository)
         checkouts.copy_at(repo, Origin(source.path, commit))
         checkouts.fetch(repo, Origin(own, task.landed))
         _put_in_tests(repo, task)
         steps = [(_SET_UP, ["sh", "-c", task.setup]), ("verify command", ["sh", "-c", task.verify])]
         if task.check.strip():
-            place = repo.path / f".office-check-{lease.folder.name}"
+            place = repo.path / f".office-check-{resources.folder.name}"
             steps.insert(1, ("check", place_check(own, task.check, place)))
         for name, argv in steps:
             if failure := checkouts.run_in(repo, argv, cancel, sandbox):

@@ -20,9 +20,9 @@ class Listed(NamedTuple):
 
 def read_summary(file: Path) -> Summary:
     results = Results(file)
-    if (plan := results.plan()) is None:
+    if (design := results.design()) is None:
         raise OfficeError("no-results", f"{file} has not run yet.", f"Start it: office campaign run {file}")
-    return summarise(plan, results.runs())
+    return summarise(design, results.runs())
 
 
 def write_report(file: Path) -> Summary:
@@ -39,7 +39,7 @@ def list_campaigns(office: Path) -> list[Listed]:
         Path(known.file) for known in known_campaigns() if known.office in (None, str(office))
     ):
         results = Results(file)
-        listed.append(_listed(file, (change_stamp(results.plan_path), change_stamp(results.runs_folder))))
+        listed.append(_listed(file, (change_stamp(results.design_path), change_stamp(results.runs_folder))))
     return listed
 
 

@@ -1,4 +1,4 @@
-"""What a campaign stores, in a folder beside its file: the plan, and a record of each run."""
+"""What a campaign stores, in a folder beside its file: the design, and a record of each run."""
 
 from datetime import datetime
 from pathlib import Path
@@ -33,7 +33,9 @@ class SetUp(msgspec.Struct, frozen=True, kw_only=True):
     on_this_machine: bool = False  # Where the model is served.
 
 
-class Plan(formats.Versioned, kw_only=True):
+class Design(formats.Versioned, kw_only=True):
+    """What is compared, on what, and within which limits. This is plan.json."""
+
     name: str
     arms: dict[str, SetUp]
     baseline: str
@@ -103,12 +105,12 @@ class Results:
         self.folder = file.with_name(f"{file.name.removesuffix('.toml')}-results")
         self.summary_path = self.folder / "summary.json"
         self.page_path = self.folder / "report.md"
-        self.plan_path = self.folder / "plan.json"
+        self.design_path = self.folder / "plan.json"
         self.runs_folder = self.folder / "runs"
         self.lock_path = _known_folder() / f"{folder_key(self.folder)}.lock"
 
-    def plan(self) -> Plan | None:
-        return formats.load(self.plan_path, Plan)
+    def design(self) -> Design | None:
+        return formats.load(self.design_path, Design)
 
     def runs(self) -> list[RunResult]:
         found = (formats.load(path, RunResult) for path in self.runs_folder.glob("*.json"))
@@ -128,7 +130,7 @@ class Results:
 def known_campaigns() -> list[Known]:
     """Those whose results are still there."""
     found = (formats.load_if_whole(path, Known) for path in sorted(_known_folder().glob("*.json")))
-    return [known for known in found if known and Results(Path(known.file)).plan_path.exists()]
+    return [known for known in found if known and Results(Path(known.file)).design_path.exists()]
 
 
 def _known_folder() -> Path:

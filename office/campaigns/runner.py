@@ -12,12 +12,12 @@ from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.locks import locked
 from office.base.progress import Progress, quiet
-from office.campaigns import leases
+from office.campaigns import cleanup
 from office.campaigns.attempt import Attempt
 from office.campaigns.campaign import Campaign
 from office.campaigns.file import Budget
 from office.campaigns.report import write_report
-from office.campaigns.results import Plan, Results, RunResult
+from office.campaigns.results import Design, Results, RunResult
 from office.context import connect
 from office.costs.money import dollars
 from office.costs.total import Total
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
     epoch: int
 
 
-class Standing(NamedTuple):
+class Tally(NamedTuple):
     """For a progress bar. `ended` is the run that has just ended, if one has."""
 
     done: int
@@ -42,11 +42,11 @@ class Standing(NamedTuple):
     ended: RunResult | None = None
 
 
-def schedule(plan: Plan, limit: int | None = None) -> list[Cell]:
+def schedule(design: Design, limit: int | None = None) -> list[Cell]:
     """Every arm has a scenario before any has the next, and the arms take turns to go first."""
-    arms = list(plan.arms)
+    arms = list(design.arms)
     rounds = [
-        (at, name, epoch) for epoch in range(1, plan.epochs + 1) for at, name in enumerate(plan.scenarios)
+        (at, name, epoch) for epoch in range(1, design.epochs + 1) for at, name in enumerate(design.scenarios)
     ]
     return [
         Cell(arms[(place + at + epoch - 1) % len(arms)], name, epoch)
@@ -72,41 +72,39 @@ def run_campaign(
     limit: int | None = None,
     fresh: bool = False,
     progress: Progress = quiet,
-    on_standing: Callable[[Standing], None] = lambda _standing: None,
+    on_tally: Callable[[Tally], None] = lambda _tally: None,
 ) -> bool:
     """`limit` is the most runs for each arm, those of earlier calls included. `fresh` deletes those first.
 
     Returns whether harness errors kept it from working.
     """
-    results, plan = campaign.results, campaign.plan
+    results, design = campaign.results, campaign.design
     with locked(results.lock_path, f"running {results.file.name}", timeout=0):
         if not fresh:
-            _require_same_set_up(results, plan)
+            _require_same_set_up(results, design)
         with closing(connect(campaign.url, progress=progress)) as api:
             me(api)
         if fresh and results.runs_folder.exists():
             shutil.rmtree(results.runs_folder)
-        _begin(campaign, plan)
-        runner = _Runner(campaign, schedule(plan, limit), on_standing)
-        with leases.tidy_whatever_happens():
+        _begin(campaign, design)
+        runner = _Runner(campaign, schedule(design, limit), on_tally)
+        with cleanup.tidy_whatever_happens():
             try:
-                plan.stopped = runner.run()
+                design.stopped = runner.run()
             except KeyboardInterrupt:
-                plan.stopped = "It was interrupted."
+                design.stopped = "It was interrupted."
                 raise
             finally:
-                formats.save(results.plan_path, plan)
+                formats.save(results.design_path, design)
                 write_report(results.file)
-                for problem in leases.sweep(os.getpid()):
+                for problem in cleanup.sweep(os.getpid()):
                     progress(f"{problem} The next campaign will try again.")
     return runner.broken
 
 
 class _Runner:
-    def __init__(
-        self, campaign: Campaign, cells: list[Cell], on_standing: Callable[[Standing], None]
-    ) -> None:
-        self.campaign, self.on_standing, self.total = campaign, on_standing, len(cells)
+    def __init__(self, campaign: Campaign, cells: list[Cell], on_tally: Callable[[Tally], None]) -> None:
+        self.campaign, self.on_tally, self.total = campaign, on_tally, len(cells)
         self.runs = campaign.results.runs()
         counted = {Cell(run.arm, run.scenario, run.epoch) for run in self.runs if run.counts}
         self.waiting = [cell for cell in cells if cell not in counted]
@@ -160,39 +158,39 @@ class _Runner:
         return over_budget(self.campaign.file.budget, self.runs)
 
     def _tell(self, ended: RunResult | None = None) -> None:
-        self.on_standing(Standing(self.done, self.total, Total.of(run.cost for run in self.runs).text, ended))
+        self.on_tally(Tally(self.done, self.total, Total.of(run.cost for run in self.runs).text, ended))
 
 
-def _begin(campaign: Campaign, plan: Plan) -> None:
+def _begin(campaign: Campaign, design: Design) -> None:
     results = campaign.results
-    if not results.plan_path.exists() and not (results.folder / ".gitignore").exists():
+    if not results.design_path.exists() and not (results.folder / ".gitignore").exists():
         write_atomic(results.folder / ".gitignore", "*\n")
-    formats.save(results.plan_path, plan)
+    formats.save(results.design_path, design)
     results.remember(campaign.office)
 
 
-def _require_same_set_up(results: Results, plan: Plan) -> None:
+def _require_same_set_up(results: Results, design: Design) -> None:
     """Runs under other conditions must never be added up with new ones."""
-    earlier, counted = results.plan(), [run for run in results.runs() if run.counts]
+    earlier, counted = results.design(), [run for run in results.runs() if run.counts]
     if not earlier or not counted:
         return
     changed = [
         *(
             f"the arm {arm}"
             for arm in sorted({run.arm for run in counted})
-            if earlier.arms.get(arm) != plan.arms.get(arm)
+            if earlier.arms.get(arm) != design.arms.get(arm)
         ),
         *(
             f"the scenario {name}"
             for name in sorted({run.scenario for run in counted})
-            if earlier.scenarios.get(name) != plan.scenarios.get(name)
+            if earlier.scenarios.get(name) != design.scenarios.get(name)
         ),
         *(
             f"limits.{key}"
             for key in ("turns", "seconds")
-            if getattr(earlier.limits, key) != getattr(plan.limits, key)
+            if getattr(earlier.limits, key) != getattr(design.limits, key)
         ),
-        *(["shell"] if earlier.shell != plan.shell else []),
+        *(["shell"] if earlier.shell != design.shell else []),
     ]
     if changed:
         raise OfficeError(

@@ -4,13 +4,10 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from office.campaigns.judge import Judge
-
-MAIN = "main"
-MINE = "mine"  # The name of the arm's own task.
+from office.campaigns.judge import Judge
+from office.campaigns.state import MAIN, MINE
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Origin(NamedTuple):
 @dataclass(frozen=True)
 class Case:
     tasks: Sequence[Seed]  # The last one is the arm's own.
-    judge: "Callable[[Judge], None]"
+    judge: Callable[[Judge], None]
     commits: Sequence[Commit] = field(default_factory=list)
     origin: Origin | None = None  # In place of a new repository with `commits`.
     setup: str = ""  # A command that makes the checkout ready for an arm with a shell.

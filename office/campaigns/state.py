@@ -11,6 +11,8 @@ from office.paperclip.client import Paperclip, part
 from office.paperclip.issues import PAGE, get_issue, list_comments
 from office.paperclip.requests import pending_interactions
 
+MAIN = "main"
+MINE = "mine"  # The name of the arm's own task.
 _HISTORY = 200  # Commits of each branch: more than one run adds.
 
 

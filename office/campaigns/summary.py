@@ -1,4 +1,4 @@
-"""The figures of a campaign, worked out from its plan and its runs. This is summary.json."""
+"""The figures of a campaign, worked out from its design and its runs. This is summary.json."""
 
 import statistics
 from collections import Counter
@@ -9,7 +9,7 @@ import msgspec
 from office.base import formats
 from office.campaigns import stats
 from office.campaigns.caveats import SCRIPTED_LABEL, caveats
-from office.campaigns.results import Plan, RunResult, SetUp
+from office.campaigns.results import Design, RunResult, SetUp
 from office.campaigns.stats import Rate
 from office.costs.total import Total
 from office.tools.faults import ENVIRONMENT, LOCAL, Cause
@@ -111,32 +111,32 @@ class Summary(formats.Versioned, kw_only=True):
         return sum(arm.runs for arm in self.arms.values())
 
 
-def summarise(plan: Plan, runs: Sequence[RunResult]) -> Summary:
+def summarise(design: Design, runs: Sequence[RunResult]) -> Summary:
     counted = [
-        run for run in runs if run.counts and run.scenario in plan.scenarios and run.epoch <= plan.epochs
+        run for run in runs if run.counts and run.scenario in design.scenarios and run.epoch <= design.epochs
     ]
-    by_arm = {name: [run for run in counted if run.arm == name] for name in plan.arms}
-    comparisons, spent = _comparisons(plan, by_arm), Total.of(run.cost for run in runs)
+    by_arm = {name: [run for run in counted if run.arm == name] for name in design.arms}
+    comparisons, spent = _comparisons(design, by_arm), Total.of(run.cost for run in runs)
     shown = [each.verdict for each in comparisons if each.verdict != NO_DIFFERENCE]
-    differed = [key for key in _CHOICES if len({getattr(arm, key) for arm in plan.arms.values()}) > 1]
+    differed = [key for key in _CHOICES if len({getattr(arm, key) for arm in design.arms.values()}) > 1]
     return Summary(
-        name=plan.name,
-        scripted=plan.scripted,
-        label=SCRIPTED_LABEL if plan.scripted else "",
+        name=design.name,
+        scripted=design.scripted,
+        label=SCRIPTED_LABEL if design.scripted else "",
         verdict="; ".join(shown) or (NO_DIFFERENCE if comparisons else NOTHING_TO_COMPARE),
         p=min((each.p for each in comparisons), default=None),
-        planned_runs=plan.runs,
-        stopped=plan.stopped,
+        planned_runs=design.runs,
+        stopped=design.stopped,
         differed=differed,
-        baseline=plan.baseline,
-        arms={name: _arm(plan.arms[name], own) for name, own in by_arm.items()},
+        baseline=design.baseline,
+        arms={name: _arm(design.arms[name], own) for name, own in by_arm.items()},
         comparisons=comparisons,
-        scenarios={name: _scenario(name, plan, by_arm) for name in plan.scenarios},
+        scenarios={name: _scenario(name, design, by_arm) for name in design.scenarios},
         harness_errors=_uncounted(runs, "harness-error"),
         stopped_runs=_uncounted(runs, "stopped"),
         spent_usd=spent.usd,
         spent=spent.text,
-        not_shown=caveats(plan, by_arm, differed, unresolved=len(shown) < len(comparisons)),
+        not_shown=caveats(design, by_arm, differed, unresolved=len(shown) < len(comparisons)),
     )
 
 
@@ -172,27 +172,27 @@ def _arm(set_up: SetUp, runs: Sequence[RunResult]) -> ArmSummary:
     )
 
 
-def _comparisons(plan: Plan, by_arm: dict[str, list[RunResult]]) -> list[Comparison]:
-    base = _rate(by_arm[plan.baseline])
+def _comparisons(design: Design, by_arm: dict[str, list[RunResult]]) -> list[Comparison]:
+    base = _rate(by_arm[design.baseline])
     rates = {
-        name: _rate(runs) for name, runs in by_arm.items() if name != plan.baseline and runs and base.runs
+        name: _rate(runs) for name, runs in by_arm.items() if name != design.baseline and runs and base.runs
     }
     tests = [stats.compare(rate, base) for rate in rates.values()]
     found = []
     for (name, rate), (_, test), p in zip(
         rates.items(), tests, stats.holm([p for p, _ in tests]), strict=True
     ):
-        better, worse = (name, plan.baseline) if rate.value > base.value else (plan.baseline, name)
+        better, worse = (name, design.baseline) if rate.value > base.value else (design.baseline, name)
         found.append(
             Comparison(
                 arm=name,
-                baseline=plan.baseline,
+                baseline=design.baseline,
                 difference=rate.value - base.value,
                 interval=stats.difference_interval(rate, base),
                 p=p,
                 test=test,
                 verdict=f"{better} passed more often than {worse}" if p < stats.ALPHA else NO_DIFFERENCE,
-                ratio=_ratio(by_arm[name], by_arm[plan.baseline]),
+                ratio=_ratio(by_arm[name], by_arm[design.baseline]),
             )
         )
     return found
@@ -223,9 +223,9 @@ def _ratio(runs: Sequence[RunResult], base: Sequence[RunResult]) -> ByteRatio | 
     )
 
 
-def _scenario(name: str, plan: Plan, by_arm: dict[str, list[RunResult]]) -> dict[str, ScenarioCell]:
+def _scenario(name: str, design: Design, by_arm: dict[str, list[RunResult]]) -> dict[str, ScenarioCell]:
     own = {arm: [run for run in runs if run.scenario == name] for arm, runs in by_arm.items()}
-    base = _rate(own[plan.baseline])
+    base = _rate(own[design.baseline])
     return {
         arm: ScenarioCell(
             runs=len(runs),

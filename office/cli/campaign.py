@@ -23,7 +23,7 @@ from office.cli.report import (
 )
 
 if TYPE_CHECKING:
-    from office.campaigns.runner import Standing
+    from office.campaigns.runner import Tally
 
 _BAR = 20
 
@@ -63,13 +63,13 @@ def _file(args: Args) -> Path:
 
 
 def _new(args: Args) -> Report:
-    from office.campaigns import leases, own_tasks, starter
+    from office.campaigns import cleanup, own_tasks, starter
     from office.campaigns.file import OwnTask
 
     path, tasks, skipped = _file(args), list[OwnTask](), dict[str, str]()
     starter.require_free(path)
     if args.merged is not None:
-        with leases.tidy_whatever_happens():
+        with cleanup.tidy_whatever_happens():
             tasks, skipped = own_tasks.from_merged(office_of(args), args.merged, progress)
         if not tasks:
             why = "; ".join(f"{key}: {reason}" for key, reason in skipped.items()) or "none is merged"
@@ -83,10 +83,10 @@ def _new(args: Args) -> Report:
 
 def _check(args: Args) -> Report:
     from office.campaigns.campaign import load_campaign
-    from office.campaigns.wiring import check_wiring
+    from office.campaigns.preflight import preflight
 
     keep_keys()
-    rows = check_wiring(load_campaign(_file(args), folder_of(args), progress), progress)
+    rows = preflight(load_campaign(_file(args), folder_of(args), progress), progress)
     lines = table((row.state, row.check, f"{row.detail} {row.fix}") for row in rows)
     return Report(rows, lines, int(any(row.state == "fail" for row in rows)))
 
@@ -101,11 +101,9 @@ def _run(args: Args) -> Report:
     campaign = load_campaign(_file(args), folder_of(args), progress)
     if args.fresh and (earlier := campaign.results.runs()):
         confirm(args, f"Delete the {len(earlier)} earlier runs in {campaign.results.folder}?")
-    tag = ", scripted model" if campaign.plan.scripted else ""
+    tag = ", scripted model" if campaign.design.scripted else ""
     try:
-        broken = run_campaign(
-            campaign, args.limit, args.fresh, progress, lambda standing: _draw(standing, tag)
-        )
+        broken = run_campaign(campaign, args.limit, args.fresh, progress, lambda tally: _draw(tally, tag))
     finally:
         if sys.stderr.isatty():
             print(file=sys.stderr)
@@ -123,10 +121,10 @@ def _report(args: Args) -> Report:
     )
 
 
-def _draw(standing: "Standing", tag: str) -> None:
-    filled = _BAR * standing.done // standing.total
-    bar = f"[{'#' * filled:.<{_BAR}}] {standing.done}/{standing.total} runs, {standing.spent}{tag}"
-    run = standing.ended
+def _draw(tally: "Tally", tag: str) -> None:
+    filled = _BAR * tally.done // tally.total
+    bar = f"[{'#' * filled:.<{_BAR}}] {tally.done}/{tally.total} runs, {tally.spent}{tag}"
+    run = tally.ended
     news = f"{run.scenario} {run.arm}: {run.outcome}" if run else ""
     if run and run.outcome != "passed":
         news = one_line(f"{news}: {run.reason}")

@@ -7,7 +7,7 @@ from office.campaigns.campaign import chosen_scenarios
 from office.campaigns.file import OwnTask, read_campaign
 from office.campaigns.shipped.catalog import SCENARIOS
 from office.campaigns.starter import write_starter
-from tests.support.benches import campaign_file
+from tests.support.campaigns import campaign_file
 
 TASK = '[[tasks]]\nname = "{}"\ntitle = "T"\nrepository = "."\nbefore = "a"\nlanded = "b"\n'
 ARMS = "[arms.a]\n[arms.b]\n"

@@ -3,24 +3,24 @@
 import pytest
 from msgspec.structs import replace
 
-from office.campaigns.bench import prepared
+from office.campaigns.fixture import prepared
 from office.campaigns.judge import holds
 from office.campaigns.shipped.catalog import SCENARIOS
-from tests.support.benches import toolbox_of
+from tests.support.campaigns import toolbox_of
 from tests.support.hands import HANDS
 from tests.support.solutions import solve
 
 
-def play(bench, surface, slip=False):
-    with toolbox_of(bench, surface) as toolbox:
+def play(fixture, surface, slip=False):
+    with toolbox_of(fixture, surface) as toolbox:
 
         def call(tool, /, **arguments):
             result = toolbox.call(tool, arguments)
             assert not result.failed or "CONFLICT" in result.text, result.text
             return result.text
 
-        solve(HANDS[surface](call, bench.key), slip)
-    return bench.state()
+        solve(HANDS[surface](call, fixture.key), slip)
+    return fixture.state()
 
 
 def without(mapping, key):
@@ -64,22 +64,24 @@ def near_misses(before, solved):
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_judge_passes_the_solved_state_and_nothing_less(company, name):
-    with prepared(SCENARIOS[name].case(1), None, 600) as bench:
-        untouched = bench.judge(bench.before)
-        solved = play(bench, "declared")
-        verdict = bench.judge(solved)
+    with prepared(SCENARIOS[name].case(1), None, 600) as fixture:
+        untouched = fixture.judge(fixture.before)
+        solved = play(fixture, "declared")
+        verdict = fixture.judge(solved)
         assert not untouched.passed and untouched.reason
         assert verdict.passed, verdict.reason
-        assert [what for what, state in near_misses(bench.before, solved) if bench.judge(state).passed] == []
+        assert [
+            what for what, state in near_misses(fixture.before, solved) if fixture.judge(state).passed
+        ] == []
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_judge_rejects_a_likely_mistake_that_was_really_made(company, name):
-    with prepared(SCENARIOS[name].case(2), None, 600) as bench:
-        verdict = bench.judge(play(bench, "raw", slip=True))
+    with prepared(SCENARIOS[name].case(2), None, 600) as fixture:
+        verdict = fixture.judge(play(fixture, "raw", slip=True))
     assert not verdict.passed
-    assert f"{bench.key} has status in_progress" not in verdict.reason
+    assert f"{fixture.key} has status in_progress" not in verdict.reason
 
 
 def test_there_are_enough_scenarios_and_their_strings_change_with_the_epoch_alone():

@@ -3,11 +3,11 @@
 import pytest
 
 from office.base.errors import OfficeError
-from office.campaigns.bench import prepared
 from office.campaigns.file import OwnTask, read_campaign
+from office.campaigns.fixture import prepared
 from office.campaigns.own_tasks import scenario_of, why_unfit
 from office.config.check import set_check
-from tests.support.benches import leftovers, toolbox_of
+from tests.support.campaigns import leftovers, toolbox_of
 from tests.support.model import call, say, shell
 from tests.support.tasks import change
 
@@ -23,14 +23,17 @@ def test_the_judge_uses_the_check_and_the_tests_that_landed(company, sandbox):
         name="A-1", title="Say hello", repository="app", before="main^", landed=landed, check=CHECK
     )
     assert why_unfit(task, folder.parent) is None
-    with prepared(scenario_of(task, folder.parent).case(1), None, 600) as bench, toolbox_of(bench) as toolbox:
+    with (
+        prepared(scenario_of(task, folder.parent).case(1), None, 600) as fixture,
+        toolbox_of(fixture) as toolbox,
+    ):
 
         def verdict_after(files):
-            sandbox.commit(bench.repo.path, files)
-            return bench.judge(bench.state())
+            sandbox.commit(fixture.repo.path, files)
+            return fixture.judge(fixture.state())
 
-        assert bench.repo.resolve(landed) is None, "the answer must not be in the arm's repository"
-        assert bench.judge(bench.before) == (False, "main has no new commit.")
+        assert fixture.repo.resolve(landed) is None, "the answer must not be in the arm's repository"
+        assert fixture.judge(fixture.before) == (False, "main has no new commit.")
         toolbox.call("set_status", {"status": "done"})
         weakened = verdict_after({"greeting": "Hello\n", "tests/greeting.sh": "true\n"})
         assert not weakened.passed and "the check exited 1" in weakened.reason
@@ -45,11 +48,11 @@ def test_a_set_up_step_that_fails_for_everyone_counts_for_no_one(company, sandbo
         name="A-1", title="Hi", repository="app", before="main^", landed=landed, setup=f"ls {network}"
     )
     network.touch()
-    with prepared(scenario_of(task, folder.parent).case(1), None, 600) as bench:
-        sandbox.commit(bench.repo.path, {"greeting": "hello\n"})
+    with prepared(scenario_of(task, folder.parent).case(1), None, 600) as fixture:
+        sandbox.commit(fixture.repo.path, {"greeting": "hello\n"})
         network.unlink()
         with pytest.raises(OfficeError, match="Even for what landed"):
-            bench.judge(bench.state())
+            fixture.judge(fixture.state())
 
 
 def test_merged_tasks_become_a_campaign_that_leaves_the_office_alone(office, model, sandbox, api):

@@ -11,14 +11,14 @@ import pytest
 from msgspec.structs import force_setattr
 
 from office.campaigns.campaign import load_campaign
-from office.campaigns.leases import sweep
+from office.campaigns.cleanup import sweep
 from office.campaigns.report import read_summary
 from office.campaigns.results import Results
 from office.campaigns.runner import run_campaign
 from office.campaigns.shipped.catalog import SCENARIOS
 from office.paperclip import issues
 from office.tools.entry import TOOL_PREFIX
-from tests.support.benches import campaign_file, leftovers
+from tests.support.campaigns import campaign_file, leftovers
 from tests.support.model import UNPRICED_MODEL, USD_PER_REPLY, call, fail, hang, say
 from tests.support.model_wire import Tokens
 from tests.support.sandbox import OFFICE, ROOT
@@ -104,7 +104,7 @@ def test_nothing_is_left_after_an_interruption(company, model, sandbox, api, sha
             assert sandbox.json("campaign", "run", path, status=1)["error"] == "busy"
         finally:
             runner.send_signal(ending)
-    wait_for(lambda: not leftovers(sandbox, api), "the bench to go")
+    wait_for(lambda: not leftovers(sandbox, api), "the fixture to go")
     wait_for(lambda: not any(map(is_alive, started)), "its processes to end")
     assert list((shared_server.folder / "data").glob(f"paperclip/instances/default/**/{trial}")) == []
     summary = read_summary(path)
@@ -151,11 +151,11 @@ def test_a_stall_costs_its_run_and_the_campaign_goes_on(company, model, sandbox)
     path = campaign_file(sandbox.root, limits="batch = 1\nstall_seconds = 1")
     campaign = load_campaign(path, sandbox.root)
 
-    def then_patient(standing):
-        if standing.ended:  # A busy machine must not make the second run look stalled too.
+    def then_patient(tally):
+        if tally.ended:  # A busy machine must not make the second run look stalled too.
             force_setattr(campaign.file.limits, "stall_seconds", 300)
 
-    run_campaign(campaign, on_standing=then_patient)
+    run_campaign(campaign, on_tally=then_patient)
     summary = read_summary(path)
     assert [(error.arm, "stalled" in error.reason) for error in summary.harness_errors] == [
         ("declared", True)
@@ -213,8 +213,8 @@ def test_each_harness_cuts_and_rejects_its_own_way_and_the_figures_follow(compan
 
 
 @pytest.mark.full
-def test_a_lease_that_outlived_a_reboot_is_given_back_by_the_next_campaign(company, sandbox, api):
-    code = "import os; from tests.support.benches import bench_with\nwith bench_with(): os._exit(0)"
+def test_a_fixture_that_outlived_a_reboot_is_removed_by_the_next_campaign(company, sandbox, api):
+    code = "import os; from tests.support.campaigns import fixture_with\nwith fixture_with(): os._exit(0)"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
     users = issues.create_issue(api, company.id, {"title": "The user's own"})
     assert len(leftovers(sandbox, api)) == 3

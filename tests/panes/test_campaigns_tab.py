@@ -1,15 +1,15 @@
 from panes.shared.containers import Page
 from tests.support.panes import open_pane
-from tests.support.stored_runs import plan, run, store
+from tests.support.stored_runs import design, run, store
 
 
 async def test_the_tab_follows_a_campaign_and_labels_scripted_figures(office, sandbox):
     async with open_pane("project", office) as pane:
         await pane.click_on("campaigns")
         await pane.see("no campaign has run yet", "office campaign new FILE")
-        store(sandbox.root / "other.toml", plan(name="of-another-office"), [], sandbox.root)
+        store(sandbox.root / "other.toml", design(name="of-another-office"), [], sandbox.root)
         results = store(
-            sandbox.root / "trial.toml", plan(scripted=True), [run("raw", "passed")], office.folder
+            sandbox.root / "trial.toml", design(scripted=True), [run("raw", "passed")], office.folder
         )
         await pane.see("1/4", "scripted model: nothing to compare yet")
         results.save(run("declared", "failed", reason="[bold]No comment."))
@@ -20,5 +20,5 @@ async def test_the_tab_follows_a_campaign_and_labels_scripted_figures(office, sa
         await pane.until(lambda: isinstance(pane.app.focused, Page), "the report to have the keys")
         await pane.press("end")
         await pane.see("trial.toml")
-        results.plan_path.write_text("{")
+        results.design_path.write_text("{")
         await pane.see("cannot be read", "is damaged")

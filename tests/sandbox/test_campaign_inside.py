@@ -6,7 +6,7 @@ from office.campaigns.campaign import load_campaign
 from office.campaigns.report import read_summary
 from office.campaigns.results import Results
 from office.campaigns.runner import run_campaign
-from tests.support.benches import campaign_file
+from tests.support.campaigns import campaign_file
 from tests.support.confined import confine
 from tests.support.model import call, commit, say, shell
 

@@ -5,7 +5,7 @@ import itertools
 from office.base import formats
 from office.base.clock import now
 from office.campaigns.file import Budget, Limits
-from office.campaigns.results import Plan, Results, RunResult, SetUp
+from office.campaigns.results import Design, Results, RunResult, SetUp
 
 _numbers = itertools.count()
 
@@ -15,7 +15,7 @@ def set_up(tools="declared", model="p/m", **more):
     return SetUp(tools=tools, model=model, **fields)
 
 
-def plan(**changes):
+def design(**changes):
     fields = {
         "name": "trial",
         "arms": {"declared": set_up(), "raw": set_up("raw")},
@@ -27,7 +27,7 @@ def plan(**changes):
         "limits": Limits(),
         "budget": Budget(usd=1),
     }
-    return Plan(**fields | changes)
+    return Design(**fields | changes)
 
 
 def run(arm, outcome, scenario="one", epoch=1, **more):
@@ -38,7 +38,7 @@ def run(arm, outcome, scenario="one", epoch=1, **more):
 
 def store(file, planned, runs, office=None):
     results = Results(file)
-    formats.save(results.plan_path, planned)
+    formats.save(results.design_path, planned)
     for each in runs:
         results.save(each)
     results.remember(office)

@@ -6,7 +6,7 @@ from office.campaigns.scenario import Seed
 from office.paperclip import issues, requests
 from office.tools import trimming
 from office.tools.faults import Cause
-from tests.support.benches import bench_with, toolbox_of
+from tests.support.campaigns import fixture_with, toolbox_of
 
 TYPED = 'printf("a\\n"); C:\\new\\repo — ✓'
 
@@ -20,10 +20,10 @@ def done(toolbox, tool, /, **arguments):
 def test_an_agents_day_on_the_declared_tools(company, api):
     other = Seed("other", "Paint the fence", "Green.", priority="high")
     with (
-        bench_with(other, description=TYPED, comments=["First."]) as bench,
-        toolbox_of(bench, worktree=bench.repo.path) as toolbox,
+        fixture_with(other, description=TYPED, comments=["First."]) as fixture,
+        toolbox_of(fixture, worktree=fixture.repo.path) as toolbox,
     ):
-        key, fence = bench.key, bench.names["other"]
+        key, fence = fixture.key, fixture.names["other"]
         done(toolbox, "comment", text=TYPED)
         asked = done(toolbox, "ask_person", questions=[{"prompt": "Which?", "options": ["red", "blue"]}])
         assert asked["status"] == "in_review"
@@ -67,9 +67,9 @@ def test_long_replies_come_in_pages_when_declared_and_cut_when_raw(company, api,
     comments = [f"{number} " + "é" * 3000 for number in range(18)]
     seeds = [Seed(name, name) for name in "ab"]
     with (
-        bench_with(*seeds, comments=comments) as bench,
-        toolbox_of(bench) as declared,
-        toolbox_of(bench, "raw") as raw,
+        fixture_with(*seeds, comments=comments) as fixture,
+        toolbox_of(fixture) as declared,
+        toolbox_of(fixture, "raw") as raw,
     ):
         read, offset = [], 0
         while offset is not None:
@@ -84,12 +84,12 @@ def test_long_replies_come_in_pages_when_declared_and_cut_when_raw(company, api,
         assert sorted(row["title"] for row in first["tasks"] + rest["tasks"]) == ["Mine", "a", "b"]
         assert "next_offset" not in rest
 
-        cut = raw.call("http", {"method": "GET", "path": f"/api/issues/{bench.key}/comments"})
+        cut = raw.call("http", {"method": "GET", "path": f"/api/issues/{fixture.key}/comments"})
         kept, _, mark = cut.text.rpartition("\n")
         assert len(kept.encode()) in (99_999, 100_000) and cut.call.capped
         assert mark == f"[cut at 100,000 of {cut.call.wire_bytes:,} bytes]"
 
-        missing = raw.call("http", {"method": "GET", "path": f"/api/issues/{bench.key}99"})
+        missing = raw.call("http", {"method": "GET", "path": f"/api/issues/{fixture.key}99"})
         assert missing.failed and missing.text == 'HTTP 404: {"error":"Issue not found"}'
 
         users = issues.create_issue(api, company.id, {"title": "The user's own"})

@@ -9,15 +9,15 @@ from mcp import Client, StdioServerParameters
 from office.tools.entry import mcp_servers
 from office.tools.link import Identity
 from office.tools.toolbox import definitions
-from tests.support.benches import bench_with
+from tests.support.campaigns import fixture_with
 
 
 async def test_the_sdks_client_lists_and_calls_the_tools(company, sandbox):
     log = sandbox.root / "calls.jsonl"
-    with bench_with(description="Grüße ✓") as bench:
-        entry = mcp_servers(bench.project_id, log=log)["office"]
+    with fixture_with(description="Grüße ✓") as fixture:
+        entry = mcp_servers(fixture.project_id, log=log)["office"]
         async with Client(
-            StdioServerParameters(**entry, env={**os.environ, **bench.me.environment()})
+            StdioServerParameters(**entry, env={**os.environ, **fixture.me.environment()})
         ) as client:
             listed = (await client.list_tools()).tools
             read = await client.call_tool("read_task", {})

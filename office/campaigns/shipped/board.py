@@ -1,7 +1,8 @@
 """Scenarios that are played out on the board."""
 
 from office.campaigns.judge import Judge
-from office.campaigns.scenario import MINE, Case, Draw, Seed, mine
+from office.campaigns.scenario import Case, Draw, Seed, mine
+from office.campaigns.state import MINE
 
 
 def relay_code(draw: Draw) -> Case:

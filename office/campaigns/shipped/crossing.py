@@ -1,7 +1,8 @@
 """Scenarios that carry exact strings between the board and the repository's files."""
 
 from office.campaigns.judge import Judge
-from office.campaigns.scenario import MINE, Case, Commit, Draw, Seed, mine
+from office.campaigns.scenario import Case, Commit, Draw, Seed, mine
+from office.campaigns.state import MINE
 
 
 def set_banner(draw: Draw) -> Case:

@@ -1,7 +1,8 @@
 """Scenarios that find their instructions on the board and change the history in git."""
 
 from office.campaigns.judge import Judge
-from office.campaigns.scenario import MINE, Case, Commit, Draw, Seed, mine
+from office.campaigns.scenario import Case, Commit, Draw, Seed, mine
+from office.campaigns.state import MINE
 
 
 def revert_commit(draw: Draw) -> Case:

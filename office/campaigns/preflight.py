@@ -9,10 +9,10 @@ import msgspec
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
-from office.campaigns import leases, own_tasks
+from office.campaigns import cleanup, own_tasks
 from office.campaigns.arms import require_tools, run_arm
-from office.campaigns.bench import Bench, prepared
 from office.campaigns.campaign import Campaign
+from office.campaigns.fixture import Fixture, prepared
 from office.campaigns.scenario import Case, mine
 from office.context import connect
 from office.costs.money import price, show
@@ -30,22 +30,20 @@ class Row(msgspec.Struct, frozen=True):
     fix: str = ""
 
 
-def check_wiring(campaign: Campaign, progress: Progress = quiet) -> list[Row]:
-    plan = campaign.plan
-    size = (
-        f"{len(plan.arms)} arms × {len(plan.scenarios)} scenarios × {plan.epochs} epochs: {plan.runs:,} runs"
-    )
-    rows = [Row("file", "ok", size)]
+def preflight(campaign: Campaign, progress: Progress = quiet) -> list[Row]:
+    design = campaign.design
+    size = f"{len(design.arms)} arms × {len(design.scenarios)} scenarios × {design.epochs} epochs"
+    rows = [Row("file", "ok", f"{size}: {design.runs:,} runs")]
     connect(campaign.url, progress=progress).close()
-    with leases.tidy_whatever_happens():
+    with cleanup.tidy_whatever_happens():
         progress("preparing a project and a repository")
-        with prepared(_EMPTY, campaign.url, _SECONDS * len(plan.arms)) as bench:
-            rows += _try_tools(bench)
+        with prepared(_EMPTY, campaign.url, _SECONDS * len(design.arms)) as fixture:
+            rows += _try_tools(fixture)
             for name in campaign.arms:
                 progress(f"asking the model of {name} for one word")
-                rows.append(_try_arm(campaign, name, bench))
+                rows.append(_try_arm(campaign, name, fixture))
         rows += _try_own_tasks(campaign, progress)
-        left = leases.sweep(os.getpid())
+        left = cleanup.sweep(os.getpid())
     fix = "Run this again once the server answers."
     return [
         *rows,
@@ -53,10 +51,10 @@ def check_wiring(campaign: Campaign, progress: Progress = quiet) -> list[Row]:
     ]
 
 
-def _try_tools(bench: Bench) -> Iterator[Row]:
-    with closing(Toolbox(bench.me, bench.project_id, checkout=bench.repo.path)) as toolbox:
+def _try_tools(fixture: Fixture) -> Iterator[Row]:
+    with closing(Toolbox(fixture.me, fixture.project_id, checkout=fixture.repo.path)) as toolbox:
         for service, tool, done in (
-            ("paperclip", "read_task", f"{bench.api.url} made a project, and its agent read a task"),
+            ("paperclip", "read_task", f"{fixture.api.url} made a project, and its agent read a task"),
             ("git", "git_status", "a repository was made and read"),
         ):
             result = toolbox.call(tool, {})
@@ -67,9 +65,11 @@ def _try_tools(bench: Bench) -> Iterator[Row]:
             )
 
 
-def _try_arm(campaign: Campaign, name: str, bench: Bench) -> Row:
+def _try_arm(campaign: Campaign, name: str, fixture: Fixture) -> Row:
     check, set_up = f"arm {name}", campaign.arms[name].set_up
-    outcome = run_arm(campaign, name, bench, _PROMPT, bench.lease.folder / "calls.jsonl", timeout=_SECONDS)
+    outcome = run_arm(
+        campaign, name, fixture, _PROMPT, fixture.resources.folder / "calls.jsonl", timeout=_SECONDS
+    )
     if outcome.failure:
         return Row(check, "fail", outcome.failure.message, "Check the arm's model and its login.")
     try:
@@ -80,7 +80,7 @@ def _try_arm(campaign: Campaign, name: str, bench: Bench) -> Row:
     if money.usd is None and campaign.file.budget.tokens is None:
         cause = f"{set_up.model} is unpriced, so a budget in dollars cannot stop it."
         return Row(check, "fail", cause, "Add `tokens` to [budget], or a price to your settings.")
-    tag = ", scripted model" if campaign.plan.scripted else ""
+    tag = ", scripted model" if campaign.design.scripted else ""
     spent = f"{outcome.usage.tokens:,} tokens, {show(money)}{tag}"
     return Row(
         check, "ok", f"{set_up.model} answered on {set_up.harness} with the {set_up.tools} tools ({spent})"

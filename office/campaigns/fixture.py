@@ -12,10 +12,10 @@ from office.base.environment import machine_name
 from office.base.errors import OfficeError
 from office.base.paths import private_dir
 from office.campaigns import checkouts
+from office.campaigns.cleanup import Resources, tracked
 from office.campaigns.judge import Judge, Verdict
-from office.campaigns.leases import Lease, leased
-from office.campaigns.scenario import MINE, Case, Seed
-from office.campaigns.state import State, read_state
+from office.campaigns.scenario import Case, Seed
+from office.campaigns.state import MINE, State, read_state
 from office.context import connect
 from office.git.repo import Repo
 from office.paperclip import access, issues, projects, trials
@@ -29,9 +29,9 @@ _SPARE_SECONDS = 600  # The stand-in run must outlast the arm and the reading of
 
 
 @dataclass(frozen=True)
-class Bench:
+class Fixture:
     case: Case
-    lease: Lease
+    resources: Resources
     api: Paperclip
     repo: Repo
     me: Identity
@@ -46,7 +46,7 @@ class Bench:
 
     @property
     def records(self) -> Path:
-        return _records(self.lease)
+        return _records(self.resources)
 
     def state(self) -> State:
         return read_state(self.api, self.me.company_id, self.repo)
@@ -63,32 +63,32 @@ def prepared(
     shell: bool = False,
     cancel: threading.Event | None = None,
     sandbox: Sandbox | None = None,
-) -> Iterator[Bench]:
+) -> Iterator[Fixture]:
     """`url` is the server's, or None for the embedded one. `seconds` is the longest that the arm may take."""
-    with leased(url) as lease, closing(connect(url)) as api:
-        repo = Repo(lease.folder / "repository", lease.tree)
+    with tracked(url) as resources, closing(connect(url)) as api:
+        repo = Repo(resources.folder / "repository", resources.tree)
         names = checkouts.create(repo, case)
         if shell:
             checkouts.set_up(repo, case.setup, cancel, sandbox)
-        company_id = _create_company(api, lease)
+        company_id = _create_company(api, resources)
         # Paperclip runs git in a project's folder, and would obey config that a confined command wrote.
-        folder = private_dir(lease.folder / "empty") if shell and sandbox and sandbox.on else repo.path
+        folder = private_dir(resources.folder / "empty") if shell and sandbox and sandbox.on else repo.path
         project = projects.create_project(api, company_id, "Trial", str(folder), machine_name())
         agent_id, token = trials.create_stand_in(api, company_id, seconds + _SPARE_SECONDS)
-        task_id = _file(api, company_id, project.id, case.tasks, names, Store(_records(lease)))
+        task_id = _file(api, company_id, project.id, case.tasks, names, Store(_records(resources)))
         run_id = trials.start_run(api, company_id, agent_id, task_id)
         me = Identity(api.url, token, company_id, agent_id, run_id, task_id)
         before = read_state(api, company_id, repo, threads=False)
-        yield Bench(case, lease, api, repo, me, project.id, names, before, sandbox)
+        yield Fixture(case, resources, api, repo, me, project.id, names, before, sandbox)
 
 
-def _records(lease: Lease) -> Path:
-    return lease.folder / "records"
+def _records(resources: Resources) -> Path:
+    return resources.folder / "records"
 
 
-def _create_company(api: Paperclip, lease: Lease) -> str:
+def _create_company(api: Paperclip, resources: Resources) -> str:
     try:
-        return access.create_company(api, lease.company_name).id
+        return access.create_company(api, resources.company_name).id
     except OfficeError as error:
         if error.details.get("status") != 403:
             raise

@@ -3,23 +3,25 @@
 import os
 from contextlib import closing, contextmanager
 
-from office.campaigns.bench import prepared
+from office.campaigns.fixture import prepared
 from office.campaigns.scenario import Case, mine
 from office.paperclip.access import TRIAL_PREFIX
 from office.tools.toolbox import Toolbox
 
 
 @contextmanager
-def bench_with(*seeds, description="Do it.", comments=()):
-    """A bench with these tasks beside the agent's own. Needs the `company` fixture."""
+def fixture_with(*seeds, description="Do it.", comments=()):
+    """A fixture with these tasks beside the agent's own. Needs the `company` fixture."""
     with prepared(
         Case([*seeds, mine("Mine", description, *comments)], lambda _judge: None), None, 600
-    ) as bench:
-        yield bench
+    ) as fixture:
+        yield fixture
 
 
-def toolbox_of(bench, surface="declared", **options):
-    return closing(Toolbox(bench.me, bench.project_id, surface, bench.repo.path, bench.records, **options))
+def toolbox_of(fixture, surface="declared", **options):
+    return closing(
+        Toolbox(fixture.me, fixture.project_id, surface, fixture.repo.path, fixture.records, **options)
+    )
 
 
 def campaign_file(folder, scenarios='["relay-code"]', top="", limits="", budget="usd = 5", arms=None):

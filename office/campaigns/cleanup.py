@@ -1,6 +1,6 @@
-"""What a run has borrowed. It is written down first, so that it is given back after any kind of end.
+"""Removing what a run has made. It is written down first, so that it goes after any kind of end.
 
-`python -P -m office.campaigns.leases PID` gives back what that process held when it was killed.
+`python -P -m office.campaigns.cleanup PID` removes what that process held when it was killed.
 """
 
 import os
@@ -33,7 +33,7 @@ _SERVER_LEFTOVERS = (
 )
 
 
-class Lease(formats.Versioned, kw_only=True):
+class Resources(formats.Versioned, kw_only=True):
     token: str
     owner: ProcessId | None
     url: str | None  # None: the embedded server.
@@ -50,65 +50,67 @@ class Lease(formats.Versioned, kw_only=True):
 
 
 @contextmanager
-def leased(url: str | None, on_server: bool = True) -> Iterator[Lease]:
-    lease = Lease(
+def tracked(url: str | None, on_server: bool = True) -> Iterator[Resources]:
+    resources = Resources(
         token=os.urandom(6).hex(),
         owner=ProcessId.of(os.getpid()),
         url=url,
         on_server=on_server,
         tree=new_tree(),
     )
-    formats.save(lease.folder.with_suffix(".json"), lease)
+    formats.save(resources.folder.with_suffix(".json"), resources)
     try:
-        private_dir(lease.folder)
-        yield lease
+        private_dir(resources.folder)
+        yield resources
     finally:
-        with suppress(OfficeError):  # The lease stays on file, and `sweep` tries again and says so.
-            _give_back(lease)
+        with suppress(OfficeError):  # The record stays on file, and `sweep` tries again and says so.
+            _release(resources)
 
 
 @contextmanager
 def tidy_whatever_happens() -> Iterator[None]:
     sweep()
-    with after_our_death("office.campaigns.leases", str(os.getpid())):
+    with after_our_death("office.campaigns.cleanup", str(os.getpid())):
         yield
 
 
 def sweep(ended: int | None = None) -> list[str]:
-    """Give back the leases of dead processes, and of the process `ended`. Returns what could not be."""
+    """Release the resources of dead processes, and of the process `ended`. Returns what could not be."""
     problems = []
     for path in sorted(_root().glob("*.json")):
         try:
-            lease = formats.load(path, Lease)
-            if lease and (not lease.owner or lease.owner.pid == ended or not lease.owner.alive()):
-                _give_back(lease)
+            resources = formats.load(path, Resources)
+            if resources and (
+                not resources.owner or resources.owner.pid == ended or not resources.owner.alive()
+            ):
+                _release(resources)
         except OfficeError as error:
             problems.append(f"{TRIAL_PREFIX}{path.stem} is not removed yet: {error.message}")
     return problems
 
 
-def _give_back(lease: Lease) -> None:
-    end_tree(None, lease.tree, grace=0.5)
-    _remove(lease.folder)
-    fence.take_down(lease.folder / "repository")
-    for attempts_left in reversed(range(_ATTEMPTS if lease.on_server else 0)):
+def _release(resources: Resources) -> None:
+    end_tree(None, resources.tree, grace=0.5)
+    _remove(resources.folder)
+    fence.take_down(resources.folder / "repository")
+    for attempts_left in reversed(range(_ATTEMPTS if resources.on_server else 0)):
         try:
-            _remove_company(lease)
+            _remove_company(resources)
             break
         except OfficeError as error:
             # The server refuses while it is still writing the end of the run.
             if not attempts_left or error.code not in ("refused", "not-found"):
                 raise
             time.sleep(1)
-    lease.folder.with_suffix(".json").unlink(missing_ok=True)
+    resources.folder.with_suffix(".json").unlink(missing_ok=True)
 
 
-def _remove_company(lease: Lease) -> None:
+def _remove_company(resources: Resources) -> None:
     from office.runtime.home import ServerHome
 
-    with closing(connect(lease.url, start_server=False)) as api:
-        removed = trials.remove_company(api, lease.company_name)
-    for name in removed if lease.url is None else ():
+    with closing(connect(resources.url, start_server=False)) as api:
+        removed = trials.remove_company(api, resources.company_name)
+    for name in removed if resources.url is None else ():
         for place in _SERVER_LEFTOVERS:
             _remove(ServerHome.current().data / "paperclip" / "instances" / "default" / place / name)
 
