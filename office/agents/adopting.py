@@ -59,7 +59,7 @@ def plan_adoption(office: Office, agent: Agent, role: str = BUILDER) -> Plan:
     if harness is None:
         raise OfficeError(
             "unmanaged",
-            f"{agent.name} runs on {agent.adapter_type}, and the launcher starts only Pi and Claude Code.",
+            f"{agent.name} runs on {agent.adapter_type}, which the launcher does not start.",
             "Go on using it as it is, or add another with `office agent add`.",
         )
     here = projects.get_project(office.api, office.project_id).folder == str(office.folder)

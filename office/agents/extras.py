@@ -1,4 +1,4 @@
-"""The user's own skills, Pi extensions and MCP servers: agents have only those that their role names."""
+"""The user's own skills, extensions and MCP servers: agents have only those that their role names."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -20,8 +20,8 @@ def granted(harness: Harness, role: Role) -> Granted:
     if not role.extensions and not role.mcp_servers:
         return Granted([], {})
     own = harness.extras()
-    # Only Pi has extensions, and one role may serve agents on both harnesses.
-    extensions = role.extensions if harness.name == "pi" else ()
+    # One role may serve agents on several harnesses.
+    extensions = role.extensions if harness.has_extensions else ()
     return Granted(
         list(_named(harness, "extension", extensions, own.extensions).values()),
         _named(harness, "MCP server", role.mcp_servers, own.mcp_servers),

@@ -1,9 +1,9 @@
 """Why a run failed, in plain words, even when its log is empty."""
 
-import re
 from typing import TYPE_CHECKING
 
-from office.base.text import nearest, start_of
+from office.base.text import start_of
+from office.harnesses.registry import HARNESSES
 from office.records.runs import RunRecord
 from office.records.store import Store
 
@@ -29,13 +29,9 @@ _BY_CODE = {
     "configuration_incomplete": "Paperclip lacks the base branch, or a secret. Run `office repair`.",
 }
 _BY_WORDS = {
-    "Pi returned no models": "Pi listed no model: it has no login or key, or a warning hid its list from "
-    "Paperclip. Run `office agent login`, or `office agent adopt` for an unmanaged agent.",
-    "Pi requires `adapterConfig.model`": "The agent has no model. Choose one with `office agent set`.",
     "Command is not executable": "The agent's command is missing. Run `office repair --fix`.",
     "Command not found": "The agent's command is missing. Run `office repair --fix`.",
 }
-_UNKNOWN_MODEL = re.compile(r"Pi model is unavailable: (\S+)\. Available models: (.*)")
 
 
 def explain(store: Store, run: "Run") -> str:
@@ -56,10 +52,8 @@ def explain(store: Store, run: "Run") -> str:
 
 def _from_paperclip(run: "Run") -> str:
     said = " ".join((run.error or "").split())
-    if found := _UNKNOWN_MODEL.search(said):
-        known = [name for name in found[2].split(", ") if name != "..."]
-        near = ", ".join(nearest(found[1], known) or known[:3])
-        return f"Pi has no model {found[1]!r}. The nearest: {near}. Choose one with `office agent set`."
+    if known := "".join(harness.explain(said) for harness in HARNESSES.values()):
+        return known
     for words, sentence in _BY_WORDS.items():
         if words in said:
             return sentence

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from office.base.errors import OfficeError
 from office.context import Office
-from office.harnesses.registry import harness
+from office.harnesses.registry import HARNESSES
 from office.harnesses.transcript import Entry, Transcript, parse_event
 from office.records.runs import Usage, log_path
 
 _PIECE_BYTES = 1024 * 1024
-# An event that only this harness sends, and sends early.
-_FIRST_EVENTS = {"session": "pi", "agent_start": "pi", "system": "claude"}
+_FIRST_EVENTS = {event: harness for harness in HARNESSES.values() for event in harness.first_events}
 
 
 class Piece(NamedTuple):
@@ -51,7 +50,7 @@ class RunLog:
     def _feed(self, line: str) -> list[Entry]:
         event = None if self._harness_known else parse_event(line)
         if event and event["type"] in _FIRST_EVENTS:
-            self._transcript, self._harness_known = harness(_FIRST_EVENTS[event["type"]]).transcript(), True
+            self._transcript, self._harness_known = _FIRST_EVENTS[event["type"]].transcript(), True
         return self._transcript.feed(line)
 
     def _from_own_copy(self) -> tuple[list[str], bool]:

@@ -18,7 +18,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     status: str
     managed: bool
     role: str | None
-    harness: str  # Paperclip's adapter, when it is neither Pi nor Claude Code.
+    harness: str  # Paperclip's adapter, when it is none of office's.
     model: str | None
     runs_at_once: int | None
     problem: str | None  # Why a run would be refused, with the next step.

@@ -10,8 +10,8 @@ from office.agents.shim import shim_is_current, shim_path, write_shim
 from office.agents.team import launched_here, launcher_config, model_of, require_membership, set_agent
 from office.base.errors import OfficeError
 from office.context import Office
-from office.harnesses.environment import remember_environment
 from office.harnesses.harness import Harness, Launch, Model
+from office.harnesses.logins import remember_environment
 from office.harnesses.registry import require_model
 from office.paperclip import agents
 from office.paperclip.models import Agent

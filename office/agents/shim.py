@@ -9,7 +9,8 @@ from office.base.environment import picked
 from office.base.files import write_atomic
 from office.base.paths import LOCATION_VARIABLES, typed_path
 from office.context import Office
-from office.harnesses.environment import TOOL_VARIABLES, remember_environment
+from office.harnesses.environment import TOOL_VARIABLES
+from office.harnesses.logins import remember_environment
 
 _VARIABLES = (*LOCATION_VARIABLES, *TOOL_VARIABLES, "PYTHONPATH", "TMPDIR")
 

@@ -51,7 +51,7 @@ def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variabl
         env = {**without_paperclip(), **harness.environment(), **picked(["PATH"]), **variables}
         with (
             confined(office, worktree, lambda: harness.places(launch, env), tty=True) as enclosure,
-            harness.environment_in(enclosure, env) as inside,
+            harness.environment_in(enclosure, launch, env) as inside,
         ):
             return attend(enclosure.command(harness.arguments(launch)), inside, worktree)
 

@@ -59,8 +59,7 @@ def runs_at_once(agent: Agent) -> int | None:
 
 def launcher_config(office: Office, harness: Harness) -> dict[str, Any]:
     """What an agent's adapterConfig needs in order to start the launcher."""
-    # Claude Code's default engine in Paperclip ignores the command.
-    return {"command": str(shim_path(office)), **({"engine": "cli"} if harness.name == "claude" else {})}
+    return {"command": str(shim_path(office)), **dict(harness.adapter_settings)}
 
 
 def ensure_builder(office: Office, harness: str | None = None, model: str | None = None) -> Agent:
@@ -131,7 +130,7 @@ def require_membership(agent: Agent) -> tuple[Membership, Harness]:
     if member is None or harness is None:
         raise OfficeError(
             "unmanaged",
-            f"{agent.name} is not started by office's launcher on Pi or Claude Code.",
+            f"{agent.name} is not started by office's launcher.",
             f"See what `office agent adopt {agent.name}` would change.",
         )
     return member, harness

@@ -78,8 +78,8 @@ def load_campaign(path: Path, here: Path, progress: Progress = quiet) -> Campaig
     binding = binding_around(here)
     office = Path(binding.folder) if binding else None
     url = None if file.server == "embedded" else binding.url if binding else url_from_environment()
-    if any(file.arm(name).harness != "claude" for name in file.arms):
-        ensure_programs("pi", progress=progress)
+    if any(file.arm(name).harness in (None, "", registry.BROUGHT_ALONG.name) for name in file.arms):
+        ensure_programs(registry.BROUGHT_ALONG.name, progress=progress)
     arms = {name: _ready(file, name, path, office or path.parent) for name in file.arms}
     sandbox = sandbox_of(Store.of_project(binding.project_id)) if binding else Sandbox()
     return Campaign(file, Results(path), office, url, arms, scenarios, sandbox)

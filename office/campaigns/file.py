@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import msgspec
 from msgspec import Meta
 
+from office import harnesses
 from office.base.errors import OfficeError
 from office.base.text import start_of
 from office.config import toml_file
@@ -18,7 +19,10 @@ MAX_BATCH = 16
 MAX_SECONDS = 86_400
 SHIPPED = "shipped"
 
-HarnessName = Literal["pi", "claude"]
+if TYPE_CHECKING:
+    HarnessName = str
+else:
+    HarnessName = Literal[harnesses.NAMES]
 Count = Annotated[int, Meta(ge=1)]
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,47}")
 

@@ -9,6 +9,7 @@ import tomlkit
 from office.base.errors import OfficeError
 from office.campaigns.file import OwnTask
 from office.campaigns.shipped.catalog import SCENARIOS
+from office.harnesses import NAMES
 
 _TEXT = """\
 # Try the wiring with `office campaign check FILE`, then start with `office campaign run FILE`.
@@ -54,7 +55,9 @@ def write_starter(path: Path, model: str = "", harness: str = "", tasks: Sequenc
         scenarios=f"scenarios = {tomlkit.item(names).multiline(True).as_string()}",
         model=_setting("model", model, '"provider/model"  # Without it, the one that you usually use.'),
         harness=_setting(
-            "harness", harness, '"pi"  # Or "claude". Without it, the one that you are signed in to.'
+            "harness",
+            harness,
+            f'"{NAMES[0]}"  # Or {", ".join(NAMES[1:])}. Without it, the one that you are signed in to.',
         ),
     )
     tables = [{key: value for key, value in msgspec.to_builtins(task).items() if value} for task in tasks]

@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from office import harnesses
 from office.base.errors import OfficeError
 from office.cli.report import (
     Args,
@@ -52,7 +53,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
     for verb, default in ((add, "builder"), (change, None), (adopt, "builder")):
         verb.add_argument("--role", default=default, help="one of `office role list`")
     for verb in (add, change, models, login):
-        verb.add_argument("--harness", choices=("pi", "claude"), type=str.casefold)
+        verb.add_argument("--harness", choices=harnesses.NAMES, type=str.casefold)
     for verb in (add, change):
         verb.add_argument("--model", help="one of `office agent models`")
 
@@ -111,14 +112,14 @@ def _login(args: Args) -> Report:
     from office.agents.signing_in import give_models, sign_in
     from office.agents.team import model_of, require_membership
     from office.context import binding_around
-    from office.harnesses.environment import remember_environment, remembered_names
-    from office.harnesses.registry import harness
+    from office.harnesses.logins import remember_environment, remembered_names
+    from office.harnesses.registry import BROUGHT_ALONG, harness
 
     remember_environment(forget=args.forget)
     if args.forget:
         return Report({"kept": remembered_names()}, [f"kept: {', '.join(remembered_names()) or 'nothing'}"])
     in_office = binding_around(folder_of(args)) is not None
-    chosen = harness(args.harness or "pi")
+    chosen = harness(args.harness) if args.harness else BROUGHT_ALONG
     if not args.harness and (args.name or in_office):
         chosen = require_membership(_named(args)[1])[1]
     _require_terminal(f"Signing in to {chosen.title}")

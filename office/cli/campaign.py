@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from office import harnesses
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
 from office.base.text import one_line, start_of
@@ -47,7 +48,7 @@ def add_campaign(parser: argparse.ArgumentParser) -> None:
     for verb in (new, check, run, report):
         verb.add_argument("file", metavar="FILE", help="the campaign file")
     new.add_argument("--model", metavar="NAME", default="", help="for both arms; else your usual one")
-    new.add_argument("--harness", choices=("pi", "claude"), default="", help="for both arms")
+    new.add_argument("--harness", choices=harnesses.NAMES, default="", help="for both arms")
     new.add_argument(
         "--merged", metavar="KEY", nargs="*", help="use these merged tasks, or all, as the scenarios"
     )

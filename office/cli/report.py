@@ -96,7 +96,7 @@ def office_of(args: Args) -> "Office":
 
 def keep_keys() -> None:
     """Before a model is called: a key that this shell has exported replaces the one that office has kept."""
-    from office.harnesses.environment import remember_environment
+    from office.harnesses.logins import remember_environment
 
     remember_environment()
 

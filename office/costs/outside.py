@@ -64,6 +64,6 @@ def stated_usage(stated: dict[str, Any]) -> Usage | None:
 
 
 def _on_known_harness(office: Office, run: Run) -> bool:
-    """Pi and Claude Code print an event before they call a model, so a log without one means no tokens."""
+    """A harness prints an event before it calls a model, so a log without one means no tokens."""
     agents = list_agents(office.api, office.company_id)
     return any(agent.id == run.agent_id and harness_of(agent) for agent in agents)

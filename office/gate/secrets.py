@@ -9,7 +9,7 @@ from office.base.errors import OfficeError
 from office.base.files import read_typed_text
 from office.base.text import without_colours
 from office.context import Office
-from office.harnesses.environment import secrets_in
+from office.harnesses.logins import secrets_in
 from office.workspace.copying import named_for_copying
 
 _SHORTEST = 6  # Below this, values such as `true` and `8080` would blank out half of a log.

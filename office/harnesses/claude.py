@@ -1,8 +1,7 @@
 """Claude Code: the user's own install, with their own login."""
 
 import json
-import os
-import shutil
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,12 +11,11 @@ from typing import Any
 import msgspec
 
 from office.base.enclosure import Enclosure, Rules
-from office.base.errors import OfficeError
 from office.base.files import write_atomic
-from office.base.paths import private_dir
+from office.base.paths import private_dir, typed_path
 from office.harnesses import claude_folder, user_files
 from office.harnesses.claude_transcript import ClaudeTranscript
-from office.harnesses.environment import remembered_path, user_environment
+from office.harnesses.environment import CLOUDS, Cloud
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
 from office.harnesses.transcript import Transcript, parse_event
 from office.records.runs import Usage
@@ -53,22 +51,18 @@ class ClaudeCode(Harness):
     name = "claude"
     title = "Claude Code"
     adapter = "claude_local"
+    adapter_settings = (("engine", "cli"),)  # Paperclip's default engine ignores the command.
+    own_variables = re.compile(
+        r"CLAUDE_CODE_(USE|SKIP|MAX|DISABLE|CLIENT)_\w+|CLAUDE_(CONFIG_DIR|CODE_OAUTH_TOKEN)"
+    )
+    project_files = (".claude/**", ".mcp.json", "CLAUDE*.md")
+    first_events = ("system",)
     login_hint = "Follow Claude Code's own sign-in."
     thinking_key = "effort"
 
-    def program(self) -> Path:
-        found = shutil.which("claude", path=os.pathsep.join((os.environ.get("PATH", ""), remembered_path())))
-        if not found:
-            raise OfficeError(
-                "not-installed",
-                "Claude Code is not on your PATH.",
-                "Install it, or use Pi: `office agent set NAME --harness pi`.",
-            )
-        return Path(found).absolute()
-
     def environment(self) -> dict[str, str]:
         own = user_files.table_in(self._settings(), "env")
-        return {**_DEFAULTS, **user_environment(), **{name: str(value) for name, value in own.items()}}
+        return {**_DEFAULTS, **self._user_environment(), **{name: str(value) for name, value in own.items()}}
 
     def arguments(self, launch: Launch) -> list[str]:
         tools = _TOOLS[launch.tools]
@@ -102,20 +96,22 @@ class ClaudeCode(Harness):
         return {self._folder(): "read", private_dir(self._folder() / "projects"): "write"}
 
     @contextmanager
-    def environment_in(self, enclosure: Enclosure, env: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    def environment_in(
+        self, enclosure: Enclosure, launch: Launch, env: Mapping[str, str]
+    ) -> Iterator[dict[str, str]]:
         env = enclosure.environment(env)
         if not enclosure.confines:
             yield env
             return
         folder = Path(env["TMPDIR"], "claude")
-        with claude_folder.standing_in(self._folder(), user_files.claude_state_file(env), folder):
+        with claude_folder.standing_in(self._folder(), _state_file(env), folder):
             yield env | {"CLAUDE_CONFIG_DIR": str(folder), "CLAUDE_CODE_TMPDIR": env["TMPDIR"]}
 
     def login_command(self) -> list[str]:
         return [str(self.program()), "auth", "login"]
 
     def extras(self) -> Extras:
-        servers = user_files.mcp_servers_in(user_files.claude_state_file(user_environment()))
+        servers = user_files.mcp_servers_in(_state_file(self._user_environment()))
         return Extras(skills_in(self._folder() / "skills"), {}, servers)
 
     def endpoint(self, model: Model) -> Endpoint | None:
@@ -137,6 +133,17 @@ class ClaudeCode(Harness):
                 return None
             return msgspec.structs.replace(catalog.models[0], name=name, id=name)
         return listed
+
+    def _named_variables(self, source: Mapping[str, str]) -> list[str]:
+        servers = json.dumps(user_files.mcp_servers_in(_state_file(source)))
+        return user_files.variables_in(servers + user_files.read_text(_folder_in(source) / "settings.json"))
+
+    def _clouds(self, source: Mapping[str, str]) -> list[Cloud]:
+        settings = user_files.read_text(_folder_in(source) / "settings.json")
+        return [cloud for cloud in CLOUDS if _switch(cloud) in source or _switch(cloud) in settings]
+
+    def _clouds_of(self, launch: Launch, env: Mapping[str, str]) -> list[Cloud]:
+        return [cloud for cloud in CLOUDS if env.get(_switch(cloud))]
 
     def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
         asked = self._ask("auth", "status")
@@ -186,4 +193,16 @@ class ClaudeCode(Harness):
         return user_files.read_settings(self._folder() / "settings.json")
 
     def _folder(self) -> Path:
-        return user_files.claude_folder(user_environment())
+        return _folder_in(self._user_environment())
+
+
+def _folder_in(env: Mapping[str, str]) -> Path:
+    return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+
+def _state_file(env: Mapping[str, str]) -> Path:
+    return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
+
+
+def _switch(cloud: Cloud) -> str:
+    return f"CLAUDE_CODE_USE_{cloud.word.upper()}"

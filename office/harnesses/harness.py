@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
@@ -17,12 +19,20 @@ import msgspec
 from office.base import formats
 from office.base.clock import now
 from office.base.enclosure import Enclosure, Rules
+from office.base.environment import shell_environment
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.paths import state_dir
 from office.base.text import end_of
 from office.config.settings import Price
-from office.harnesses.environment import cloud_logins, is_login_variable, user_environment
+from office.harnesses.environment import (
+    Cloud,
+    clouds_in,
+    is_login_variable,
+    logins_in,
+    users_path,
+    with_logins,
+)
 from office.harnesses.transcript import Transcript
 from office.records.runs import Usage
 
@@ -93,13 +103,16 @@ class Extras(msgspec.Struct, frozen=True):
 class Harness(ABC):
     name: str
     title: str
-    adapter: str  # Paperclip's name for it.
+    adapter: str  # Paperclip's adapter that starts it.
+    adapter_settings: tuple[tuple[str, str], ...] = ()  # What that needs in order to start the launcher.
+    carried = False  # The adapter is another harness's, so only office's note on the agent names this one.
+    brought_along = False  # office installs it. Any other is the user's own install.
+    has_extensions = False
+    own_variables: re.Pattern[str]
+    project_files: tuple[str, ...]  # Globs of what it would obey in a checkout.
+    first_events: tuple[str, ...]  # Types of event that only it sends, and sends early.
     login_hint: str
     thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
-
-    @abstractmethod
-    def program(self) -> Path:
-        """Raises `not-installed` when there is none."""
 
     @abstractmethod
     def arguments(self, launch: Launch) -> list[str]: ...
@@ -134,19 +147,48 @@ class Harness(ABC):
     @abstractmethod
     def _login_files(self) -> list[Path]: ...
 
+    @abstractmethod
+    def _named_variables(self, source: Mapping[str, str]) -> list[str]:
+        """The variables that the user's settings refer to. `source` says where those settings are."""
+
+    @abstractmethod
+    def _clouds(self, source: Mapping[str, str]) -> list[Cloud]:
+        """Those in which the user's settings put a model."""
+
+    def program(self) -> Path:
+        """Raises `not-installed` when there is none."""
+        if found := shutil.which(self.name, path=users_path()):
+            return Path(found).absolute()
+        raise OfficeError(
+            "not-installed",
+            f"{self.title} is not on your PATH.",
+            "Install it, or choose another harness: `office agent set NAME --harness pi`.",
+        )
+
+    def logins(self, source: Mapping[str, str]) -> dict[str, str]:
+        """The variables of `source` that it needs in order to reach its models."""
+        return logins_in(source, self.own_variables, self._named_variables(source), self._clouds(source))
+
     def environment(self) -> dict[str, str]:
-        return user_environment()
+        return self._user_environment()
+
+    def explain(self, said: str) -> str:
+        """The cause and the next step for an error of Paperclip's adapter. Empty for an unknown one."""
+        return ""
 
     def places(self, launch: Launch, env: Mapping[str, str]) -> Rules:
         """What it needs in a sandbox. It renews its login by itself, so it may write that."""
-        read = [launch.scratch, launch.system_prompt.parent, *cloud_logins(env, launch.model)]
+        clouds = self._clouds_of(launch, env)
+        read = [launch.scratch, launch.system_prompt.parent, *(cloud.logins for cloud in clouds)]
         read += (self.program().resolve().parent, *map(Path, filter(os.path.isabs, launch.extensions)))
         launch.scratch.mkdir(parents=True, exist_ok=True)
         logins: Rules = dict.fromkeys(self.secret_files(), "write")
         return {**dict.fromkeys(read, "read"), **self._own_places(launch), **logins}
 
     @contextmanager
-    def environment_in(self, enclosure: Enclosure, env: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    def environment_in(
+        self, enclosure: Enclosure, launch: Launch, env: Mapping[str, str]
+    ) -> Iterator[dict[str, str]]:
         """The environment to start it with. It may name files that last only so long."""
         yield enclosure.environment(env)
 
@@ -184,6 +226,12 @@ class Harness(ABC):
         exact = [model for model in catalog.models if model.name == name]
         matches = exact or [model for model in catalog.models if model.id == name]
         return matches[0] if len(matches) == 1 else None
+
+    def _user_environment(self) -> dict[str, str]:
+        return with_logins(self.logins(shell_environment()))
+
+    def _clouds_of(self, launch: Launch, env: Mapping[str, str]) -> list[Cloud]:
+        return clouds_in(launch.model.partition("/")[0])
 
     def _stamp(self) -> str:
         logins = {name: value for name, value in self.environment().items() if is_login_variable(name)}

@@ -45,6 +45,7 @@ def run_once(
     *,
     scratch_in: Path | None = None,
     extensions: Sequence[str] = (),
+    thinking: str = "",
     on_usage: Callable[[Usage], None] = lambda _usage: None,
     enclose: Enclose = lambda _harness, launch, _env: nullcontext((OPEN, launch)),
 ) -> Outcome:
@@ -70,6 +71,7 @@ def run_once(
             tools=tools,
             mcp_servers=mcp_servers or {},
             extensions=extensions,
+            thinking=thinking,
         )
         launch.system_prompt.write_bytes(system_prompt.encode())
         env = {**chosen.environment(), **(env or {})}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +11,10 @@ from office.base.enclosure import Rules
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.paths import in_runtime, typed_path
+from office.base.text import nearest
 from office.config.settings import Price
 from office.harnesses import user_files
+from office.harnesses.environment import Cloud, clouds_in
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
 from office.harnesses.pi_transcript import PiTranscript
 from office.harnesses.transcript import Transcript, parse_event
@@ -34,6 +37,12 @@ _TOOLS: dict[Tools, tuple[str, ...]] = {
 }
 _SIGN_IN_IS_PAID_BY_USE = ("openrouter", "radius")
 _OPENAI_APIS = ("openai-completions", "openai-responses")
+_UNKNOWN_MODEL = re.compile(r"Pi model is unavailable: (\S+)\. Available models: (.*)")
+_ADAPTER_ERRORS = {
+    "Pi returned no models": "Pi listed no model: it has no login or key, or a warning hid its list from "
+    "Paperclip. Run `office agent login`, or `office agent adopt` for an unmanaged agent.",
+    "Pi requires `adapterConfig.model`": "The agent has no model. Choose one with `office agent set`.",
+}
 
 # Pi's own MCP support would also start every server in the user's mcp.json, and on a busy machine
 # would go ahead without the tools of a slow one.
@@ -47,6 +56,11 @@ class Pi(Harness):
     name = "pi"
     title = "Pi"
     adapter = "pi_local"
+    brought_along = True
+    has_extensions = True
+    own_variables = re.compile(r"PI_(CODING_AGENT_DIR|OFFLINE|CACHE_RETENTION|SKIP_VERSION_CHECK|TELEMETRY)")
+    project_files = (".pi/**", "AGENTS*.md")
+    first_events = ("session", "agent_start")
     login_hint = "In Pi, type /login, sign in, then leave with /quit."
     thinking_key = "thinking"
 
@@ -119,6 +133,21 @@ class Pi(Harness):
             return None
         return Endpoint(model.url.rstrip("/"), token, model.id, anthropic, bearer=not anthropic)
 
+    def explain(self, said: str) -> str:
+        if found := _UNKNOWN_MODEL.search(said):
+            known = [name for name in found[2].split(", ") if name != "..."]
+            near = ", ".join(nearest(found[1], known) or known[:3])
+            return f"Pi has no model {found[1]!r}. The nearest: {near}. Choose one with `office agent set`."
+        return next((sentence for words, sentence in _ADAPTER_ERRORS.items() if words in said), "")
+
+    def _named_variables(self, source: Mapping[str, str]) -> list[str]:
+        files = (_folder_in(source) / name for name in ("models.json", "auth.json", "mcp.json"))
+        return user_files.variables_in("".join(map(user_files.read_text, files)))
+
+    def _clouds(self, source: Mapping[str, str]) -> list[Cloud]:
+        settings = user_files.read_settings(_folder_in(source) / "settings.json")
+        return clouds_in(str(settings.get("defaultProvider")))
+
     def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
         if refresh and not self.environment().get("PI_OFFLINE"):
             with suppress(OfficeError):  # Offline, the catalogue that Pi has is still the answer.
@@ -152,7 +181,11 @@ class Pi(Harness):
         return [self._folder() / name for name in names]
 
     def _folder(self) -> Path:
-        return user_files.pi_folder(self.environment())
+        return _folder_in(self.environment())
+
+
+def _folder_in(env: Mapping[str, str]) -> Path:
+    return typed_path(env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
 
 
 def _isolation(extensions: Sequence[str]) -> list[str]:

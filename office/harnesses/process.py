@@ -8,8 +8,8 @@ from office.base.enclosure import OPEN, Enclosure
 from office.base.files import write_atomic
 from office.base.processes import Ending, run_streaming
 from office.base.text import end_of
-from office.harnesses.environment import secrets_in
 from office.harnesses.harness import Harness, Launch
+from office.harnesses.logins import secrets_in
 from office.harnesses.transcript import Entry, Event, Transcript, parse_event
 from office.records.runs import Failure
 
@@ -58,7 +58,7 @@ def run_harness(
         unfinished.append(rest)
 
     command = enclosure.command(harness.arguments(launch))
-    with harness.environment_in(enclosure, env) as inside:
+    with harness.environment_in(enclosure, launch, env) as inside:
         ending = run_streaming(
             ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *command],
             cwd=cwd,

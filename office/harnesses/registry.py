@@ -11,18 +11,19 @@ from office.harnesses.harness import Harness, Model
 from office.harnesses.pi import Pi
 
 HARNESSES: dict[str, Harness] = {each.name: each for each in (Pi(), ClaudeCode())}
+BROUGHT_ALONG = next(each for each in HARNESSES.values() if each.brought_along)
 _JUST_NOW = timedelta(seconds=5)  # Asking again takes seconds, and nobody signs in that fast.
 
 
 def harness(name: str) -> Harness:
     if name not in HARNESSES:
-        fix = did_you_mean(name, HARNESSES, f"Choose {' or '.join(HARNESSES)}.")
+        fix = did_you_mean(name, HARNESSES, f"Choose one of {', '.join(HARNESSES)}.")
         raise OfficeError("bad-config", f"There is no harness {name!r}.", fix)
     return HARNESSES[name]
 
 
 def preferred_harness(model: str | None = None) -> Harness:
-    """The first that has `model`, else the first with a login. With none, Pi, which office brings along."""
+    """The first that has `model`, else the first with a login. With none, the one brought along."""
     signed_in = []
     for candidate in HARNESSES.values():
         try:
@@ -32,7 +33,7 @@ def preferred_harness(model: str | None = None) -> Harness:
         if catalog.models and (not model or candidate.find_model(model, catalog)):
             return candidate
         signed_in += [candidate] if catalog.models else []
-    return signed_in[0] if signed_in else HARNESSES["pi"]
+    return signed_in[0] if signed_in else BROUGHT_ALONG
 
 
 def require_model(chosen: Harness, name: str | None, extensions: Sequence[str] = ()) -> Model:

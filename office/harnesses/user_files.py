@@ -1,23 +1,10 @@
-"""The user's own Pi and Claude Code settings. office reads them and never writes them."""
+"""The user's own settings for a harness. office reads them and never writes them."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-from office.base.paths import typed_path
-
-
-def pi_folder(env: Mapping[str, str]) -> Path:
-    return typed_path(env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
-
-
-def claude_folder(env: Mapping[str, str]) -> Path:
-    return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-
-
-def claude_state_file(env: Mapping[str, str]) -> Path:
-    return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
 
 
 def read_text(path: Path) -> str:
@@ -49,3 +36,8 @@ def list_in(settings: Mapping[str, Any], key: str) -> list[Any]:
 def mcp_servers_in(path: Path) -> dict[str, dict[str, Any]]:
     servers = table_in(read_settings(path), "mcpServers")
     return {name: server for name, server in servers.items() if isinstance(server, dict)}
+
+
+def variables_in(settings: str) -> list[str]:
+    """Those that the text refers to as a shell would."""
+    return re.findall(r"\$\{?([A-Za-z_]\w*)", settings)

@@ -28,12 +28,12 @@ def main(folder: str, *arguments: str) -> int:
 
 
 def _list_models(wake: Wake) -> int:
-    """Paperclip asks before each run on Pi, and takes any word on stderr for the list."""
-    from office.harnesses.registry import harness
+    """Paperclip asks before each run, and takes any word on stderr for the list."""
+    from office.harnesses.registry import BROUGHT_ALONG
 
     # Before a run, the launcher does the checking: it can say what is wrong and keep Paperclip from retrying.
     own = str(wake.agent().adapter_config.get("model")) if wake.run_id else ""
-    names = [own] if "/" in own else harness("pi").models()
+    names = [own] if "/" in own else BROUGHT_ALONG.models()
     print("provider  model")
     for name in names:
         print(name.replace("/", "  ", 1))

@@ -24,7 +24,7 @@ from office.context import Office
 from office.costs.budget import exceeded
 from office.git import hand_over
 from office.git.repo import Repo
-from office.harnesses.environment import user_environment
+from office.harnesses.logins import user_environment
 from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event, Transcript

@@ -1,4 +1,4 @@
-"""Checks of what does the work: each agent's command, login and model; roles; Claude Code; the reviewer."""
+"""Checks of what does the work: each agent's command, login and model; roles; harnesses; the reviewer."""
 
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from office.base.errors import OfficeError
 from office.base.text import byte_size, counted
 from office.gate.reviewers.run import reviewer_problem
 from office.harnesses import registry
+from office.harnesses.harness import Harness
 from office.harnesses.once import run_once
 from office.paperclip.models import Agent
 from office.repair.rows import Row, from_error, not_checked
@@ -50,11 +51,10 @@ def check_roles(site: Site) -> Iterator[Row]:
             yield Row(f"role {role.name}", "ok", f"{counted(len(role.skills), 'skill')}, {size}")
 
 
-def check_claude(site: Site) -> Iterator[Row]:
-    """Only where an agent runs in it."""
-    claude = registry.harness("claude")
-    if any(team.harness_of(agent) is claude for agent in _own_agents(site)):
-        yield Row("Claude Code", "ok", str(claude.program()))
+def check_harness(harness: Harness, site: Site) -> Iterator[Row]:
+    """The user's own install, where an agent runs in it."""
+    if any(team.harness_of(agent) is harness for agent in _own_agents(site)):
+        yield Row(harness.title, "ok", str(harness.program()))
 
 
 def check_reviewer(site: Site) -> Iterator[Row]:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean
+from office.harnesses.registry import HARNESSES
 from office.landing.shared_changes import PARTS
 from office.repair import agent_checks, git_checks, keeper_checks, project_checks, server_checks, task_checks
 from office.repair.base_checks import check_base_try
@@ -59,7 +61,11 @@ CHECKS = (
     Check("isolation switch", project_checks.check_switch, _ONLINE),
     Check("roles", agent_checks.check_roles, ("folder",)),
     Check("agents", agent_checks.check_agents, _TASKS),
-    Check("Claude Code", agent_checks.check_claude, _TASKS),
+    *(
+        Check(harness.title, partial(agent_checks.check_harness, harness), _TASKS)
+        for harness in HARNESSES.values()
+        if not harness.brought_along
+    ),
     Check("reviewer", agent_checks.check_reviewer, _TASKS),
     Check("runs", task_checks.check_runs, _TASKS),
     Check("merges", keeper_checks.check_merges, _TASKS),

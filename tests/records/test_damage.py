@@ -11,7 +11,7 @@ from office.campaigns.results import known_campaigns
 from office.costs.budget import exceeded
 from office.costs.ledger import recorded_costs
 from office.costs.total import Total
-from office.harnesses.environment import remember_environment, user_environment
+from office.harnesses.logins import remember_environment, user_environment
 from office.keeper import alerts, asking
 from office.landing.plan import plan_merge
 from office.landing.queue import open_requests, shell_of

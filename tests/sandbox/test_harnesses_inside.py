@@ -20,7 +20,7 @@ def test_claude_code_can_save_its_login(only_claude, boxed):
     adding = f"claude mcp add -s project -t http --client-id id --client-secret name {only_claude.url}"
     with (
         confined(boxed.office, worktree, lambda: harness.places(launch, env)) as enclosure,
-        harness.environment_in(enclosure, env) as inside,
+        harness.environment_in(enclosure, launch, env) as inside,
     ):
         subprocess.run(enclosure.command(adding.split()), cwd=worktree, env=inside, check=True)
     saved = (Path.home() / ".claude/.credentials.json").read_text()

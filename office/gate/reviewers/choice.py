@@ -12,8 +12,9 @@ from office.base.errors import OfficeError
 from office.config.settings import Price
 from office.context import Office
 from office.harnesses import registry, user_files
-from office.harnesses.environment import is_login_variable, user_environment
+from office.harnesses.environment import is_login_variable
 from office.harnesses.harness import Endpoint, Harness, Model
+from office.harnesses.logins import user_environment
 
 _OWN_VARIABLES = ("OCR_LLM_URL", "OCR_LLM_TOKEN", "OCR_LLM_MODEL")
 # What ocr's settings say about its model. The rest, such as telemetry and MCP servers, stays behind.

@@ -21,7 +21,7 @@ from office.gate.reviewers.reading import LOCK_FILES, Reading, Skipped, conclude
 from office.gate.reviewers.scratch import NO_GIT_SETTINGS, RULES_FOLDER, check_out
 from office.git import changes
 from office.git.repo import Repo
-from office.harnesses.environment import secrets_in
+from office.harnesses.logins import secrets_in
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import model_failure
 from office.runtime import programs

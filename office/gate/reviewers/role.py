@@ -22,6 +22,7 @@ from office.git.changes import FileChange, FileDiff
 from office.git.repo import Repo
 from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import run_once
+from office.harnesses.registry import HARNESSES
 from office.records.landing import Finding
 from office.records.runs import Usage
 from office.workspace.sandbox.spawn import for_reader
@@ -30,7 +31,11 @@ MAX_DIFF_CHARACTERS = 200_000  # For one request. A larger change is read in sev
 _SECRET_FILES = (".env", ".env.*", "*.pem", "*.key", "id_rsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc")
 _NO_SECRETS = (".example", ".sample", ".template")
 # A harness or its search tools would obey these. What the change did to them is in the diff.
-_SETTINGS = (".claude/**", ".pi/**", ".mcp.json", "CLAUDE*.md", "AGENTS*.md", ".*ignore", ".gitattributes")
+_SETTINGS = (
+    *(name for each in HARNESSES.values() for name in each.project_files),
+    ".*ignore",
+    ".gitattributes",
+)
 _SIGNS = {"context": " ", "added": "+", "removed": "-", "note": "\\ "}
 
 
