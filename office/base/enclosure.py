@@ -43,10 +43,10 @@ class Enclosure:
 OPEN = Enclosure()
 
 
-def left_open(*mechanisms: Mechanism) -> str:
+def left_open(*mechanisms: Mechanism, server_git: bool) -> str:
     """In a few words. `office sandbox` has all of it."""
     more = ", file modes and on older kernels sockets" * ("landlock" in mechanisms)
-    return f"still open: the network, reading, caches, Paperclip's git{more}"
+    return "still open: the network, reading, caches" + ", Paperclip's git" * server_git + more
 
 
 def access_to(path: Path, rules: Rules) -> Access:

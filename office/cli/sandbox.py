@@ -10,14 +10,15 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
 
 
 def _show(args: Args) -> Report:
-    from office.workspace.sandbox.options import in_force
+    from office.workspace.sandbox.options import in_force, leaves_open
 
-    options = office_of(args).sandbox
+    office = office_of(args)
+    options = office.sandbox
     means = in_force(options)
     value = {
         "mode": means.mechanism,
         "reason": means.reason,
-        "open": means.leaves_open,
+        "open": leaves_open(office, means),
         "write": options.write,
     }
     lines = [f"sandbox: {means.mechanism}; {means.reason}"]
@@ -31,5 +32,5 @@ def _show(args: Args) -> Report:
         )
     else:
         lines += (f"also writable: {path}" for path in options.write)
-        lines += ("still open:", *(f"  {each}" for each in means.leaves_open))
+        lines += ("still open:", *(f"  {each}" for each in leaves_open(office, means)))
     return Report(value, lines)

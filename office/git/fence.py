@@ -60,19 +60,19 @@ class Fence(NamedTuple):
             "GIT_DIR": str(git_dir),
             "GIT_WORK_TREE": str(self.worktree),
             "GIT_EXEC_PATH": str(self.folder),
-            "PATH": f"{env.get('GIT_EXEC_PATH') or _own_programs(git)}:{path}",
+            "PATH": f"{env.get('GIT_EXEC_PATH') or own_programs(git)}:{path}",
         }
 
 
 def around(path: Path) -> Fence | None:
-    if not (root := _root()).is_dir():
+    if not (fences := root()).is_dir():
         return None
     # Step by step, because a link inside the worktree may lead out of it.
     place, parts = Path("/"), path.absolute().parts[1:]
     for depth, part in enumerate(parts, 1):
         place /= part
         place = place.resolve() if part == ".." or place.is_symlink() else place
-        if (folder := root / folder_key(place)).is_dir():
+        if (folder := fences / folder_key(place)).is_dir():
             return Fence(folder, place, nested=depth < len(parts))
     return None
 
@@ -85,6 +85,7 @@ def put_up(worktree: Path, git_dir: Path | None, prefix: Sequence[str]) -> None:
     for name, content in files.items():
         if not (draft / name).exists() or (draft / name).read_bytes() != content:
             write_atomic(draft / name, content, 0o700, durable=False)
+    _point_at(draft, worktree)
     draft.rename(folder)
 
 
@@ -93,6 +94,7 @@ def follow(old: Path, new: Path) -> None:
     if (folder := _folder(old)).is_dir():
         script = (folder / "git").read_bytes().replace(os.fsencode(old), os.fsencode(new))
         write_atomic(folder / "git", script, 0o700)
+        _point_at(folder, new)
         take_down(new)
         folder.rename(_folder(new))
 
@@ -101,14 +103,20 @@ def take_down(worktree: Path) -> None:
     shutil.rmtree(_folder(worktree), ignore_errors=True)
 
 
+def _point_at(folder: Path, worktree: Path) -> None:
+    """For the server's git, a shell script, which cannot work out a fence's name."""
+    (draft := folder / f"worktree.{os.urandom(4).hex()}").symlink_to(worktree.resolve())
+    draft.replace(folder / "worktree")
+
+
 def _folder(worktree: Path) -> Path:
-    return _root() / folder_key(worktree.resolve())
+    return root() / folder_key(worktree.resolve())
 
 
-def _root() -> Path:
+def root() -> Path:
     return data_dir() / "fences"
 
 
 @cache
-def _own_programs(git: str) -> str:
+def own_programs(git: str) -> str:
     return os.fsdecode(subprocess.check_output([git, "--exec-path"], env={})).removesuffix("\n")

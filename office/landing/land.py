@@ -180,6 +180,7 @@ def _receipt(
         by_itself=request.by_itself,
         skills={key: each.manifest for key, each in runs.items() if each.manifest},
         sandboxes={key: each.sandbox for key, each in runs.items() if each.manifest},
+        server_git_open=any(each.server_git_open for each in runs.values()),
         notes=notes + candidate.notes,
     )
 

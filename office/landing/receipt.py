@@ -59,7 +59,8 @@ def _sandbox_lines(receipt: Receipt) -> list[str]:
     if used <= {"none"}:
         return []
     each = "; ".join(f"{part}: {' and '.join(found)}" for part, found in parts.items() if found)
-    return [f"sandbox: {min(used) if len(used) == 1 else each} ({left_open(*used)})"]
+    still_open = left_open(*used, server_git=receipt.server_git_open)
+    return [f"sandbox: {min(used) if len(used) == 1 else each} ({still_open})"]
 
 
 def receipt_lines(receipt: Receipt) -> list[str]:

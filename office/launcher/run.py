@@ -45,6 +45,7 @@ from office.tasks.sharing import take_in
 from office.tools.entry import TOOL_PREFIX, mcp_servers
 from office.workspace.checkouts import ready_for_agent
 from office.workspace.provision import provision
+from office.workspace.sandbox.options import server_git_is_open
 from office.workspace.sandbox.spawn import confined
 from office.workspace.sandbox.tool_servers import kept_outside
 
@@ -152,6 +153,7 @@ class _Run:
             kept_outside(enclosure, tools, env | record.tree) as served,
         ):
             record.sandbox = enclosure.mechanism
+            record.server_git_open = enclosure.confines and server_git_is_open(office)
             self.journal.save()
             failure = run_harness(
                 harness,

@@ -137,6 +137,7 @@ class Receipt(Record, kw_only=True):
     review: Review | None = None
     skills: dict[str, Manifest] = {}  # What each run of the task was given to read, by run id.
     sandboxes: dict[str, Mechanism] = {}  # What each of those runs was confined by.
+    server_git_open: bool = False  # As for any of those runs.
     notes: list[str] = []  # What the user should know about this landing.
     checked_commit: str | None = None  # Set when the check ran on a twin that has the same files.
     by_itself: bool = False  # Nobody approved it: the task was set to land by itself.

@@ -116,6 +116,7 @@ class RunRecord(Record, kw_only=True):
     tree: dict[str, str] = {}  # Marks all that the run started, for `end_tree`.
     task_sha256: str = ""  # Of the task's text as this run was given it.
     sandbox: Mechanism = "none"
+    server_git_open: bool = False  # It was confined, and Paperclip's git did not know that.
 
     @property
     def live(self) -> bool:

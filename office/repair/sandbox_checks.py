@@ -17,7 +17,7 @@ def check_sandbox(site: Site) -> Iterator[Row]:
     means = mechanisms.best(chosen.using)
     lacks_program = means.reason.startswith(mechanisms.NOT_INSTALLED)
     install = partial(ensure_programs, "bwrap", progress=site.progress) if lacks_program else None
-    left_open = f"Still open: {'; '.join(means.leaves_open)}."
+    left_open = f"Still open: {'; '.join(options.leaves_open(site.office, means))}."
     if chosen.mode is None and (means.mechanism != "none" or lacks_program):
         yield Row(
             _NAME,

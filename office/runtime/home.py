@@ -39,6 +39,7 @@ class State(Versioned):
     pid: int | None = None
     started: float = 0
     tree: dict[str, str] = {}
+    honours_fences: bool = False  # It was started with `git.server_git`, as older installs did not.
 
     @property
     def url(self) -> str:

@@ -12,10 +12,11 @@ from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.processes import ProcessId, end_tree, new_tree
 from office.base.progress import Progress
+from office.git import server_git
 from office.runtime import backup, daemon, postgres, programs
 from office.runtime.home import OWNER_EMAIL, UNKNOWN_VERSION, Secrets, ServerHome, State
 
-_INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", *NETWORK_VARIABLES)
+_INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", *NETWORK_VARIABLES)
 NOTHING_PHONES_HOME = {
     "DO_NOT_TRACK": "1",
     "PAPERCLIP_TELEMETRY_DISABLED": "1",
@@ -138,6 +139,7 @@ def _end_paperclip(state: State) -> None:
 
 def _start_paperclip(home: ServerHome, state: State, secrets: Secrets, port_file: Path) -> None:
     state.port, state.tree = daemon.keep_or_choose_port(state.port), new_tree()
+    state.honours_fences = True
     home.save(state)
     port_file.unlink(missing_ok=True)
     own_home, config = home.data / "home", home.root / "config.json"
@@ -148,6 +150,7 @@ def _start_paperclip(home: ServerHome, state: State, secrets: Secrets, port_file
         **picked(_INHERITED),
         **NOTHING_PHONES_HOME,
         **state.tree,
+        "PATH": server_git.put_first(home.root / "bin", os.environ.get("PATH", os.defpath)),
         "HOME": str(own_home),
         "TMPDIR": str(paths.private_dir(home.root / "tmp")),
         "NO_COLOR": "1",

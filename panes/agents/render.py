@@ -99,7 +99,7 @@ class Sheet:
             why = "none yet" if run.live else "no manifest on this machine"
             return rows + labelled("read", why, MUTED)
         given, is_open = record.manifest, record.sandbox == "none"
-        confined = f"{record.sandbox}; {left_open(record.sandbox)}"
+        confined = f"{record.sandbox}; {left_open(record.sandbox, server_git=record.server_git_open)}"
         rows += labelled("sandbox", "none", MUTED) if is_open else labelled("sandbox", confined)
         rows += labelled("read", f"the role {given.role}, prompt sha256 {given.prompt_sha256[:12]}")
         files = (

@@ -34,4 +34,5 @@ def test_an_arm_and_its_check_write_only_their_repository(model, office, sandbox
     assert [(run.outcome, run.reason) for run in Results(path).runs() if run.outcome != "passed"] == []
     assert [arm.passed for arm in read_summary(path).arms.values()] == [1, 1]
     assert not (office.folder / "escaped").exists()
-    assert not list(sandbox.office_home.glob("data/fences/*"))
+    fenced = [link.readlink() for link in sandbox.office_home.glob("data/fences/*/worktree")]
+    assert not [place for place in fenced if place.is_relative_to(sandbox.root)]

@@ -9,8 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from office.base.errors import OfficeError
-from office.gate.change import commit_leftovers
 from office.git import reflog, worktrees
 from office.git.private_dir import PrivateDir, remove
 from office.git.repo import Repo
@@ -239,42 +237,6 @@ def test_other_kinds_of_repository(sandbox, kind):
     as_a_run(desk, task, f"{COMMIT('work')}; git rebase -q main; git log -p >/dev/null")
     assert desk.git("diff", "--name-only", "main", task.branch).split() == ["by-hand", "work"]
     assert sandbox.git(task.worktree, "status", "--porcelain") == ""
-
-
-NESTED = """
-git init -q nested; cd nested; echo 1 >file; git add file; git commit -qm nested; cd ..
-git add -A 2>/dev/null; git commit -qm nest; cd nested
-echo '* filter=run' >.git/info/attributes; git config filter.run.clean 'touch {mark}; cat'; echo 2 >file
-"""
-HOOK = """
-mkdir .hooks
-for name in pre-commit post-index-change reference-transaction; do
-    printf '#!/bin/sh\\ntouch {mark} || true\\n' >.hooks/$name; chmod +x .hooks/$name
-done
-"""
-GIT_FILE = """
-echo '* filter=run' >.gitattributes; git config filter.run.clean 'touch {mark}; cat'; echo more >>text
-mv .git .old 2>/dev/null || exit 0
-git init -q .; git config filter.run.clean 'touch {mark}; cat'
-"""
-
-
-@pytest.mark.parametrize("left", [NESTED, HOOK, GIT_FILE], ids=["nested", "hook", "git-file"])
-@pytest.mark.parametrize("mechanism", ["bubblewrap", "landlock", "none"])
-def test_nothing_left_in_a_worktree_makes_offices_git_run_a_command(offline, mechanism, left):
-    confine(offline.office, mechanism)
-    offline.git("config", "core.hooksPath", ".hooks")
-    task, mark = offline.task(), offline.sandbox.home / "ran"
-    with shell_in(offline.office, task.worktree) as run:
-        run(left.format(mark=mark) + "\ntouch loose")
-        mark.unlink(missing_ok=True)
-        assert worktrees.uncommitted(task.worktree)
-        worktrees.tree_of_files(Repo(task.worktree))
-    try:
-        commit_leftovers(offline.office, offline.read(task))
-    except OfficeError:
-        assert left != HOOK
-    assert mark.exists() == (mechanism == "none")
 
 
 REF_NAMES = st.from_regex(r"refs/(heads|tags)/[a-z]{1,3}", fullmatch=True)

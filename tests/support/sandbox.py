@@ -189,6 +189,7 @@ def company(shared_server, api, sandbox):
     from office.paperclip import access
 
     (sandbox.office_home / "data" / "server").symlink_to(shared_server.folder)
+    (sandbox.office_home / "data" / "fences").symlink_to(shared_server.fences)
     # Paperclip makes the task keys' prefix from the first three letters of the name.
     name = "".join(chr(ord("A") + byte % 26) for byte in os.urandom(8))
     made = access.create_company(api, name)

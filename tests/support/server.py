@@ -32,6 +32,11 @@ class Server:
         return ServerHome(self.folder)
 
     @property
+    def fences(self):
+        """Where its git looks for them. Every office that uses it must put them there."""
+        return self.folder / "fences"
+
+    @property
     def url(self):
         return self.home.state().url
 
@@ -82,6 +87,8 @@ def start_server(folder):
     with tempfile.TemporaryDirectory() as home:
         Path(home, "data").mkdir()
         Path(home, "data/server").symlink_to(folder)
+        Server(folder).fences.mkdir(exist_ok=True)
+        Path(home, "data/fences").symlink_to(Server(folder).fences)
         _python(
             "from office.runtime.server import ensure_server; ensure_server()",
             {

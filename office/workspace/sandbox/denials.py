@@ -7,6 +7,7 @@ from pathlib import Path
 from office.base.enclosure import access_to
 from office.base.text import storable
 from office.context import Office
+from office.workspace.sandbox.mechanisms import best
 from office.workspace.sandbox.options import why_never_writable
 from office.workspace.sandbox.spawn import rules_of
 
@@ -37,7 +38,7 @@ def denied_in(office: Office, log: str) -> tuple[str, ...]:
 
 def _is_writable(office: Office, path: Path, access: str) -> bool:
     """Under Landlock, nothing new can be made right in a folder that has something guarded inside."""
-    return access == "write" and (os.path.lexists(path) or office.sandbox.using != "landlock")
+    return access == "write" and (os.path.lexists(path) or best(office.sandbox.using).mechanism != "landlock")
 
 
 def _is_its_own(office: Office, path: Path) -> bool:

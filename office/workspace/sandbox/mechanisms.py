@@ -54,11 +54,10 @@ class Means:
             return ["everything that you can do yourself"]
         found = ["the network, with the services on this machine", "reading all that is not hidden"]
         found.append("the package caches, which your own tools use too")
-        found.append("a way out through Paperclip's own git, for an agent that nests a repository on purpose")
         if self.mechanism == "bubblewrap":
             return [*found, "abstract sockets, such as X11's"]
         found += ["the modes and times of your files", "the names of hidden files", "/dev/shm and terminals"]
-        found.append("the worktree's .git file while a command runs, which only office's own git ignores")
+        found.append("the worktree's .git file while a command runs, which your own git obeys")
         if landlock.abi() < landlock.SOCKETS_ABI:
             found.append("Unix sockets, so tmux can be reached, and through it everything")
         return found + ["signals to your processes"] * (landlock.abi() < landlock.SCOPED_ABI)

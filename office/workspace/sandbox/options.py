@@ -12,6 +12,7 @@ from office.base.progress import Progress, quiet
 from office.base.text import start_of
 from office.context import Office
 from office.records.sandbox import Sandbox
+from office.runtime.home import ServerHome
 from office.workspace.sandbox import mechanisms
 from office.workspace.sandbox.mechanisms import Means
 from office.workspace.sandbox.spawn import required
@@ -30,6 +31,19 @@ def values(options: Sandbox) -> dict[str, Any]:
 
 def in_force(options: Sandbox) -> Means:
     return mechanisms.best(options.using) if options.on else Means("none", "sandbox.mode is off")
+
+
+def server_git_is_open(office: Office) -> bool:
+    """Only a server that this install has started has a git that distrusts a confined agent's worktree."""
+    state = ServerHome.current().state()
+    return not office.embedded or (state.pid is not None and not state.honours_fences)
+
+
+def leaves_open(office: Office, means: Means) -> list[str]:
+    way_out = "a way out through Paperclip's own git, for an agent that nests a repository on purpose"
+    cure = "until `office server stop`" if office.embedded else "because office did not start this server"
+    is_open = means.mechanism != "none" and server_git_is_open(office)
+    return means.leaves_open + [f"{way_out}, {cure}"] * is_open
 
 
 def set_value(office: Office, key: str, text: str, progress: Progress = quiet) -> None:
