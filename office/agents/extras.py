@@ -32,7 +32,7 @@ def lacking(harness: Harness, role: Role) -> dict[str, list[str]]:
     """What the user has in this harness and an agent of this role does not, by the role file's key."""
     own = harness.extras()
     names = {
-        "skills": own.skills.keys() - set(role.skills),
+        "skills": own.skills.keys() - set(role.all_skills),
         "extensions": own.extensions.keys() - set(role.extensions),
         "mcp_servers": own.mcp_servers.keys() - set(role.mcp_servers),
     }

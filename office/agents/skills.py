@@ -1,22 +1,19 @@
 """Which skills a project has, and which of them this machine's user has enabled."""
 
-import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
-from office.agents.roles import SHIPPED
-from office.agents.skill_files import Source, read_skills, refused, require_name
+from office.agents.roles import SHIPPED, Role
+from office.agents.skill_files import OnDisk, Source, list_on_disk, read_skills, refused, require_name
 from office.base import formats
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir, folder_key
 from office.base.text import did_you_mean
-from office.config.harness import FOLDER, harness_dir, require_own_dir
+from office.config.harness import harness_dir
 
 
 class Skill(msgspec.Struct, frozen=True):
@@ -24,6 +21,11 @@ class Skill(msgspec.Struct, frozen=True):
     origin: Literal["office", "project"]
     folder: Path
     enabled: bool
+
+
+class RoleSkills(NamedTuple):
+    whole: list[Source]
+    on_disk: list[OnDisk]
 
 
 class Choices(formats.Versioned, kw_only=True):
@@ -35,7 +37,10 @@ class Choices(formats.Versioned, kw_only=True):
 def list_skills(folder: Path) -> dict[str, Skill]:
     """A project's skill overrides a shipped one, and is off until enabled. Shipped ones start enabled."""
     chosen, skills = _choices(folder).enabled, {}
-    places: dict[Literal["office", "project"], Path] = {"office": SHIPPED / "skills", "project": _own(folder)}
+    places: dict[Literal["office", "project"], Path] = {
+        "office": SHIPPED / "skills",
+        "project": own_skills(folder),
+    }
     for origin, place in places.items():
         for path in place.iterdir() if place.is_dir() else ():
             if path.is_symlink() or path.is_dir() or f"{origin}/{path.name}" in chosen:
@@ -44,8 +49,9 @@ def list_skills(folder: Path) -> dict[str, Skill]:
     return dict(sorted(skills.items()))
 
 
-def skills_of_role(folder: Path, role: str, names: Sequence[str]) -> list[Source]:
+def skills_of_role(folder: Path, role: str, loaded: Role) -> RoleSkills:
     """The files that a role's agents read. Raises `skill-not-enabled` and `skill-refused`."""
+    names = loaded.all_skills
     for name in names:
         require_name(name, f"The skill {name!r} of the role {role}")
         if names.count(name) > 1:
@@ -66,38 +72,28 @@ def skills_of_role(folder: Path, role: str, names: Sequence[str]) -> list[Source
                 f"The role {role} lists the skill {name}, which is not enabled on this machine.",
                 f"Read {skills[name].folder}, then run {enable}.",
             )
-    return read_skills([skills[name].folder for name in names])
+    return RoleSkills(
+        read_skills([skills[name].folder for name in loaded.skills]),
+        list_on_disk(skills[name].folder for name in loaded.skills_on_disk),
+    )
 
 
-def set_enabled(folder: Path, name: str, enabled: bool) -> Skill:
+def find_skill(folder: Path, name: str) -> Skill:
     require_name(name, f"The skill {name!r}")
     skills = list_skills(folder)
     if name not in skills:
         fix = did_you_mean(name, skills, "Add it with `office skill add PATH`.")
         raise OfficeError("no-such-skill", f"This project has no skill {name!r}.", fix)
+    return skills[name]
+
+
+def set_enabled(folder: Path, name: str, enabled: bool) -> Skill:
+    skill = find_skill(folder, name)
     with locked(_choices_path(folder).with_suffix(".lock"), "changing skills"):
         choices = _choices(folder)
-        choices.enabled[f"{skills[name].origin}/{name}"] = enabled
+        choices.enabled[f"{skill.origin}/{name}"] = enabled
         formats.save(_choices_path(folder), choices)
-    return msgspec.structs.replace(skills[name], enabled=enabled)
-
-
-def add_skill(folder: Path, source: Path) -> Skill:
-    """Copy a skill's folder into the project. It is not enabled by this."""
-    require_own_dir(folder)
-    source = Path(os.path.normpath(source.absolute()))
-    source = source.parent if source.name == "SKILL.md" else source
-    files, target = read_skills([source]), _own(folder) / source.name
-    if not os.path.lexists(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder / FOLDER) as draft:
-            write_skills(files, Path(draft))
-            for file in files:
-                shutil.copymode(source / file.path, Path(draft, file.skill, file.path))
-            Path(draft, source.name).rename(target)
-    elif read_skills([target]) != files:
-        raise OfficeError("exists", f"{target} exists and differs.", "Remove it first, or edit it there.")
-    return list_skills(folder)[source.name]
+    return msgspec.structs.replace(skill, enabled=enabled)
 
 
 def write_skills(files: Iterable[Source], into: Path) -> None:
@@ -105,17 +101,20 @@ def write_skills(files: Iterable[Source], into: Path) -> None:
         target = into / file.skill / file.path
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.content)
+        target.chmod(file.mode)
 
 
 def skill_problem(skill: Skill) -> OfficeError | None:
+    """Why no role could have it, in either form."""
     try:
-        read_skills([skill.folder])
+        require_name(skill.name, skill.folder)
+        list_on_disk([skill.folder])
     except OfficeError as error:
         return error
     return None
 
 
-def _own(folder: Path) -> Path:
+def own_skills(folder: Path) -> Path:
     place = harness_dir(folder) / "skills"
     if place.is_symlink():
         raise refused(

@@ -71,6 +71,8 @@ def _completer(name: str | None, action: argparse.Action) -> Callable[..., Offer
         return _task_keys
     if action.metavar == "NAME" and name == "attach":
         return _offices
+    if action.metavar == "PATH" and name == "skill":
+        return _folders
     if action.metavar == "FOLDER":
         return _folders if name or action.option_strings else _commands_and_folders
     return None

@@ -1,8 +1,10 @@
 """TOML as people really save it, read into a typed value and changed without losing their comments."""
 
 import codecs
+import json
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,20 +63,45 @@ def parse(text: str, path: Path) -> dict[str, Any]:
 
 def write_value(path: Path, keys: Keys, value: object) -> None:
     """Set one key, or remove it with None. Comments, spelling and line endings stay as they were."""
+    write_values(path, {keys: value})
+
+
+def write_values(path: Path, values: Mapping[Keys, object]) -> None:
+    """Several keys in one step. A file that is not there is made."""
     import tomlkit
 
-    raw = path.read_bytes()
-    document = tomlkit.parse(_parseable(read_typed_text(path)))
-    table: Any = document
-    for key in keys[:-1]:
-        table = table.setdefault(_as_written(table, key), tomlkit.table())
-    if value is None:
-        table.pop(_as_written(table, keys[-1]), None)
-    else:
-        table[_as_written(table, keys[-1])] = value
+    exists = path.exists()
+    raw, mode = (path.read_bytes(), path.stat().st_mode & 0o777) if exists else (b"", 0o644)
+    document = tomlkit.parse(_parseable(read_typed_text(path)) if exists else "")
+    for keys, value in values.items():
+        table: Any = document
+        for key in keys[:-1]:
+            table = table.setdefault(_as_written(table, key), tomlkit.table())
+        _put(table, _as_written(table, keys[-1]), value)
     text = tomlkit.dumps(document).replace("\n", "\r\n" if b"\r\n" in raw else "\n")
     mark = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
-    write_atomic(path.resolve(), mark + text.encode(), path.stat().st_mode & 0o777)
+    write_atomic(path.resolve(), mark + text.encode(), mode)
+
+
+def _put(table: Any, key: str, value: object) -> None:
+    import tomlkit
+
+    if value is None:
+        table.pop(key, None)
+    elif isinstance(value, list) and isinstance(written := table.get(key), list):
+        # In place, for the comments between its items.
+        for place in reversed(range(len(written))):
+            if written[place] not in value:
+                del written[place]
+        written.extend(item for item in value if item not in written)
+        if written != value:
+            table[key] = value
+    elif isinstance(value, str) and ("\n" in value or "\x1b" in value):
+        # Line by line as it reads. tomlkit would write ESC in a way that only TOML 1.1 knows.
+        lines = (json.dumps(line, ensure_ascii=False)[1:-1] for line in value.split("\n"))
+        table[key] = tomlkit.value('"""\n' + "\n".join(lines).replace("\x7f", "\\u007f") + '"""')
+    else:
+        table[key] = value
 
 
 def has_key(table: dict[str, Any], keys: Keys) -> bool:

@@ -12,6 +12,7 @@ from office.records.landing import Receipt
 from office.tasks.model import Task
 
 _MOST_MIRRORED_PATHS = 2000
+_MOST_MIRRORED_SKILL_FILES = 1000
 
 
 def require_receipt(office: Office, task: Task) -> Receipt:
@@ -25,6 +26,17 @@ def require_receipt(office: Office, task: Task) -> Receipt:
 def for_others(receipt: Receipt) -> Receipt:
     """The copy for the task. The check's output stays here, for it may hold what .env does."""
     receipt = replace(receipt, earlier=None, check=receipt.check and replace(receipt.check, log=""))
+    if sum(len(given.files) for given in receipt.skills.values()) > _MOST_MIRRORED_SKILL_FILES:
+        skills = {
+            run_id: replace(given, files=[file for file in given.files if file.in_prompt])
+            for run_id, given in receipt.skills.items()
+        }
+        note = "This copy lists only those files of skills that were in a prompt."
+        receipt = replace(
+            receipt,
+            skills=skills,
+            notes=[*receipt.notes, note] if skills != receipt.skills else receipt.notes,
+        )
     if len(receipt.manifest) <= _MOST_MIRRORED_PATHS:
         return receipt
     # Paperclip refuses a large request, and the task could then never be closed.

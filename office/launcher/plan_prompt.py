@@ -10,6 +10,7 @@ from office.records.family import Parent
 from office.records.landing import Receipt
 from office.records.plans import PlanStep, TaskPlan
 from office.records.tasks import Verify
+from office.tasks.jargon import is_jargon
 from office.tasks.plans.steps import as_file
 
 _MOST_OF_GOAL = 20_000
@@ -62,7 +63,8 @@ def _what_it_did(office: Office, step: PlanStep, receipt: Receipt | None) -> str
         files = listed([entry.path for entry in receipt.manifest], 30) if receipt.manifest else "some files"
         lines.append(f"It landed as {receipt.before[:12]}..{receipt.commit[:12]}, and changed {files}.")
     task_id = step.task_id or ""
-    if said := [comment.body for comment in list_comments(office.api, task_id) if comment.author_agent_id]:
+    comments = list_comments(office.api, task_id)
+    if said := [comment.body for comment in comments if comment.author_agent_id and not is_jargon(comment)]:
         report = restore(said[-1], exact_copies(office.store, task_id))
         lines.append(f"Its agent said: {start_of(report, _MOST_OF_REPORT)}")
     return "\n".join(lines)

@@ -19,6 +19,7 @@ from office.records.landing import Receipt
 from office.records.plans import TaskPlan
 from office.records.runs import RunRecord
 from office.records.tasks import Verify
+from office.tasks.jargon import is_jargon
 from office.tasks.own_words import is_from_office, without_mark
 
 # Here and not in the role, so that an agent knows this whatever its contract says.
@@ -64,7 +65,7 @@ def _comments(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[
     for comment in list_comments(wake.api, wake.task_id):
         own = comment.author_agent_id == wake.agent_id
         known = told and (own or comment.created_at < told.started_at)
-        if not known and comment.author_type != "system":
+        if not known and comment.author_type != "system" and not is_jargon(comment):
             text = restore(comment.body, typed)
             if comment.author_agent_id:
                 author = "You wrote earlier" if own else "An agent wrote"

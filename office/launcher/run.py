@@ -131,6 +131,7 @@ class _Run:
         if not office.embedded:  # A teammate's office may have the task's text as it was typed.
             take_in(office, issue, list_work_products(office.api, issue.id))
         prompt = task_prompt(office, wake, issue, self.worktree, earlier[-1] if earlier else None)
+        prompt += bundle.note
         self.transcript = harness.transcript(reduce(Usage.plus, (run.usage for run in earlier), Usage()))
         record.usage = self.transcript.usage = equipped.model.no_usage()
         record.manifest, record.task_sha256 = bundle.manifest, task_sha256(issue)

@@ -80,11 +80,13 @@ class Usage(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-class SkillFile(msgspec.Struct, frozen=True):
+class SkillFile(msgspec.Struct, frozen=True, omit_defaults=True):
     skill: str
     path: str
     sha256: str
     size: int
+    mode: str = ""  # In octal. Earlier releases kept none.
+    in_prompt: bool = True
 
 
 class Manifest(msgspec.Struct, frozen=True):

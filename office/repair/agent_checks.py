@@ -48,7 +48,8 @@ def check_roles(site: Site) -> Iterator[Row]:
             yield Row(f"role {role.name}", "fail", f"It would be refused. {role.problem}", role.fix)
         else:
             size = f"{byte_size(role.size or 0)} of {byte_size(role.cap)}"
-            yield Row(f"role {role.name}", "ok", f"{counted(len(role.skills), 'skill')}, {size}")
+            more = f"; {len(role.skills_on_disk)} more on disk" if role.skills_on_disk else ""
+            yield Row(f"role {role.name}", "ok", f"{counted(len(role.skills), 'skill')}, {size}{more}")
 
 
 def check_harness(harness: Harness, site: Site) -> Iterator[Row]:

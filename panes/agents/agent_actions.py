@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 from office.agents.membership import membership
 from office.base.errors import OfficeError, usage_error
 from office.base.text import counted
+from panes.agents.role_actions import role_choices
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.keys import action
 from panes.shared.table import Heading
-from panes.shared.theme import BAD, WARN, line
+from panes.shared.theme import WARN, line
 
 if TYPE_CHECKING:
     from office.harnesses.harness import Harness
@@ -139,12 +140,9 @@ def _set_role(pane: "AgentsPane") -> None:
 
 def _pick_role(pane: "AgentsPane", title: str, then: Callable[[str], object], current: str | None) -> None:
     from office.agents.bundle import RoleStatus, role_statuses
-    from panes.agents.render import skills_words
 
     def offer(roles: list[RoleStatus]) -> None:
-        notes = (line((f"refused: {it.problem}", BAD)) if it.error else skills_words(it) for it in roles)
-        choices = [Choice(role.name, role.name, note) for role, note in zip(roles, notes, strict=True)]
-        pane.pick(title, choices, then, current=current)
+        pane.pick(title, role_choices(roles), then, current=current)
 
     pane.perform("Reading the roles", partial(role_statuses, pane.folder), offer)
 

@@ -1,4 +1,4 @@
-"""The Agents pane: the agents, their runs, and one run's log."""
+"""The Agents pane: the agents, their runs and logs, and the roles and skills."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -11,7 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from office.base.errors import OfficeError
-from panes.agents import agent_actions, run_actions
+from panes.agents import agent_actions, role_actions, run_actions, skill_actions
 from panes.agents.log_view import LogView
 from panes.agents.transcript import Lines
 from panes.shared.app import PaneApp
@@ -22,10 +22,12 @@ from panes.shared.table import Column, Table
 from panes.shared.theme import BAD, MUTED, WARN, Cell, line, text
 
 if TYPE_CHECKING:
+    from office.agents.bundle import RoleStatus
     from office.agents.logs import RunLog
+    from office.agents.skill_list import ListedSkill
     from office.paperclip.models import Agent, Run
     from office.tasks.model import Snapshot, Task
-    from panes.agents.data import RunFacts, RunReader, TeamFacts
+    from panes.agents.data import Library, RunFacts, RunReader, TeamFacts
     from panes.agents.render import Sheet
 
 _LIVE_SECONDS = 1.0  # Only while a run is live.
@@ -48,12 +50,26 @@ _RUN_COLUMNS = [
     Column("TOKENS", 9, right=True, hide_below=60),
     Column("COST", 9, right=True),
 ]
+_ROLE_COLUMNS = [
+    Column("ROLE", 16),
+    Column("STATE", 9),
+    Column("EXTENDS", 12, hide_below=100),
+    Column("SIZE", 9, right=True, hide_below=60),
+    Column("SKILLS"),
+]
+_SKILL_COLUMNS = [Column("SKILL", 30), Column("STATE", 13), Column("FROM", 8, hide_below=70), Column("ROLES")]
 
 
 class AgentsPane(PaneApp):
     HEADING = "Agents"
     CSS_PATH = "agents.tcss"
-    BINDINGS = [*run_actions.LOG_KEYS, *run_actions.KEYS, *agent_actions.KEYS]
+    BINDINGS = [
+        *run_actions.LOG_KEYS,
+        *run_actions.KEYS,
+        *agent_actions.KEYS,
+        *role_actions.KEYS,
+        *skill_actions.KEYS,
+    ]
 
     def __init__(self, folder: Path, alone: bool = False) -> None:
         super().__init__(folder, alone)
@@ -64,6 +80,8 @@ class AgentsPane(PaneApp):
         self._reader: RunReader | None = None
         self._followed_task: str | None = None
         self._team: TeamFacts | None = None
+        self._library: Library | None = None
+        self._wanted: tuple[str | None, str | None] = (None, None)  # The role and the skill to move to.
         self._ticker: Timer | None = None
 
     def body(self) -> Iterable[Widget]:
@@ -83,6 +101,13 @@ class AgentsPane(PaneApp):
             title="Runs",
             id="run-list",
         )
+        self.roles = Table["RoleStatus"](
+            _ROLE_COLUMNS, key=lambda it: it.name, cells=_role_cells, title="Roles", id="role-list"
+        )
+        self.skills = Table["ListedSkill"](
+            _SKILL_COLUMNS, key=lambda it: it.name, cells=_skill_cells, title="Skills", id="skill-list"
+        )
+        self.role_detail, self.skill_detail = TextView(title="Role"), TextView(title="Skill")
         self.agent_detail, self.run_detail = TextView(title="Agent"), TextView(title="Run")
         self.refusals = Static(markup=False, id="refusals")
         self.log_view = LogView()
@@ -90,6 +115,8 @@ class AgentsPane(PaneApp):
         self.tabs = Tabs(
             Vertical(self.refusals, self.agents, self.agent_detail, id="agents"),
             Vertical(self.run_parts, self.log_view, id="runs"),
+            Vertical(self.roles, self.role_detail, id="roles"),
+            Vertical(self.skills, self.skill_detail, id="skills"),
         )
         yield self.tabs
 
@@ -97,6 +124,7 @@ class AgentsPane(PaneApp):
         self.screen.set_focus(self.agents)
         self._ticker = self.set_interval(_LIVE_SECONDS, self._read_runs, pause=True)
         self.set_interval(_TEAM_SECONDS, self.read_team)
+        self.set_interval(_TEAM_SECONDS, self.read_library)
 
     def _agent_cells(self, agent: "Agent") -> Sequence[Cell]:
         assert self.sheet
@@ -152,10 +180,15 @@ class AgentsPane(PaneApp):
         self._team = None
         self._read_runs()
         self.read_team()
+        self.read_library()
 
     def performed(self) -> None:
         super().performed()
         self.read_team()
+        self.read_library()
+
+    def office_opened(self) -> None:
+        self.read_library()
 
     def _read_runs(self) -> None:
         if self.snapshot:
@@ -192,6 +225,7 @@ class AgentsPane(PaneApp):
         self._show_details()
 
     def _show_details(self) -> None:
+        self._show_library_details()
         if not (sheet := self.sheet):
             return
         agent, run = self.agents.current, self.runs.current
@@ -210,14 +244,68 @@ class AgentsPane(PaneApp):
         self._show_details()
 
     def on_tabs_changed(self) -> None:
-        if self.tabs.active == "agents":
+        if self.tabs.active != "runs":
             self.close_log()
         self._focus()
+        self._show_library_details()
+        self.read_library()
 
     def _focus(self) -> None:
         on_runs = self.log_view.view if self.log_run else self.runs
-        self.main_screen.set_focus(on_runs if self.tabs.active == "runs" else self.agents)
+        parts = {"agents": self.agents, "runs": on_runs, "roles": self.roles, "skills": self.skills}
+        self.main_screen.set_focus(parts[self.tabs.active])
         self.refresh_bindings()
+
+    # Roles and skills. They are files, so they are read and changed without the server.
+
+    @property
+    def in_library(self) -> bool:
+        return self.tabs.active in ("roles", "skills")
+
+    @property
+    def library(self) -> "Library":
+        if not self._library:
+            raise OfficeError("busy", "The roles have not been read.", "Try again in a moment.")
+        return self._library
+
+    def read_library(self, role: str | None = None, skill: str | None = None) -> None:
+        """The cursor goes to this role or skill once it is listed."""
+        if role or skill:
+            self._wanted = (role, skill)
+        if self.in_library and self.local and self.local.office:
+            from panes.agents.data import read_library
+
+            self.fetch(
+                "library", partial(read_library, self.folder), self._library_read, self._library_failed
+            )
+
+    def _library_read(self, library: "Library") -> None:
+        self._library = library
+        self.roles.show(library.roles)
+        self.skills.show(library.skills)
+        if self.roles.move_to(self._wanted[0] or "") or self.skills.move_to(self._wanted[1] or ""):
+            self._wanted = (None, None)
+        self._show_library_details()
+
+    def _library_failed(self, error: OfficeError) -> None:
+        for table in (self.roles, self.skills):
+            table.show_unknown(line((error.message, BAD)))
+        self.say(f"{error.message} {error.fix}", WARN)
+
+    def _show_library_details(self) -> None:
+        if not (self._library and self.in_library):
+            return
+        from panes.agents.render_roles import role_rows, skill_rows
+
+        role, skill, library = self.roles.current, self.skills.current, self._library
+        if self.tabs.active == "roles":
+            agents = self.snapshot.agents if self.snapshot else None
+            rows = role_rows(role, library.loaded.get(role.name), agents) if role else []
+            _fill(self.role_detail, role.name if role else "Role", rows)
+        else:
+            rows = skill_rows(skill, library.files.get(skill.name), self.key_of) if skill else []
+            _fill(self.skill_detail, skill.name if skill else "Skill", rows)
+        self.refresh_footer()
 
     # The log
 
@@ -276,6 +364,18 @@ class AgentsPane(PaneApp):
     def _log_failed(self, error: OfficeError) -> None:
         self.log_view.show_trouble(error.message)
         self.say(f"The log could not be read: {error.message}", WARN)
+
+
+def _role_cells(role: "RoleStatus") -> Sequence[Cell]:
+    from panes.agents.render_roles import role_cells
+
+    return role_cells(role)
+
+
+def _skill_cells(skill: "ListedSkill") -> Sequence[Cell]:
+    from panes.agents.render_roles import skill_cells
+
+    return skill_cells(skill)
 
 
 def _fill(view: TextView, title: str, rows: list[TextRow]) -> None:

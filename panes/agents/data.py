@@ -1,11 +1,16 @@
 """What Agents knows beyond the snapshot. All of it runs off the screen's thread."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from office.agents.bundle import RoleStatus, role_statuses
 from office.agents.failures import explain
 from office.agents.overview import Profile, profile
+from office.agents.roles import Role, load_role
 from office.agents.shim import shim_is_current
+from office.agents.skill_files import OnDisk, list_on_disk
+from office.agents.skill_list import ListedSkill, listed_skills
 from office.agents.team import launched_here, require_membership
 from office.base.errors import OfficeError
 from office.context import Office
@@ -69,3 +74,26 @@ def _models(agent: Agent) -> list[str] | None:
         return require_membership(agent)[1].models()
     except OfficeError:  # The agent's profile says what is wrong.
         return None
+
+
+@dataclass(frozen=True)
+class Library:
+    """The roles and skills. One that cannot be read has no entry in `loaded` or `files`."""
+
+    roles: list[RoleStatus]
+    skills: list[ListedSkill]
+    loaded: dict[str, Role]
+    files: dict[str, OnDisk]
+
+
+def read_library(folder: Path) -> Library:
+    roles = role_statuses(folder)
+    library = Library(roles, listed_skills(folder, roles), {}, {})
+    for role in roles:
+        with suppress(OfficeError):
+            library.loaded[role.name] = load_role(folder, role.name)
+    for skill in library.skills:
+        with suppress(OfficeError):
+            place = skill.folder.resolve() if skill.origin == "user" else skill.folder
+            [library.files[skill.name]] = list_on_disk([place])
+    return library

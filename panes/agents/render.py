@@ -103,7 +103,9 @@ class Sheet:
         rows += labelled("sandbox", "none", MUTED) if is_open else labelled("sandbox", confined)
         rows += labelled("read", f"the role {given.role}, prompt sha256 {given.prompt_sha256[:12]}")
         files = (
-            f"{file.sha256[:12]}  {file.skill}/{file.path}  {byte_size(file.size)}" for file in given.files
+            f"{file.sha256[:12]}  {file.skill}/{file.path}  {byte_size(file.size)}"
+            + ("" if file.in_prompt else ", on disk")
+            for file in given.files
         )
         return rows + labelled("skills", "\n".join(files) or "none")
 
@@ -200,7 +202,9 @@ class Sheet:
 
 def skills_words(role: "RoleStatus") -> str:
     size = "not counted" if role.size is None else f"{byte_size(role.size)} of {byte_size(role.cap)}"
-    return f"{size}: {', '.join(role.skills)}" if role.skills else "no skills"
+    whole = f"{size}: {', '.join(role.skills)}" if role.skills else ""
+    on_disk = f"on disk: {', '.join(role.skills_on_disk)}" if role.skills_on_disk else ""
+    return "; ".join(filter(None, (whole, on_disk))) or "no skills"
 
 
 def _harness_name(agent: Agent) -> str:

@@ -112,6 +112,10 @@ def _why_no_log(pane: "AgentsPane") -> str | None:
     return None if pane.run_in_hand else (pane.why_offline() or "There is no run yet.")
 
 
+def _has_runs(pane: "AgentsPane") -> bool:
+    return not pane.in_library
+
+
 def _in_log(pane: "AgentsPane") -> bool:
     return pane.log_run is not None
 
@@ -138,7 +142,7 @@ LOG_KEYS = [
         "Show the run's log.",
         lambda pane: pane.open_log(),
         why_not=_why_no_log,
-        offered=lambda pane: not _in_log(pane),
+        offered=lambda pane: _has_runs(pane) and not _in_log(pane),
     ),
     action(
         "agents.raw",
@@ -164,9 +168,10 @@ LOG_KEYS = [
         footer=False,
     ),
 ]
+_run_key = partial(action, offered=_has_runs)
 KEYS = [
-    action("agents.stop", "x", "Stop", "Stop the run. The task stays open.", _stop, why_not=_why_not_stop),
-    action(
+    _run_key("agents.stop", "x", "Stop", "Stop the run. The task stays open.", _stop, why_not=_why_not_stop),
+    _run_key(
         "agents.interrupt",
         "i",
         "Interrupt",
@@ -174,7 +179,7 @@ KEYS = [
         _interrupt,
         why_not=_why_not_stop,
     ),
-    action(
+    _run_key(
         "agents.take_over",
         "t",
         "Take over",
@@ -182,6 +187,6 @@ KEYS = [
         _take_over,
         why_not=_why_not_take_over,
     ),
-    RETRY.key("agents"),
-    retry_all_key("agents"),
+    RETRY.key("agents", offered=_has_runs),
+    retry_all_key("agents", offered=_has_runs),
 ]

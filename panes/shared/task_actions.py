@@ -7,6 +7,7 @@ are any. The dialogs are imported at the first key that needs one, since that is
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from textual.binding import Binding
 
@@ -29,10 +30,23 @@ class TaskAction:
     takes_several: bool
 
     def key(
-        self, pane: str, keys: str | None = None, footer: bool | Callable[[PaneApp], bool] = True
+        self,
+        pane: str,
+        keys: str | None = None,
+        footer: bool | Callable[[PaneApp], bool] = True,
+        offered: Callable[[Any], bool] = lambda _: True,
     ) -> Binding:
         name, keys = f"{pane}.{self.name}", keys or self.keys
-        return action(name, keys, self.label, self.tooltip, self.run, why_not=self.why_not, footer=footer)
+        return action(
+            name,
+            keys,
+            self.label,
+            self.tooltip,
+            self.run,
+            why_not=self.why_not,
+            offered=offered,
+            footer=footer,
+        )
 
     def why_not(self, app: PaneApp) -> str | None:
         if reason := app.why_offline():
@@ -200,7 +214,7 @@ def PRIORITY(app: PaneApp, task: Task) -> None:
     prioritise(app, task)
 
 
-def retry_all_key(pane: str) -> Binding:
+def retry_all_key(pane: str, offered: Callable[[Any], bool] = lambda _: True) -> Binding:
     def stranded(app: PaneApp) -> list[Task]:
         return [task for task in app.snapshot.tasks if task.stranded] if app.snapshot else []
 
@@ -216,5 +230,6 @@ def retry_all_key(pane: str) -> Binding:
         "Retry every task whose run failed.",
         retry_all,
         why_not=lambda app: app.why_offline() or (None if stranded(app) else "No task has a failed run."),
+        offered=offered,
         footer=False,
     )

@@ -12,42 +12,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from office.agents.bundle import build_bundle, role_prompt, role_status, role_statuses
+from office.agents.bundle import role_prompt, role_status, role_statuses
+from office.agents.skill_edits import add_skill
 from office.agents.skill_files import MAX_BYTES, MAX_DEPTH, MAX_ENTRIES, read_skills
-from office.agents.skills import add_skill, list_skills, set_enabled
+from office.agents.skills import list_skills, set_enabled
 from office.base.errors import OfficeError
-
-
-class Project:
-    def __init__(self, folder):
-        self.folder, self.skills = folder, folder / ".harness/skills"
-
-    def put(self, name, content):
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    def skill(self, name, content="Do it well.\n", enabled=True):
-        self.put(f".harness/skills/{name}/SKILL.md", content)
-        if enabled:
-            set_enabled(self.folder, name, True)
-        return self.skills / name
-
-    def role(self, *skills):
-        self.put(
-            ".harness/roles/own.toml", f'version = 1\ncontract = "The deal."\nskills = {json.dumps(skills)}'
-        )
-
-    def bundle(self):
-        return build_bundle(self.folder, "own", self.folder.with_name("bundle"))
-
-    def refusal(self):
-        with pytest.raises(OfficeError) as raised:
-            self.bundle()
-        assert not self.folder.with_name("bundle").exists()
-        assert role_status(self.folder, "own").error == raised.value.code
-        return raised.value
+from tests.support.skills import Project
 
 
 @pytest.fixture
@@ -240,9 +210,9 @@ def test_adding_copies_a_skill_and_leaves_it_to_be_enabled(project, sandbox):
     source = own.put("mine/release/SKILL.md", "\ufeffRelease.\r\n").parent
     own.put("mine/release/run.sh", "true\n").chmod(0o755)
 
-    added = add_skill(project.folder, source)
+    added = add_skill(project.folder, source).skill
 
-    assert not added.enabled and add_skill(project.folder, source / "SKILL.md") == added
+    assert not added.enabled and add_skill(project.folder, source).skill == added
     assert read_skills([added.folder]) == read_skills([source]) and os.access(
         added.folder / "run.sh", os.X_OK
     )

@@ -40,7 +40,7 @@ MUTANTS = [
         ("elif stat.S_ISREG(found.st_mode):", "elif True:", spoiled("pipe")),
         ("seen > MAX_ENTRIES", "False", spoiled("too-many")),
         ("len(path.relative_to(skill).parts) > MAX_DEPTH", "False", spoiled("too-deep")),
-        ('if "SKILL.md" not in sizes:', "if False:", spoiled("no-skill-md")),
+        ("if MAIN_FILE not in sizes:", "if False:", spoiled("no-skill-md")),
         ("content.decode()", 'content.decode(errors="ignore")', spoiled("invalid-utf8")),
         ("if CLOSING_TAG in text:", "if False:", spoiled("closing-tag")),
         ("except OSError as error:", "except () as error:", f"{BUNDLE}an_unreadable_file_is_refused"),
@@ -59,12 +59,12 @@ MUTANTS = [
         ("if not skills[name].enabled:", "if False:", not_enabled("disabled")),
         ('origin == "office")', "True)", not_enabled("cloned")),
         ("if place.is_symlink():", "if False:", spoiled("skills-link")),
-        ("folder for name in names]", "folder for name in skills]", ORDER),
+        ("folder for name in loaded.skills]", "folder for name in skills]", ORDER),
     ),
     *in_file(
         "agents/bundle",
         ("file.content.decode()", "file.content.decode('utf-8-sig')", BYTES),
-        ("_sha256(file.content)", "_sha256(file.content.strip())", BYTES),
+        ("_sha256(it.content)", "_sha256(it.content.strip())", BYTES),
         ("    if files:", "    if True:", f"{BUNDLE}a_role_with_no_list_has_no_skills"),
         (
             " and path.resolve().is_relative_to(folder.resolve())",

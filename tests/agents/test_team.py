@@ -139,7 +139,7 @@ def test_roles_and_skills_by_command(office, sandbox):
     def run(*words, **options):
         return sandbox.run(*words, cwd=office.folder, **options).stdout
 
-    assert f"office skill add {source}" in run("skill", "list")
+    assert f"office skill add {source} --role" in run("skill", "list")
     assert "office skill enable release" in run("skill", "add", source)
     assert "shipper would be refused" in run("role", "list")
     assert (
