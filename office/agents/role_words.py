@@ -22,6 +22,10 @@ def skill_names(role: RoleStatus) -> str:
     return "; ".join(filter(None, (", ".join(role.skills), on_disk)))
 
 
+def parent_words(name: str, extends: str) -> str:
+    return f"the shipped {name}" if extends == name else extends
+
+
 def weight(role: RoleStatus) -> str:
     """What its skills add to each request. Empty for a role that is refused."""
     if role.prompt_size is None:

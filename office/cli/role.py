@@ -65,7 +65,7 @@ def _show(args: Args) -> Report:
     from office.agents.bundle import role_prompt, role_status
     from office.agents.extras import lacking
     from office.agents.role_edits import LISTS
-    from office.agents.role_words import against_cap, weight
+    from office.agents.role_words import against_cap, parent_words, weight
     from office.agents.roles import load_role, role_name
     from office.harnesses.registry import HARNESSES
 
@@ -79,7 +79,7 @@ def _show(args: Args) -> Report:
     named = {key: getattr(role, key) for key in LISTS}
     rows = [
         ("file", str(status.path)),
-        *([("extends", role.extends)] if role.extends else []),
+        *([("extends", parent_words(name, role.extends))] if role.extends else []),
         *((key, ", ".join(names)) for key, names in named.items() if names),
         ("size", against_cap(status)),
         *([("in all", weight(status))] if role.skills_on_disk and not status.error else []),
@@ -132,7 +132,7 @@ def _keys(args: Args) -> dict[str, Any]:
 def _changed(folder: Path, name: str, args: Args, lines: list[str]) -> Report:
     from office.agents.bundle import role_status
     from office.agents.role_edits import give_skill
-    from office.agents.role_words import refusals
+    from office.agents.role_words import parent_words, refusals
     from office.agents.roles import load_role
 
     lines += (
@@ -140,7 +140,8 @@ def _changed(folder: Path, name: str, args: Args, lines: list[str]) -> Report:
     )
     role, status = load_role(folder, name), role_status(folder, name)
     if role.extends and args.contract:
-        lines.append(f"That contract follows the one of {role.extends}. With --extends '' it stands alone.")
+        parent = parent_words(name, role.extends)
+        lines.append(f"That contract follows the one of {parent}. With --extends '' it inherits nothing.")
     return Report(msgspec.structs.asdict(role) | msgspec.structs.asdict(status), lines + refusals([status]))
 
 

@@ -19,6 +19,7 @@ from office.base.text import did_you_mean, start_of
 S = TypeVar("S", bound=msgspec.Struct)
 Keys = tuple[str, ...]
 
+_LONG_LIST = 90  # Characters.
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _CAPITAL_TRUTH = re.compile(r"(?im)^([^\S\n]*[\w.-]+[^\S\n]*=[^\S\n]*)(true|false)(?=[^\S\n]*(#|$))")
 
@@ -96,6 +97,8 @@ def _put(table: Any, key: str, value: object) -> None:
         written.extend(item for item in value if item not in written)
         if written != value:
             table[key] = value
+        if len(table[key].as_string()) > _LONG_LIST and "\n" not in table[key].as_string():
+            table[key].multiline(True)
     elif isinstance(value, str) and ("\n" in value or "\x1b" in value):
         # Line by line as it reads. tomlkit would write ESC in a way that only TOML 1.1 knows.
         lines = (json.dumps(line, ensure_ascii=False)[1:-1] for line in value.split("\n"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from office.agents.bundle import RoleStatus
 from office.agents.membership import membership
-from office.agents.role_words import against_cap, skill_names, weight
+from office.agents.role_words import against_cap, parent_words, skill_names, weight
 from office.agents.roles import Role, shipped_file
 from office.agents.skill_files import OnDisk
 from office.agents.skill_list import ListedSkill
@@ -36,7 +36,7 @@ def role_rows(role: RoleStatus, loaded: Role | None, agents: Sequence[Agent] | N
     if not loaded:
         return rows
     facts = {
-        "extends": f"the shipped {role.name}" if role.extends == role.name else role.extends,
+        "extends": parent_words(role.name, role.extends),
         "skills": role.skills and f"{', '.join(role.skills)} ({against_cap(role)})",
         "on disk": ", ".join(role.skills_on_disk),
         "in all": loaded.all_skills and weight(role),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual.widget import Widget
 
+from office.base.errors import OfficeError
 from panes.shared.dialogs import Choice, Dialog
 from panes.shared.keys import action
 from panes.shared.lines import TextRow, TextView, pieces
@@ -72,32 +73,28 @@ def _pick_parent(pane: "AgentsPane", name: str, current: str, then: Callable[[st
     pane.pick(f"Which role does {name} extend?", choices, then, current=current)
 
 
-def _ask_contract(
-    pane: "AgentsPane", name: str, extends: str, now: str, then: Callable[[str], object]
-) -> None:
-    message = (
-        f"It follows the contract of {extends}, and may be empty." if extends else "What its agents are told."
-    )
-    pane.ask(
-        f"The contract of {name}", then, message=message, value=now, multiline=True, allow_empty=bool(extends)
-    )
-
-
-def _save_contract(
-    pane: "AgentsPane", name: str, extends: str, save: Callable[[str], object], typed: str
-) -> None:
-    """A contract that is refused comes back in its dialog."""
-    from office.base.errors import OfficeError
-
-    def again(error: OfficeError) -> None:
-        _ask_contract(pane, name, extends, typed, partial(_save_contract, pane, name, extends, save))
-        pane.fail(error)
+def _ask_contract(pane: "AgentsPane", name: str, extends: str, now: str, save: Callable[..., object]) -> None:
+    """`save` takes the keys of a role's file. A contract that is refused comes back in its dialog."""
+    from office.agents.role_words import parent_words
 
     def saved(_: object) -> None:
         pane.read_library(role=name)
         pane.say(f"The role {name} is saved.")
 
-    pane.perform("Saving", partial(save, typed), saved, again)
+    def keep(typed: str) -> None:
+        def again(error: OfficeError) -> None:
+            _ask_contract(pane, name, extends, typed, save)
+            pane.fail(error)
+
+        pane.perform(
+            "Saving", partial(save, pane.folder, name, extends=extends, contract=typed), saved, again
+        )
+
+    follows = f"It follows the contract of {parent_words(name, extends)}, and may be empty."
+    message = follows if extends else "What its agents are told."
+    pane.ask(
+        f"The contract of {name}", keep, message=message, value=now, multiline=True, allow_empty=bool(extends)
+    )
 
 
 def _new(pane: "AgentsPane") -> None:
@@ -105,10 +102,7 @@ def _new(pane: "AgentsPane") -> None:
     from office.agents.roles import BUILDER
 
     def with_parent(name: str, extends: str) -> None:
-        def save(typed: str) -> object:
-            return new_role(pane.folder, name, extends=extends, contract=typed)
-
-        _ask_contract(pane, name, extends, "", partial(_save_contract, pane, name, extends, save))
+        _ask_contract(pane, name, extends, "", new_role)
 
     pane.ask(
         "The new role's name",
@@ -133,23 +127,18 @@ def _set(pane: "AgentsPane", name: str, **keys: Any) -> None:
 def _edit_contract(pane: "AgentsPane", name: str, file: "RoleFile") -> None:
     from office.agents.role_edits import set_role
 
-    keep = partial(
-        _save_contract, pane, name, file.extends, lambda it: set_role(pane.folder, name, contract=it)
-    )
-    _ask_contract(pane, name, file.extends, (file.contract or "").rstrip(), keep)
+    _ask_contract(pane, name, file.extends, (file.contract or "").rstrip(), set_role)
 
 
 def _edit_parent(pane: "AgentsPane", name: str, file: "RoleFile") -> None:
     from office.agents.role_edits import set_role
 
     def keep(extends: str) -> None:
-        def save(typed: str) -> object:
-            return set_role(pane.folder, name, extends="", contract=typed)
-
         if extends or file.contract is not None:
             _set(pane, name, extends=extends)
-        else:
-            _ask_contract(pane, name, "", "", partial(_save_contract, pane, name, "", save))
+        else:  # It needs a contract of its own, and starts from the one that it inherited.
+            inherited = pane.library.loaded.get(name)
+            _ask_contract(pane, name, "", inherited.contract.rstrip() if inherited else "", set_role)
 
     _pick_parent(pane, name, file.extends, keep)
 

@@ -1,16 +1,16 @@
-"""The roles and skills tabs. They change files, so the server is down here."""
+"""The roles and skills tabs."""
 
 import re
 
 from office.agents.bundle import role_status
 from office.agents.roles import load_role
 from office.agents.skills import list_skills
-from tests.support.panes import open_pane
+from tests.support.panes import open_pane, unreachable
 from tests.support.skills import Project, tides
 
 
-async def test_skills_are_added_replaced_given_switched_and_removed(offline, sandbox):
-    folder, mine = offline.office.folder, Project(sandbox.home / "my skills")
+async def test_skills_are_added_replaced_given_switched_and_removed(office, sandbox):
+    folder, mine = office.folder, Project(sandbox.home / "my skills")
     tides(mine.folder)
     Project(sandbox.home).put(".claude/skills/release/SKILL.md", "Tag [b]it.")
     async with open_pane("agents", folder) as pane:
@@ -100,3 +100,20 @@ async def test_a_role_is_made_changed_read_and_removed(office):
         await pane.press("y")
         await pane.see("The role db is removed.")
         assert not (office.folder / ".harness/roles/db.toml").exists()
+
+
+async def test_roles_are_changed_while_the_server_is_down(office):
+    with unreachable():
+        async with open_pane("agents", office) as pane:
+            await pane.see("not known")
+            await pane.press(")", ")")
+            await pane.see(re.compile("builder +✓ ready"))
+            await pane.press("o")
+            await pane.see("Which role does builder extend?")
+            await pane.type("no role")
+            await pane.press("enter")
+            await pane.see("The contract of builder")
+            await pane.press("enter")
+            await pane.see("The role builder is saved.")
+    role = load_role(office.folder, "builder")
+    assert role.contract.startswith("You are a software engineer") and (role.extends, role.skills) == ("", ())
