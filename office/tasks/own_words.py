@@ -1,6 +1,6 @@
 """Comments that office writes by itself. Paperclip stores them under the person's name."""
 
-FROM_OFFICE = "From office, not from a person:"
+from office.base.marks import FROM_OFFICE as FROM_OFFICE
 
 
 def is_from_office(text: str) -> bool:

@@ -10,8 +10,20 @@ from office.git.repo import Repo
 from office.git.worktrees import uncommitted
 from office.tools import trimming
 from office.tools.declaration import Arguments, Tool
-from office.tools.endpoints import ADD_COMMENT, ASK, COMMENTS, CREATE, QUESTIONS, TASK, TASKS, UPDATE
+from office.tools.endpoints import (
+    ADD_COMMENT,
+    AGENTS,
+    ASK,
+    COMMENTS,
+    CREATE,
+    PEOPLE,
+    QUESTIONS,
+    TASK,
+    TASKS,
+    UPDATE,
+)
 from office.tools.faults import Cause, ToolError
+from office.tools.hits import hits_in
 from office.tools.link import Link
 from office.tools.trimming import Json
 
@@ -23,6 +35,7 @@ Label = Annotated[str, Meta(min_length=1, max_length=1000)]
 Offset = Annotated[int, Meta(ge=0, le=1_000_000)]
 Priority = Literal["critical", "high", "medium", "low"]
 Status = Literal["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"]
+Whole = tuple[Json, list[Json], list[Json], list[Json]]  # A task, its comments, questions and subtasks.
 
 
 class ReadTask(Arguments, frozen=True):
@@ -80,9 +93,11 @@ class EditTask(Arguments, frozen=True):
     priority: Priority | None = None
 
 
-def _read(given: ReadTask, link: Link) -> tuple[Json, list[Json], list[Json]]:
+def _read(given: ReadTask, link: Link) -> Whole:
     key = given.key
-    return link.call(TASK, key), link.call(COMMENTS, key, order="asc"), link.call(QUESTIONS, key)
+    issue = link.call(TASK, key)
+    children = [] if given.offset else _page(link, 0, parentId=issue["id"])
+    return issue, link.call(COMMENTS, key, order="asc"), link.call(QUESTIONS, key), children
 
 
 def _page(link: Link, offset: int, **filters: str | None) -> Any:
@@ -167,7 +182,7 @@ def _ids(keys: list[str], link: Link) -> list[str]:
     return [link.call(TASK, key)["id"] for key in dict.fromkeys(keys)]
 
 
-def _thread(given: ReadTask, replies: tuple[Json, list[Json], list[Json]], link: Link) -> Json:
+def _thread(given: ReadTask, replies: Whole, link: Link) -> Json:
     return trimming.task_with_thread(*replies, given.offset, link)
 
 
@@ -175,16 +190,20 @@ def _row(_given: object, issue: Json, link: Link) -> Json:
     return trimming.row(issue, link)
 
 
-def _rows(given: ListTasks | SearchTasks, issues: list[Json], link: Link) -> Json:
+def _rows(given: ListTasks, issues: list[Json], link: Link) -> Json:
     return trimming.rows(issues, given.offset, link)
+
+
+def _found(given: SearchTasks, issues: list[Json], link: Link) -> Json:
+    return trimming.rows(issues, given.offset, link, hits_in(issues, given.words, link))
 
 
 TOOLS: tuple[Tool[Any, Link], ...] = (
     Tool(
         "read_task",
-        "Read a task and its thread, oldest first. Without key: your own.",
+        "Read a task, its subtasks and its thread, oldest first. Without key: your own.",
         ReadTask,
-        endpoints=(TASK, COMMENTS, QUESTIONS),
+        endpoints=(TASK, COMMENTS, QUESTIONS, TASKS, PEOPLE, AGENTS),
         send=_read,
         trim=_thread,
     ),
@@ -202,9 +221,9 @@ TOOLS: tuple[Tool[Any, Link], ...] = (
         "search_tasks",
         "Find tasks by words in their title, description or comments.",
         SearchTasks,
-        endpoints=(TASKS,),
+        endpoints=(TASKS, TASK, COMMENTS),
         send=lambda given, link: _page(link, given.offset, q=given.words),
-        trim=_rows,
+        trim=_found,
     ),
     Tool(
         "comment",

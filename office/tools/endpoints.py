@@ -36,6 +36,7 @@ TASKS = Endpoint(
     "list or search tasks",
     query={
         "projectId": "required",
+        "parentId": "UUID of a task, for its subtasks",
         "q": "words to search for",
         "status": "a,b",
         "includeBlockedBy": "true",
@@ -44,6 +45,8 @@ TASKS = Endpoint(
         "offset": "",
     },
 )
+PEOPLE = Endpoint("GET", "/companies/{company}/user-directory", "the names of people")
+AGENTS = Endpoint("GET", "/companies/{company}/agents", "the names of agents")
 ADD_COMMENT = Endpoint("POST", "/issues/{task}/comments", "comment", body={"body": "text"})
 ASK = Endpoint(
     "POST",

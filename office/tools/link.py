@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +11,7 @@ from office.base.errors import OfficeError
 from office.base.text import start_of
 from office.records import exact
 from office.records.store import Store
-from office.tools.endpoints import TASK, Endpoint, Request
+from office.tools.endpoints import AGENTS, PEOPLE, TASK, Endpoint, Request
 from office.tools.faults import Cause, ToolError, cause_of_status
 from office.tools.guard import Guard
 
@@ -74,6 +75,7 @@ class Link:
         self.project_id = project_id
         self.wire_bytes = 0
         self._guard = Guard(endpoints, me.company_id, project_id)
+        self._names: dict[Endpoint, dict[str, str | None]] = {}
         self.store = Store(records) if records else None
 
     @cached_property
@@ -134,6 +136,19 @@ class Link:
                 cause_of_status(answer.status), f"Paperclip: {answer.status}, {_complaint(reply)}"
             )
         return reply
+
+    def name_of(self, user_id: str | None, agent_id: str | None) -> str | None:
+        """Of a person or of another agent. None where Paperclip does not tell."""
+        endpoint, wanted = (AGENTS, agent_id) if agent_id else (PEOPLE, user_id)
+        if not wanted or wanted == self.me.agent_id:
+            return None
+        known = self._names.setdefault(endpoint, {})
+        if wanted not in known:
+            with suppress(ToolError):  # A task is still worth reading without the names.
+                reply = self.call(endpoint)
+                entries = reply if agent_id else (each["user"] for each in reply["users"] if each["user"])
+                known |= {each["id"]: each["name"] for each in entries}
+        return known.setdefault(wanted, None)
 
     def keep_exact(self, task_id: str, typed: str | None) -> None:
         if self.store and typed:

@@ -1,8 +1,10 @@
 """What a model needs of Paperclip's replies. Fields are dropped; a text is never shortened."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
+from office.base.marks import FROM_OFFICE
 from office.tools.link import Link
 
 Json = dict[str, Any]
@@ -25,24 +27,35 @@ def row(issue: Json, link: Link) -> Json:
         status=issue["status"],
         priority=issue["priority"],
         assignee="a person" if issue.get("assigneeUserId") else holder,
+        assignee_name=link.name_of(issue.get("assigneeUserId"), issue.get("assigneeAgentId")),
         blockers=_related(issue.get("blockedBy"), link),
     )
 
 
-def rows(issues: list[Json], offset: int, link: Link) -> Json:
-    """`issues` holds one more than a page when there are more."""
-    every = [row(issue, link) for issue in issues]
+def rows(issues: list[Json], offset: int, link: Link, hits: Mapping[str, Json] | None = None) -> Json:
+    """`issues` holds one more than a page when there are more. `hits` is by the id of a task."""
+    every = [row(issue, link) | _filled(hit=(hits or {}).get(issue["id"])) for issue in issues]
     shown = _fitting(every[:PAGE_ROWS], _PAGE_BYTES)
     # Only now, since the offset counts the rivals too.
     visible = [each for each, issue in zip(shown, issues, strict=False) if issue["id"] not in link.rivals]
     return {"tasks": visible, **_filled(next_offset=offset + len(shown) if len(shown) < len(every) else None)}
 
 
-def task_with_thread(issue: Json, comments: list[Json], asked: list[Json], offset: int, link: Link) -> Json:
+def task_with_thread(
+    issue: Json, comments: list[Json], asked: list[Json], children: list[Json], offset: int, link: Link
+) -> Json:
+    subtasks = [
+        {"key": each["identifier"], "title": each["title"], "status": each["status"]}
+        for each in sorted(children, key=lambda each: each["createdAt"])
+        if each["id"] not in link.rivals
+    ]
+    listed = _fitting(subtasks[:PAGE_ROWS], _PAGE_BYTES // 2)
     ancestors = (each for each in issue.get("ancestors") or [] if each["id"] not in link.rivals)
     task = row(issue, link) | _filled(
         parent=next((parent["identifier"] for parent in ancestors), None),
         blocks=_related(issue.get("blocks"), link),
+        subtasks=listed,
+        more_subtasks=len(listed) < len(subtasks),
         description=link.as_typed(issue["id"], issue.get("description")),
     )
     head = {"key": task["key"]} if offset else task
@@ -57,8 +70,12 @@ def task_with_thread(issue: Json, comments: list[Json], asked: list[Json], offse
 def _comment(comment: Json, link: Link) -> Json:
     author = {"user": "person"}.get(comment.get("authorType", ""), comment.get("authorType"))
     by = "you" if comment.get("authorAgentId") == link.me.agent_id else author
+    person = comment.get("authorUserId")
+    if by == "person" and comment["body"].startswith(FROM_OFFICE):
+        by, person = "office", None
     return {
         "by": by,
+        **_filled(name=link.name_of(person, comment.get("authorAgentId"))),
         "at": comment["createdAt"][:16],
         "text": link.as_typed(comment["issueId"], comment["body"]),
     }

@@ -77,7 +77,9 @@ class Raw(Hands):
         issue = self._http("GET", path)
         thread = [comment["body"] for comment in self._http("GET", f"{path}/comments?order=asc")]
         self._http("GET", f"{path}/interactions")
-        return {**self._row(issue), "description": issue["description"] or "", "thread": thread}
+        row = self._row(issue)
+        self._rows(parentId=issue["id"])
+        return {**row, "description": issue["description"] or "", "thread": thread}
 
     def list(self, *statuses):
         return self._rows(sortField="id", **_given(status=",".join(statuses)))

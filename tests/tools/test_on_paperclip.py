@@ -2,8 +2,9 @@
 
 import json
 
+from office.base.marks import FROM_OFFICE
 from office.campaigns.scenario import Seed
-from office.paperclip import issues, requests
+from office.paperclip import agents, issues, requests
 from office.tools import trimming
 from office.tools.faults import Cause
 from tests.support.campaigns import fixture_with, toolbox_of
@@ -61,6 +62,41 @@ def test_an_agents_day_on_the_declared_tools(company, api):
         assert "Not committed: draft.txt" in toolbox.call("set_status", {"status": "done"}).text
         assert done(toolbox, "set_status", status="done", key=fence)["status"] == "done"
         assert done(toolbox, "set_status", status="done", anyway=True)["status"] == "done"
+
+
+def test_a_task_comes_with_its_subtasks_and_names_and_a_search_with_its_hits(company, api):
+    long = "Filler. " * 400
+    seeds = [
+        Seed("deep", "Deep", f"{long}The kettle leaks. {long}"),
+        Seed("said", "Said", "Nothing.", comments=["Unrelated.", "Is the KETTLE\nnew?"]),
+        Seed("named", "Descale the kettle"),
+    ]
+    with (
+        fixture_with(*seeds, comments=["Hello.", f"{FROM_OFFICE} Go on."]) as fixture,
+        toolbox_of(fixture) as toolbox,
+    ):
+        company_id = fixture.me.company_id
+        (person,) = (each["user"] for each in api.get(f"/companies/{company_id}/user-directory")["users"])
+        helper = agents.create_agent(api, company_id, {"name": "Tester", "adapterType": "process"})
+        issues.update_issue(api, fixture.names["named"], {"assigneeUserId": person["id"]})
+        filed = [done(toolbox, "file_subtask", title=title)["key"] for title in ("One", "Two")]
+        issues.update_issue(api, filed[0], {"assigneeAgentId": helper.id})
+        task = done(toolbox, "read_task")
+        assert task["subtasks"] == [
+            {"key": key, "title": title, "status": "backlog"}
+            for key, title in zip(filed, ("One", "Two"), strict=True)
+        ]
+        assert [(each["by"], each.get("name")) for each in task["thread"][:2]] == [
+            ("person", person["name"]),
+            ("office", None),
+        ]
+        assert done(toolbox, "read_task", key=filed[0])["assignee_name"] == "Tester"
+
+        found = {row["title"]: row for row in done(toolbox, "search_tasks", words="kettle")["tasks"]}
+        assert found["Said"]["hit"] == {"in": "comment", "text": "Is the KETTLE new?"}
+        deep = found["Deep"]["hit"]
+        assert deep["in"] == "description" and "The kettle leaks." in deep["text"] and len(deep["text"]) < 200
+        assert found["Descale the kettle"]["assignee_name"] == person["name"]
 
 
 def test_long_replies_come_in_pages_when_declared_and_cut_when_raw(company, api, monkeypatch):
