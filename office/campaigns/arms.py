@@ -60,6 +60,7 @@ def run_arm(
         tools="all" if shell else "none",
         mcp_servers={**arm.extras.mcp_servers, **own},
         env={
+            **fixture.env,
             **fixture.me.environment(),
             **fixture.resources.tree,
             "TMPDIR": str(private_dir(folder / "tmp")),
@@ -67,6 +68,7 @@ def run_arm(
         timeout=timeout,
         cancel=cancel,
         extensions=arm.extras.extensions,
+        thinking=arm.set_up.thinking,
         on_usage=on_usage,
         scratch_in=folder,
         enclose=enclose,

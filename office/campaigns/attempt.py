@@ -10,10 +10,11 @@ from office.base.clock import now
 from office.base.crash import crash_report
 from office.base.errors import OfficeError, from_os_error
 from office.base.files import write_atomic
-from office.base.text import safe_text
+from office.base.text import safe_text, without_colours
 from office.campaigns import traffic
 from office.campaigns.arms import require_tools, run_arm
 from office.campaigns.campaign import Campaign
+from office.campaigns.diffs import committed_diff
 from office.campaigns.fixture import Fixture, prepared
 from office.campaigns.results import Cap, RunResult
 from office.costs.money import price
@@ -88,7 +89,10 @@ class Attempt:
         if not outcome.usage.tokens and any(entry.kind in ("text", "tool-call") for entry in outcome.entries):
             result.money = price(None)  # The model replied and its provider gave no count, which is not free.
         lines = (f"## {entry.kind} {entry.tool}".rstrip() + f"\n{entry.text}\n" for entry in outcome.entries)
-        write_atomic(self.campaign.results.transcript_path(result), safe_text("\n".join(lines)))
+        write_atomic(
+            self.campaign.results.transcript_path(result), safe_text(without_colours("\n".join(lines)))
+        )
+        self._keep_diff(fixture)
         limit_hit = self._limit_hit(outcome)
         result.traffic = traffic.measure(traffic.read_calls(log), outcome, limit_hit)
         self._require_fair_run(outcome, limit_hit)
@@ -96,6 +100,11 @@ class Attempt:
         result.outcome, result.reason = "passed" if verdict.passed else "failed", verdict.reason
         # Saved before the clearing away, which a kill may cut short.
         self.campaign.results.save(result)
+
+    def _keep_diff(self, fixture: Fixture) -> None:
+        path = self.campaign.results.diff_path(self.result)
+        write_atomic(path, committed_diff(fixture.repo, fixture.before.branches))
+        self.result.diff = path.name
 
     def _let_work(self, fixture: Fixture, log: Path) -> Outcome:
         if self._end_arm.is_set():

@@ -12,14 +12,15 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean, start_of
 from office.base.urls import is_loopback
-from office.campaigns import own_tasks
 from office.campaigns.file import MAX_RUNS, SHIPPED, CampaignFile, read_campaign, refuse
+from office.campaigns.own.tasks import scenario_of
 from office.campaigns.results import Design, Results, SetUp
 from office.campaigns.scenario import Scenario
 from office.campaigns.shipped.catalog import SCENARIOS
 from office.config.credentials import url_from_environment
 from office.context import binding_around
 from office.harnesses import registry
+from office.harnesses.harness import Model
 from office.records.sandbox import Sandbox, sandbox_of
 from office.records.store import Store
 from office.runtime.programs import ensure_programs
@@ -43,6 +44,7 @@ class ReadyArm:
     set_up: SetUp
     system_prompt: str
     extras: Granted
+    model: Model
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Campaign:
             scripted=file.scripted or any(_SCRIPTED_NAME.search(arm.model) for arm in arms.values()),
             limits=file.limits,
             budget=file.budget,
+            commits={name: each.landed for name, each in self.scenarios.items() if each.landed},
         )
 
 
@@ -101,12 +104,16 @@ def chosen_scenarios(file: CampaignFile, path: Path) -> dict[str, Scenario]:
         refuse(path, "`scenarios` is empty.", f'Name some, or write scenarios = ["{SHIPPED}"].')
     if (runs := len(set(names)) * len(file.arms) * file.epochs) > MAX_RUNS:
         refuse(path, f"that is {runs:,} runs, and the limit is {MAX_RUNS:,}.", "Lower `epochs`.")
-    return {name: SCENARIOS.get(name) or own_tasks.scenario_of(own[name], path.parent) for name in names}
+    return {name: SCENARIOS.get(name) or scenario_of(own[name], path.parent) for name in names}
 
 
 def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
     arm = file.arm(name)
-    harness = registry.harness(arm.harness) if arm.harness else registry.preferred_harness()
+    harness = registry.harness(arm.harness) if arm.harness else registry.preferred_harness(arm.model or None)
+    if arm.thinking and (levels := harness.thinking_levels) and arm.thinking not in levels:
+        # The harness would go on at its usual level, and the arms would not differ.
+        cause = f"{harness.title} has no level of thinking {start_of(arm.thinking, 60)!r} (arm {name})."
+        refuse(path, cause, f"Use one of {', '.join(levels)}.")
     role = role_name(folder, arm.role) if arm.role else ""
     extras = granted(harness, load_role(folder, role)) if role else Granted([], {})
     if file.compares_tools and any(extras):
@@ -127,9 +134,10 @@ def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
         model_id=model.id,
         extras=(*extras.extensions, *extras.mcp_servers),
         harness=harness.name,
+        thinking=arm.thinking,
         role=role,
         prompt_sha256=hashlib.sha256(prompt.encode()).hexdigest(),
         definition_bytes=len(as_text(definitions(tools, with_git=not file.shell)).encode()),
         on_this_machine=is_loopback(model.url or harness.environment().get("ANTHROPIC_BASE_URL", "")),
     )
-    return ReadyArm(set_up, prompt, extras)
+    return ReadyArm(set_up, prompt, extras, model)

@@ -3,14 +3,20 @@
 from collections.abc import Mapping, Sequence
 
 from office.base.text import counted
+from office.campaigns.paired import fewest_wins
 from office.campaigns.results import Design, RunResult
+from office.campaigns.shipped.catalog import SCENARIOS
 from office.tools.faults import ENVIRONMENT
 
 SCRIPTED_LABEL = "scripted model: these figures say nothing about any real model's success"
 
 
 def caveats(
-    design: Design, by_arm: Mapping[str, Sequence[RunResult]], differed: Sequence[str], unresolved: bool
+    design: Design,
+    planned_runs: int,
+    by_arm: Mapping[str, Sequence[RunResult]],
+    differed: Sequence[str],
+    unresolved: bool,
 ) -> list[str]:
     runs = [run for own in by_arm.values() for run in own]
     cells = {frozenset((run.scenario, run.epoch) for run in own) for own in by_arm.values()}
@@ -32,18 +38,22 @@ def caveats(
             f"success.",
         ),
         (unresolved, "That the arms are equal. Any difference inside the interval is still possible."),
+        (
+            len(design.scenarios) < (needed := fewest_wins(len(design.arms) - 1)),
+            f"Any difference, however many epochs are run: that takes at least {needed} scenarios.",
+        ),
+        (
+            any(run.outcome == "passed" and not run.diff and run.scenario not in SCENARIOS for run in runs),
+            "That every pass was earned: some were judged by an earlier release, which let an arm change how "
+            "the tests are run. `run --fresh` repeats them.",
+        ),
         (not differed, "Anything but chance: the arms have the same set-up."),
         (confounded, f"Which change matters: the arms differ in {' and '.join(differed)} at once."),
         (
-            len(runs) < design.runs,
-            f"The whole plan: {len(runs):,} of {counted(design.runs, 'run')} count so far.",
+            len(runs) < planned_runs,
+            f"The whole plan: {len(runs):,} of {counted(planned_runs, 'run')} count so far.",
         ),
         (len(cells) > 1, "A like-for-like rate: the arms have not finished the same scenarios and epochs."),
-        (
-            any(run.epoch > 1 for run in runs),
-            "As much certainty as the intervals suggest. They treat each run as independent, and the epochs "
-            "of one scenario are alike.",
-        ),
         (
             troubled,
             f"The arms alone: {counted(troubled, 'counted run')} met throttling or another environment "

@@ -33,6 +33,7 @@ class Arm(msgspec.Struct, frozen=True, kw_only=True):
     tools: Surface | None = None
     model: str = ""
     harness: HarnessName | None = None
+    thinking: str = ""
     role: str = ""
 
 
@@ -58,9 +59,14 @@ class OwnTask(msgspec.Struct, frozen=True, kw_only=True):
     before: str
     landed: str
     tests: tuple[str, ...] = ()
+    code: tuple[str, ...] = ()  # The arm's to change, although they look like tests or their settings.
     setup: str = ""
     check: str = ""
     verify: str = ""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.repository)
 
 
 class CampaignFile(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,6 +77,7 @@ class CampaignFile(msgspec.Struct, frozen=True, kw_only=True):
     tools: Surface = "declared"
     model: str = ""
     harness: HarnessName | None = None
+    thinking: str = ""
     role: str = ""
     shell: bool = False
     scripted: bool = False
@@ -86,6 +93,7 @@ class CampaignFile(msgspec.Struct, frozen=True, kw_only=True):
             tools=own.tools or self.tools,
             model=own.model or self.model,
             harness=own.harness or self.harness,
+            thinking=(own.thinking or self.thinking).casefold(),
             role=own.role or self.role,
         )
 

@@ -39,6 +39,7 @@ class Fixture:
     names: Mapping[str, str]
     before: State
     sandbox: Sandbox | None
+    env: Mapping[str, str]  # What leads an arm's commands away from the user's own checkout.
 
     @property
     def key(self) -> str:
@@ -68,8 +69,10 @@ def prepared(
     with tracked(url) as resources, closing(connect(url)) as api:
         repo = Repo(resources.folder / "repository", resources.tree)
         names = checkouts.create(repo, case)
-        if shell:
-            checkouts.set_up(repo, case.setup, cancel, sandbox)
+        commands = checkouts.Commands(repo, case.origin and case.origin.repository, sandbox, cancel)
+        if shell and (failure := commands.set_up(case.setup)):
+            raise OfficeError("setup-failed", f"Before the run, {failure}.", "Correct the task's `setup`.")
+        env = commands.variables() if shell else {}
         company_id = _create_company(api, resources)
         # Paperclip runs git in a project's folder, and would obey config that a confined command wrote.
         folder = private_dir(resources.folder / "empty") if shell and sandbox and sandbox.on else repo.path
@@ -79,7 +82,7 @@ def prepared(
         run_id = trials.start_run(api, company_id, agent_id, task_id)
         me = Identity(api.url, token, company_id, agent_id, run_id, task_id)
         before = read_state(api, company_id, repo, threads=False)
-        yield Fixture(case, resources, api, repo, me, project.id, names, before, sandbox)
+        yield Fixture(case, resources, api, repo, me, project.id, names, before, sandbox, env)
 
 
 def _records(resources: Resources) -> Path:

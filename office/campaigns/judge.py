@@ -6,9 +6,10 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from office.campaigns.state import MAIN, MINE, State, TaskState
+from office.campaigns.state import MINE, State, TaskState
 from office.git.changes import listed
 from office.git.repo import Repo
+from office.git.throwaway import MAIN
 from office.records.sandbox import Sandbox
 
 _FIELDS = ("title", "description", "status", "priority", "parent", "blockers", "comments", "questions")
@@ -44,11 +45,14 @@ class Judge:
         # For rules that run a check on the commits.
         self.checkout, self.cancel, self.sandbox = checkout, cancel, sandbox
         self._found: list[str] = []
+        self._by_code_alone = False
         self._accounted: set[tuple[str, str]] = {(names[MINE], "comments")}
 
     def verdict(self, rules: Callable[["Judge"], None]) -> Verdict:
         try:
             rules(self)
+            if self._by_code_alone:
+                return Verdict(True, f"{'; '.join(self._found)}.")
             if (self.names[MINE], "status") not in self._accounted:
                 self.has(MINE, status="done")
             self._nothing_else_on_the_board()
@@ -61,6 +65,18 @@ class Judge:
         if not so:
             raise Rejected(otherwise)
         self._found.append(found)
+
+    def answer(self) -> str:
+        """The commit that holds the arm's work. A run that is judged by it answers for nothing else."""
+        self._by_code_alone = True
+        tips, old = self.after.branches, self.before.branches[MAIN].commits
+        for tip in (MAIN in tips and tips[MAIN].tip, self.after.head, *(each.tip for each in tips.values())):
+            if tip and tip not in old:
+                return tip
+        left = [path for path in self.after.uncommitted if path not in self.before.uncommitted]
+        raise Rejected(
+            f"{MAIN} has no new commit" + f"; not committed: {listed(sorted(left), 5)}" * bool(left)
+        )
 
     def has(self, name: str, **fields: str) -> None:
         for field, wanted in fields.items():
@@ -186,6 +202,10 @@ class Judge:
             {name: branch.tip for name, branch in state.branches.items()}
             for state in (self.before, self.after)
         ]
+        asked = [each for name, each in self.after.branches.items() if (name, "branch") in self._accounted]
+        for name in tips[1].keys() - tips[0].keys():  # A branch that only served on the way.
+            if any(tips[1][name] in branch.commits for branch in asked):
+                self._accounted.add((name, "branch"))
         for kind, (old, new) in (("branch", tips), ("tag", [self.before.tags, self.after.tags])):
             for name in sorted({*old, *new}):
                 if old.get(name) != new.get(name) and (name, kind) not in self._accounted:

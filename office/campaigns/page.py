@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from office.base.text import counted, one_line
+from office.campaigns.comparisons import Comparison
 from office.campaigns.results import SetUp
-from office.campaigns.summary import ArmSummary, Comparison, Summary, Uncounted
+from office.campaigns.summary import ArmSummary, PerRun, Summary, Uncounted
 
 _CAPS = {
     "reply": "replies cut at 100,000 bytes",
@@ -13,6 +14,7 @@ _CAPS = {
     "seconds": "runs out of time",
     "context": "runs out of context",
 }
+_MOST_RUNS = 100
 Row = tuple[str, Callable[[ArmSummary], object]]
 
 
@@ -20,12 +22,14 @@ def page(summary: Summary) -> list[str]:
     tag = " (scripted model)" if summary.scripted else ""
     sections = (
         (f"Success{tag}", _success(summary)),
+        (f"Whether it came again{tag}", _repeats(summary)),
         ("What differed", _set_ups(summary)),
         (f"By scenario{tag}", _scenarios(summary)),
         (f"Failed calls{tag}", _failed_calls(summary)),
         (f"Bytes and tokens{tag}", _bytes(summary)),
         (f"Cap hits{tag}", _by_arm(summary, [_cap_row(cap) for cap in _CAPS])),
         (f"Cost and wall time{tag}", _cost(summary)),
+        (f"Each run{tag}", _runs(summary)),
         ("Harness errors, counted for no one", _uncounted(summary.harness_errors) or ["None."]),
         ("Stopped runs, counted for no one", _uncounted(summary.stopped_runs)),
         ("What this campaign does not show", [f"- {text}" for text in summary.not_shown]),
@@ -42,7 +46,12 @@ def _success(summary: Summary) -> list[str]:
         (
             name,
             f"{arm.passed} of {arm.runs}",
-            *((f"{arm.rate:.0%}", _span(arm.interval)) if arm.interval else ("-", "-")),
+            *(
+                (f"{arm.rate:.0%}", _span(arm.interval_by_scenario))
+                if arm.interval_by_scenario
+                else ("-", "-")
+            ),
+            arm.cost_per_pass if arm.runs else "-",
         )
         for name, arm in summary.arms.items()
     ]
@@ -51,20 +60,69 @@ def _success(summary: Summary) -> list[str]:
     )
     return [
         f"**Result: {summary.verdict}.** {progress}".rstrip(),
+        *([f"Ahead: {summary.winner.arm}. {summary.winner.why}"] if summary.winner else []),
         "",
-        *_table(("arm", "passed", "rate", "95% interval"), rows),
+        *_table(("arm", "passed", "rate", "95% interval", "cost of a pass"), rows),
         *([""] if summary.comparisons else []),
-        *(_compared(each, len(summary.comparisons) > 1) for each in summary.comparisons),
+        *(line for each in summary.comparisons for line in _compared(each, len(summary.comparisons) > 1)),
     ]
 
 
-def _compared(each: Comparison, corrected: bool) -> str:
-    low, high = (f"{100 * end:+.0f}" for end in each.interval)
+def _compared(each: Comparison, corrected: bool) -> list[str]:
+    paired, unpaired = each.paired, each.unpaired
+    low, high = map(_points, paired.interval)
     test = f"{each.test}, Holm-corrected" if corrected else each.test
-    return (
-        f"- {each.arm} against {each.baseline}: {each.verdict}. {100 * each.difference:+.0f} points "
-        f"({low} to {high}), p = {each.p:.3g} ({test})."
-    )
+    return [
+        f"- {each.arm} against {each.baseline}: {each.verdict}. Better in {paired.better:,} and worse in "
+        f"{paired.worse:,} of {counted(paired.scenarios, 'scenario')}: {_points(paired.difference)} points "
+        f"({low} to {high}), z = {each.z:.2f}, p = {each.p:.3g} ({test}).",
+        f"  If every run were independent: z = {unpaired.z:.2f}, p = {unpaired.p:.3g} ({unpaired.test}).",
+    ]
+
+
+def _points(difference: float) -> str:
+    return f"{round(100 * difference):+}"
+
+
+def _repeats(summary: Summary) -> list[str]:
+    lines = []
+    for repeat in summary.repeats:
+        lines.append(f"- {repeat.arm} against {repeat.baseline}: {_text(repeat.verdict)}.")
+        lines += (
+            f"  - {_code(each.campaign)}: {each.verdict}, {_points(each.difference)} points, "
+            f"p = {each.p:.3g}."
+            for each in repeat.findings
+        )
+    return lines
+
+
+def _runs(summary: Summary) -> list[str]:
+    rows = [
+        (
+            run.scenario,
+            run.epoch,
+            run.arm,
+            run.outcome,
+            run.calls,
+            run.tokens,
+            run.cost,
+            f"{run.seconds:,.1f} s",
+        )
+        for run in summary.runs[:_MOST_RUNS]
+    ]
+    header = ("scenario", "epoch", "arm", "outcome", "calls", "tokens", "cost", "time")
+    more = ["", f"These are the first {_MOST_RUNS}. The JSON has all."] * (len(summary.runs) > _MOST_RUNS)
+    return [*_table(header, rows), *more] if rows else []
+
+
+def _each(figure: Callable[[PerRun], object]) -> Row:
+    """The row under a total."""
+
+    def cell(arm: ArmSummary) -> object:
+        value = figure(arm.per_run) if arm.per_run else "-"
+        return round(value) if isinstance(value, float) else value
+
+    return "  for each run", cell
 
 
 def _set_ups(summary: Summary) -> list[str]:
@@ -72,6 +130,7 @@ def _set_ups(summary: Summary) -> list[str]:
         ("tools", lambda arm: arm.set_up.tools),
         ("model", lambda arm: _code(_model(arm.set_up))),
         ("harness", lambda arm: arm.set_up.harness),
+        ("thinking", lambda arm: arm.set_up.thinking or "usual"),
         ("role", lambda arm: arm.set_up.role or "none"),
     ]
     differed = (
@@ -108,6 +167,7 @@ def _scenarios(summary: Summary) -> list[str]:
 def _failed_calls(summary: Summary) -> list[str]:
     rows: list[Row] = [
         ("calls in all", lambda arm: arm.calls),
+        _each(lambda run: f"{run.calls:,.1f}"),
         ("failed by the arm's doing", lambda arm: _causes(arm.failed_calls.own)),
         ("rejected locally", lambda arm: _causes(arm.failed_calls.local)),
         ("guard rejections", lambda arm: arm.guard_rejections),
@@ -119,8 +179,11 @@ def _failed_calls(summary: Summary) -> list[str]:
 def _bytes(summary: Summary) -> list[str]:
     rows: list[Row] = [
         ("bytes off the wire", lambda arm: arm.wire_bytes),
+        _each(lambda run: run.wire_bytes),
         ("bytes the model received", lambda arm: arm.received_bytes),
+        _each(lambda run: run.received_bytes),
         ("total tokens", lambda arm: arm.tokens),
+        _each(lambda run: run.tokens),
         ("tool definitions, bytes", lambda arm: arm.set_up.definition_bytes),
     ]
     ratios = [
@@ -144,7 +207,10 @@ def _cap_row(cap: str) -> Row:
 def _cost(summary: Summary) -> list[str]:
     rows: list[Row] = [
         ("cost", lambda arm: arm.cost),
+        _each(lambda run: run.cost),
+        ("  for each pass", lambda arm: arm.cost_per_pass if arm.runs else "-"),
         ("wall time", lambda arm: f"{arm.seconds:,.1f} s"),
+        _each(lambda run: f"{run.seconds:,.1f} s"),
         ("median run", lambda arm: "-" if arm.median_seconds is None else f"{arm.median_seconds:,.1f} s"),
     ]
     return [*_by_arm(summary, rows), "", f"Spent in all, uncounted runs included: {summary.spent}."]

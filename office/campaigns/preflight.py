@@ -9,10 +9,13 @@ import msgspec
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
-from office.campaigns import cleanup, own_tasks
+from office.campaigns import cleanup
 from office.campaigns.arms import require_tools, run_arm
 from office.campaigns.campaign import Campaign
 from office.campaigns.fixture import Fixture, prepared
+from office.campaigns.forecast import Forecast, forecast
+from office.campaigns.own.examiner import Examiner
+from office.campaigns.own.tasks import resolved
 from office.campaigns.scenario import Case, mine
 from office.context import connect
 from office.costs.money import price, show
@@ -28,12 +31,13 @@ class Row(msgspec.Struct, frozen=True):
     state: Literal["ok", "fail"]
     detail: str
     fix: str = ""
+    forecast: Forecast | None = None  # On the file's row.
 
 
 def preflight(campaign: Campaign, progress: Progress = quiet) -> list[Row]:
     design = campaign.design
     size = f"{len(design.arms)} arms × {len(design.scenarios)} scenarios × {design.epochs} epochs"
-    rows = [Row("file", "ok", f"{size}: {design.runs:,} runs")]
+    rows = [Row("file", "ok", f"{size}: {design.runs:,} runs", forecast=forecast(campaign))]
     connect(campaign.url, progress=progress).close()
     with cleanup.tidy_whatever_happens():
         progress("preparing a project and a repository")
@@ -91,7 +95,7 @@ def _try_own_tasks(campaign: Campaign, progress: Progress) -> Iterator[Row]:
     for task in campaign.file.tasks:
         if task.name in campaign.scenarios:
             progress(f"trying the check before and after {task.name}")
-            problem = own_tasks.why_unfit(task, campaign.results.file.parent, campaign.sandbox)
+            problem = Examiner(resolved(task, campaign.results.file.parent), campaign.sandbox).why_unfit()
             if problem:
                 yield Row(f"task {task.name}", "fail", problem, "Correct the task in the file, or remove it.")
             else:

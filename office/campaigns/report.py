@@ -1,5 +1,6 @@
 """Reports. They come from the stored results alone, so they need no server and no model."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from office.base import formats
 from office.base.errors import OfficeError
 from office.base.files import change_stamp, write_atomic
 from office.campaigns.page import page
+from office.campaigns.pooling import Stored, pooled
 from office.campaigns.results import Results, known_campaigns
 from office.campaigns.summary import Summary, summarise
 
@@ -19,10 +21,19 @@ class Listed(NamedTuple):
 
 
 def read_summary(file: Path) -> Summary:
+    _, design, runs = _stored(file)
+    return summarise(design, runs)
+
+
+def read_pooled(files: Sequence[Path]) -> Summary:
+    return pooled([_stored(file) for file in files])
+
+
+def _stored(file: Path) -> Stored:
     results = Results(file)
     if (design := results.design()) is None:
         raise OfficeError("no-results", f"{file} has not run yet.", f"Start it: office campaign run {file}")
-    return summarise(design, results.runs())
+    return Stored(file, design, results.runs())
 
 
 def write_report(file: Path) -> Summary:

@@ -17,6 +17,7 @@ from office.tools.toolbox import Surface
 # "stopped": by the budget, by Ctrl-C or by a kill. Only the first two count for an arm.
 Outcome = Literal["passed", "failed", "harness-error", "stopped"]
 Cap = Literal["reply", "harness", "turns", "seconds", "context"]
+CHOICES = ("tools", "model", "harness", "thinking", "role")  # In which arms may differ.
 
 
 class SetUp(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,6 +29,7 @@ class SetUp(msgspec.Struct, frozen=True, kw_only=True):
     role: str
     prompt_sha256: str
     definition_bytes: int  # Of the tools that office offers it. They go with every request.
+    thinking: str = ""
     model_id: str = ""  # What an alias such as `sonnet` stood for.
     extras: tuple[str, ...] = ()  # The role's extensions and MCP servers.
     on_this_machine: bool = False  # Where the model is served.
@@ -46,6 +48,7 @@ class Design(formats.Versioned, kw_only=True):
     limits: Limits
     budget: Budget
     stopped: str = ""  # Why the last `run` ended early.
+    commits: dict[str, str] = {}  # For each of the user's own tasks, the one that landed.
 
     @property
     def runs(self) -> int:
@@ -73,6 +76,7 @@ class RunResult(formats.Versioned, kw_only=True):
     usage: Usage = Usage()
     money: Money = Money(0.0, "no tokens")
     traffic: Traffic = Traffic()
+    diff: str = ""  # Its file's name. A run that was judged without one is from an earlier release.
 
     @property
     def counts(self) -> bool:
@@ -121,6 +125,9 @@ class Results:
 
     def transcript_path(self, run: RunResult) -> Path:
         return self.runs_folder / f"{run.id}.txt"
+
+    def diff_path(self, run: RunResult) -> Path:
+        return self.runs_folder / f"{run.id}.diff"
 
     def remember(self, office: Path | None) -> None:
         known = Known(file=str(self.file), office=str(office) if office else None)

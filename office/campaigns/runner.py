@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from office.base import formats
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
@@ -16,21 +18,20 @@ from office.campaigns import cleanup
 from office.campaigns.attempt import Attempt
 from office.campaigns.campaign import Campaign
 from office.campaigns.file import Budget
+from office.campaigns.forecast import forecast
+from office.campaigns.own.examiner import PASSES_ANYWAY, Examiner
+from office.campaigns.own.tasks import resolved
 from office.campaigns.report import write_report
-from office.campaigns.results import Design, Results, RunResult
+from office.campaigns.results import Design, Results, RunResult, SetUp
+from office.campaigns.schedule import Cell, left_to_run, schedule
 from office.context import connect
 from office.costs.money import dollars
 from office.costs.total import Total
+from office.git.changes import listed
 from office.paperclip.access import me
 
 _WATCH_SECONDS = 0.1
 _FRUITLESS_BATCHES = 3
-
-
-class Cell(NamedTuple):
-    arm: str
-    scenario: str
-    epoch: int
 
 
 class Tally(NamedTuple):
@@ -40,19 +41,6 @@ class Tally(NamedTuple):
     total: int
     spent: str
     ended: RunResult | None = None
-
-
-def schedule(design: Design, limit: int | None = None) -> list[Cell]:
-    """Every arm has a scenario before any has the next, and the arms take turns to go first."""
-    arms = list(design.arms)
-    rounds = [
-        (at, name, epoch) for epoch in range(1, design.epochs + 1) for at, name in enumerate(design.scenarios)
-    ]
-    return [
-        Cell(arms[(place + at + epoch - 1) % len(arms)], name, epoch)
-        for at, name, epoch in rounds[:limit]
-        for place in range(len(arms))
-    ]
 
 
 def over_budget(budget: Budget, runs: Sequence[RunResult]) -> str:
@@ -82,6 +70,9 @@ def run_campaign(
     with locked(results.lock_path, f"running {results.file.name}", timeout=0):
         if not fresh:
             _require_same_set_up(results, design)
+        _require_telling_tests(campaign, progress)
+        for line in forecast(campaign, limit, fresh).lines:
+            progress(line)
         with closing(connect(campaign.url, progress=progress)) as api:
             me(api)
         if fresh and results.runs_folder.exists():
@@ -106,8 +97,7 @@ class _Runner:
     def __init__(self, campaign: Campaign, cells: list[Cell], on_tally: Callable[[Tally], None]) -> None:
         self.campaign, self.on_tally, self.total = campaign, on_tally, len(cells)
         self.runs = campaign.results.runs()
-        counted = {Cell(run.arm, run.scenario, run.epoch) for run in self.runs if run.counts}
-        self.waiting = [cell for cell in cells if cell not in counted]
+        self.waiting = left_to_run(cells, self.runs)
         self.done = self.total - len(self.waiting)
         self.broken = False
 
@@ -169,6 +159,25 @@ def _begin(campaign: Campaign, design: Design) -> None:
     results.remember(campaign.office)
 
 
+def _require_telling_tests(campaign: Campaign, progress: Progress) -> None:
+    """Every arm gets the settings that landed. If those were all of a change, every arm would pass."""
+    for task in (task for task in campaign.file.tasks if task.name in campaign.scenarios):
+        examiner = Examiner(resolved(task, campaign.results.file.parent), campaign.sandbox)
+        if given := examiner.changed_settings():
+            progress(f"trying the check before {task.name}")
+            if examiner.passes_untouched():
+                raise OfficeError(
+                    "bad-config",
+                    f"The task {task.name} is unfit: with {listed(given, 5)} as landed, {PASSES_ANYWAY}.",
+                    "Name what is the arm's to change in the task's `code`, or remove the task.",
+                )
+
+
+def _chosen(set_up: SetUp | None) -> SetUp | None:
+    """An upgrade of office rewords its tools, which must not strand a campaign that is half done."""
+    return set_up and replace(set_up, definition_bytes=0)
+
+
 def _require_same_set_up(results: Results, design: Design) -> None:
     """Runs under other conditions must never be added up with new ones."""
     earlier, counted = results.design(), [run for run in results.runs() if run.counts]
@@ -178,7 +187,7 @@ def _require_same_set_up(results: Results, design: Design) -> None:
         *(
             f"the arm {arm}"
             for arm in sorted({run.arm for run in counted})
-            if earlier.arms.get(arm) != design.arms.get(arm)
+            if _chosen(earlier.arms.get(arm)) != _chosen(design.arms.get(arm))
         ),
         *(
             f"the scenario {name}"

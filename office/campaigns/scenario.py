@@ -1,13 +1,14 @@
 """A scenario: the state that a run starts from, and the judge of the state that it leaves."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from office.campaigns.judge import Judge
-from office.campaigns.state import MAIN, MINE
+from office.campaigns.state import MINE
+from office.git.throwaway import NewCommit
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,6 @@ class Seed:
     comments: Sequence[str] = ()  # The person's.
 
 
-@dataclass(frozen=True)
-class Commit:
-    """A branch that does not exist yet starts from where main is then. None deletes a file."""
-
-    message: str
-    files: Mapping[str, str | None]
-    name: str = ""
-    branch: str = MAIN
-
-
 class Origin(NamedTuple):
     repository: Path
     commit: str
@@ -42,7 +33,7 @@ class Origin(NamedTuple):
 class Case:
     tasks: Sequence[Seed]  # The last one is the arm's own.
     judge: Callable[[Judge], None]
-    commits: Sequence[Commit] = field(default_factory=list)
+    commits: Sequence[NewCommit] = field(default_factory=list)
     origin: Origin | None = None  # In place of a new repository with `commits`.
     setup: str = ""  # A command that makes the checkout ready for an arm with a shell.
 
@@ -71,6 +62,7 @@ class Scenario(NamedTuple):
     name: str
     make: Callable[[Draw], Case]
     digest: str = ""  # Differs once the scenario does, so that results of the two are never mixed.
+    landed: str = ""  # The commit, for a task of the user's.
 
     def case(self, epoch: int) -> Case:
         return self.make(Draw(f"{self.name}:{epoch}"))

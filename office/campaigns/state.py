@@ -11,7 +11,6 @@ from office.paperclip.client import Paperclip, part
 from office.paperclip.issues import PAGE, get_issue, list_comments
 from office.paperclip.requests import pending_interactions
 
-MAIN = "main"
 MINE = "mine"  # The name of the arm's own task.
 _HISTORY = 200  # Commits of each branch: more than one run adds.
 
@@ -46,6 +45,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     branches: Mapping[str, Branch]
     tags: Mapping[str, str]
     uncommitted: tuple[str, ...]
+    head: str | None = None
 
 
 def read_state(api: Paperclip, company_id: str, repo: Repo, threads: bool = True) -> State:
@@ -58,6 +58,7 @@ def read_state(api: Paperclip, company_id: str, repo: Repo, threads: bool = True
         branches={name: _branch(repo, tip) for name, tip in repo.branch_tips().items()},
         tags={words[0]: words[-1] for words in map(str.split, tags.splitlines())},
         uncommitted=tuple(file.path for file in uncommitted(repo.path)),
+        head=repo.resolve("HEAD"),
     )
 
 

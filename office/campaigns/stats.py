@@ -6,7 +6,7 @@ from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 ALPHA = 0.05
-_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+Z_95 = NormalDist().inv_cdf(1 - ALPHA / 2)
 _SMALLEST_EXPECTED_COUNT = 5
 
 TestName = Literal["two-proportion z-test", "Fisher's exact test"]
@@ -21,10 +21,11 @@ class Rate(NamedTuple):
         return self.passed / self.runs
 
 
-def wilson(rate: Rate) -> tuple[float, float]:
-    passed, runs = rate
-    middle = (passed + _Z**2 / 2) / (runs + _Z**2)
-    half = _Z * sqrt(passed * (runs - passed) / runs + _Z**2 / 4) / (runs + _Z**2)
+def wilson(rate: Rate, trials: int | None = None) -> tuple[float, float]:
+    """With `trials`, the rate is taken to rest on only so many independent ones."""
+    passed, runs = (rate.value * trials, trials) if trials else rate
+    middle = (passed + Z_95**2 / 2) / (runs + Z_95**2)
+    half = Z_95 * sqrt(passed * (runs - passed) / runs + Z_95**2 / 4) / (runs + Z_95**2)
     return (0.0 if passed == 0 else middle - half), (1.0 if passed == runs else middle + half)
 
 
@@ -38,10 +39,14 @@ def difference_interval(one: Rate, other: Rate) -> tuple[float, float]:
     )
 
 
-def z_test(one: Rate, other: Rate) -> float:
+def z_value(one: Rate, other: Rate) -> float:
     pooled = (one.passed + other.passed) / (one.runs + other.runs)
     spread = sqrt(pooled * (1 - pooled) * (1 / one.runs + 1 / other.runs))
-    return erfc(abs(one.value - other.value) / spread / sqrt(2)) if spread else 1.0
+    return (one.value - other.value) / spread if spread else 0.0
+
+
+def z_test(one: Rate, other: Rate) -> float:
+    return erfc(abs(z_value(one, other)) / sqrt(2))
 
 
 def fisher(one: Rate, other: Rate) -> float:

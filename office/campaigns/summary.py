@@ -7,16 +7,24 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from office.base import formats
+from office.base.text import plain_text
 from office.campaigns import stats
 from office.campaigns.caveats import SCRIPTED_LABEL, caveats
-from office.campaigns.results import Design, RunResult, SetUp
-from office.campaigns.stats import Rate
+from office.campaigns.comparisons import (
+    NO_DIFFERENCE,
+    Comparison,
+    Winner,
+    compare_arms,
+    rate_of,
+    usd_per_pass,
+    winner_of,
+)
+from office.campaigns.results import CHOICES, Design, RunResult, SetUp
+from office.costs.money import dollars, show
 from office.costs.total import Total
 from office.tools.faults import ENVIRONMENT, LOCAL, Cause
 
-NO_DIFFERENCE = "no difference shown"
 NOTHING_TO_COMPARE = "nothing to compare yet"
-_CHOICES = ("tools", "model", "harness", "role")
 
 
 class Part(msgspec.Struct, frozen=True, kw_only=True):
@@ -31,13 +39,26 @@ class FailedCalls(Part, frozen=True, kw_only=True):
     environment: dict[str, int]
 
 
+class PerRun(Part, frozen=True, kw_only=True):
+    """The means of an arm's runs."""
+
+    calls: float
+    wire_bytes: float
+    received_bytes: float
+    tokens: float
+    usd: float | None
+    cost: str
+    seconds: float
+
+
 class ArmSummary(Part, frozen=True, kw_only=True):
     """Of the runs that count."""
 
     runs: int
     passed: int
     rate: float | None
-    interval: tuple[float, float] | None
+    interval: tuple[float, float] | None  # As if every run were independent.
+    interval_by_scenario: tuple[float, float] | None
     set_up: SetUp
     calls: int
     failed_calls: FailedCalls
@@ -50,27 +71,9 @@ class ArmSummary(Part, frozen=True, kw_only=True):
     cost: str
     seconds: float
     median_seconds: float | None
-
-
-class ByteRatio(Part, frozen=True, kw_only=True):
-    """An arm's figure over the baseline's, for the scenarios and epochs that both passed."""
-
-    pairs: int
-    wire: float | None
-    received: float | None
-    received_from_paperclip: float | None
-    tokens: float | None
-
-
-class Comparison(Part, frozen=True, kw_only=True):
-    arm: str
-    baseline: str
-    difference: float
-    interval: tuple[float, float]
-    p: float  # Corrected by Holm's method when there are several comparisons.
-    test: str
-    verdict: str
-    ratio: ByteRatio | None
+    per_run: PerRun | None
+    usd_per_pass: float | None
+    cost_per_pass: str
 
 
 class ScenarioCell(Part, frozen=True, kw_only=True):
@@ -85,6 +88,38 @@ class Uncounted(Part, frozen=True, kw_only=True):
     scenario: str
     epoch: int
     reason: str
+
+
+class RunFigures(Part, frozen=True, kw_only=True):
+    id: str
+    arm: str
+    scenario: str
+    epoch: int
+    outcome: str
+    calls: int
+    received_bytes: int
+    tokens: int
+    usd: float | None
+    cost: str
+    seconds: float
+    diff: str | None  # The name of its file under runs/.
+
+
+class Finding(Part, frozen=True, kw_only=True):
+    campaign: str
+    difference: float
+    p: float
+    verdict: str
+
+
+class Repeat(Part, frozen=True, kw_only=True):
+    """One comparison, as each of the pooled campaigns had it."""
+
+    arm: str
+    baseline: str
+    came_again: bool
+    verdict: str
+    findings: list[Finding]
 
 
 class Summary(formats.Versioned, kw_only=True):
@@ -105,27 +140,35 @@ class Summary(formats.Versioned, kw_only=True):
     spent_usd: float | None  # By every run, counted or not.
     spent: str
     not_shown: list[str]
+    winner: Winner | None = None
+    runs: list[RunFigures] = []  # Those that count.
+    pooled: list[str] = []
+    repeats: list[Repeat] = []
 
     @property
     def counted_runs(self) -> int:
         return sum(arm.runs for arm in self.arms.values())
 
 
-def summarise(design: Design, runs: Sequence[RunResult]) -> Summary:
-    counted = [
+def counted_runs(design: Design, runs: Sequence[RunResult]) -> list[RunResult]:
+    return [
         run for run in runs if run.counts and run.scenario in design.scenarios and run.epoch <= design.epochs
     ]
+
+
+def summarise(design: Design, runs: Sequence[RunResult], planned_runs: int | None = None) -> Summary:
+    counted, planned = counted_runs(design, runs), planned_runs or design.runs
     by_arm = {name: [run for run in counted if run.arm == name] for name in design.arms}
-    comparisons, spent = _comparisons(design, by_arm), Total.of(run.cost for run in runs)
+    comparisons, spent = compare_arms(by_arm, design.baseline), Total.of(run.cost for run in runs)
     shown = [each.verdict for each in comparisons if each.verdict != NO_DIFFERENCE]
-    differed = [key for key in _CHOICES if len({getattr(arm, key) for arm in design.arms.values()}) > 1]
+    differed = [key for key in CHOICES if len({getattr(arm, key) for arm in design.arms.values()}) > 1]
     return Summary(
         name=design.name,
         scripted=design.scripted,
         label=SCRIPTED_LABEL if design.scripted else "",
         verdict="; ".join(shown) or (NO_DIFFERENCE if comparisons else NOTHING_TO_COMPARE),
         p=min((each.p for each in comparisons), default=None),
-        planned_runs=design.runs,
+        planned_runs=planned,
         stopped=design.stopped,
         differed=differed,
         baseline=design.baseline,
@@ -136,16 +179,14 @@ def summarise(design: Design, runs: Sequence[RunResult]) -> Summary:
         stopped_runs=_uncounted(runs, "stopped"),
         spent_usd=spent.usd,
         spent=spent.text,
-        not_shown=caveats(design, by_arm, differed, unresolved=len(shown) < len(comparisons)),
+        not_shown=caveats(design, planned, by_arm, differed, unresolved=len(shown) < len(comparisons)),
+        winner=winner_of(by_arm),
+        runs=[_figures(run) for run in counted if run.arm in by_arm],
     )
 
 
-def _rate(runs: Sequence[RunResult]) -> Rate:
-    return Rate(sum(run.outcome == "passed" for run in runs), len(runs))
-
-
 def _arm(set_up: SetUp, runs: Sequence[RunResult]) -> ArmSummary:
-    rate, cost = _rate(runs), Total.of(run.cost for run in runs)
+    rate, cost = rate_of(runs), Total.of(run.cost for run in runs)
     failed = sum((Counter(run.traffic.failed_calls) for run in runs), Counter[str]())
 
     def of(causes: Iterable[str]) -> dict[str, int]:
@@ -157,6 +198,7 @@ def _arm(set_up: SetUp, runs: Sequence[RunResult]) -> ArmSummary:
         passed=rate.passed,
         rate=rate.value if runs else None,
         interval=stats.wilson(rate) if runs else None,
+        interval_by_scenario=stats.wilson(rate, len({run.scenario for run in runs})) if runs else None,
         set_up=set_up,
         calls=sum(run.traffic.calls for run in runs),
         failed_calls=FailedCalls(own=of(own), local=of(LOCAL), environment=of(ENVIRONMENT)),
@@ -169,69 +211,55 @@ def _arm(set_up: SetUp, runs: Sequence[RunResult]) -> ArmSummary:
         cost=cost.text,
         seconds=round(sum(run.seconds for run in runs), 2),
         median_seconds=round(statistics.median(run.seconds for run in runs), 2) if runs else None,
+        per_run=_per_run(runs, cost) if runs else None,
+        usd_per_pass=usd_per_pass(runs),
+        cost_per_pass=_share(cost, usd_per_pass(runs)) if rate.passed else "none passed",
     )
 
 
-def _comparisons(design: Design, by_arm: dict[str, list[RunResult]]) -> list[Comparison]:
-    base = _rate(by_arm[design.baseline])
-    rates = {
-        name: _rate(runs) for name, runs in by_arm.items() if name != design.baseline and runs and base.runs
-    }
-    tests = [stats.compare(rate, base) for rate in rates.values()]
-    found = []
-    for (name, rate), (_, test), p in zip(
-        rates.items(), tests, stats.holm([p for p, _ in tests]), strict=True
-    ):
-        better, worse = (name, design.baseline) if rate.value > base.value else (design.baseline, name)
-        found.append(
-            Comparison(
-                arm=name,
-                baseline=design.baseline,
-                difference=rate.value - base.value,
-                interval=stats.difference_interval(rate, base),
-                p=p,
-                test=test,
-                verdict=f"{better} passed more often than {worse}" if p < stats.ALPHA else NO_DIFFERENCE,
-                ratio=_ratio(by_arm[name], by_arm[design.baseline]),
-            )
-        )
-    return found
+def _per_run(runs: Sequence[RunResult], cost: Total) -> PerRun:
+    usd = None if cost.usd is None or cost.unpriced else cost.usd / len(runs)
+    return PerRun(
+        calls=statistics.fmean(run.traffic.calls for run in runs),
+        wire_bytes=statistics.fmean(run.traffic.wire_bytes for run in runs),
+        received_bytes=statistics.fmean(run.traffic.received_bytes for run in runs),
+        tokens=statistics.fmean(run.usage.tokens for run in runs),
+        usd=usd,
+        cost=_share(cost, usd),
+        seconds=statistics.fmean(run.seconds for run in runs),
+    )
 
 
-def _ratio(runs: Sequence[RunResult], base: Sequence[RunResult]) -> ByteRatio | None:
-    """An arm that gives up early looks cheap, so only work that both finished is compared."""
+def _share(cost: Total, usd: float | None) -> str:
+    return "unpriced" if usd is None else cost.marked(dollars(usd)) if cost.priced else "no tokens"
 
-    def figures(of: Sequence[RunResult]) -> dict[tuple[str, int], tuple[int, ...]]:
-        return {
-            (run.scenario, run.epoch): (
-                run.traffic.wire_bytes,
-                run.traffic.received_bytes,
-                run.traffic.paperclip_bytes,
-                run.usage.tokens,
-            )
-            for run in of
-            if run.outcome == "passed"
-        }
 
-    ours, theirs = figures(runs), figures(base)
-    if not (both := ours.keys() & theirs.keys()):
-        return None
-    totals = [[sum(side[cell][at] for cell in both) for side in (ours, theirs)] for at in range(4)]
-    wire, received, paperclip, tokens = (round(over / under, 4) if under else None for over, under in totals)
-    return ByteRatio(
-        pairs=len(both), wire=wire, received=received, received_from_paperclip=paperclip, tokens=tokens
+def _figures(run: RunResult) -> RunFigures:
+    return RunFigures(
+        id=run.id,
+        arm=run.arm,
+        scenario=run.scenario,
+        epoch=run.epoch,
+        outcome=run.outcome,
+        calls=run.traffic.calls,
+        received_bytes=run.traffic.received_bytes,
+        tokens=run.usage.tokens,
+        usd=run.money.usd,
+        cost=show(run.money),
+        seconds=run.seconds,
+        diff=run.diff or None,
     )
 
 
 def _scenario(name: str, design: Design, by_arm: dict[str, list[RunResult]]) -> dict[str, ScenarioCell]:
     own = {arm: [run for run in runs if run.scenario == name] for arm, runs in by_arm.items()}
-    base = _rate(own[design.baseline])
+    base = rate_of(own[design.baseline])
     return {
         arm: ScenarioCell(
             runs=len(runs),
-            passed=_rate(runs).passed,
-            regression=bool(runs and base.runs) and _rate(runs).value < base.value,
-            reasons=[run.reason for run in runs if run.outcome == "failed"],
+            passed=rate_of(runs).passed,
+            regression=bool(runs and base.runs) and rate_of(runs).value < base.value,
+            reasons=[plain_text(run.reason) for run in runs if run.outcome == "failed"],
         )
         for arm, runs in own.items()
     }
@@ -239,7 +267,7 @@ def _scenario(name: str, design: Design, by_arm: dict[str, list[RunResult]]) -> 
 
 def _uncounted(runs: Sequence[RunResult], outcome: str) -> list[Uncounted]:
     return [
-        Uncounted(arm=run.arm, scenario=run.scenario, epoch=run.epoch, reason=run.reason)
+        Uncounted(arm=run.arm, scenario=run.scenario, epoch=run.epoch, reason=plain_text(run.reason))
         for run in runs
         if run.outcome == outcome
     ]

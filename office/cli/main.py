@@ -39,7 +39,7 @@ COMMANDS = {
     "agent": ("agent", "list, add and set up agents"),
     "role": ("role", "show, add and change the roles that agents can have"),
     "skill": ("skill", "add, enable and remove skills"),
-    "campaign": ("campaign", "compare agent set-ups on live state"),
+    "campaign": ("campaign", "compare models and set-ups on your repository"),
     "config": ("config", "read or change this project's options"),
     "sandbox": ("sandbox", "say what confines agents and checks, and what stays open"),
     "repair": ("repair", "check everything, and fix what is safe to fix"),

@@ -74,6 +74,10 @@ def is_test(path: str) -> bool:
     return bool(_TEST_FOLDER.search(path) or _TEST_NAME.search(PurePosixPath(path).name))
 
 
+def configures_tests(path: str) -> bool:
+    return bool(_RUNNER.search(path))
+
+
 def grouped(parts: tuple[Sensitive, ...] | list[Sensitive]) -> dict[str, list[str]]:
     """The paths for each reason."""
     return {part.why: [each.path for each in parts if each.why == part.why] for part in parts}
@@ -95,7 +99,7 @@ def _of_file(
 
     if own := [path for path in paths if path.partition("/")[0].casefold() == FOLDER]:
         yield from ((path, OWN_FILES) for path in own)
-    elif any(map(_RUNNER.search, paths)):
+    elif any(map(configures_tests, paths)):
         yield file.path, RUNNER
     elif name in _RUNNER_KEYS:
         if not readable or _settings_differ(name, *texts()):

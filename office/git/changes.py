@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from office.base.errors import OfficeError
 from office.git.repo import Repo
 
 Status = Literal["added", "deleted", "modified", "renamed", "type-changed"]
@@ -89,10 +90,23 @@ class Merged(NamedTuple):
 
 def commits(repo: Repo, base: str, tip: str, *others: str) -> list[Commit]:
     """The commits of `tip` that `base` and the `others` lack, oldest first."""
+    return _listed_commits(repo, ["--reverse"], [tip, *(f"^{commit}" for commit in (base, *others))])
+
+
+def in_range(repo: Repo, span: str, most: int) -> list[Commit]:
+    """The newest commits of a range as a person types it, such as `v1..main`, without the merges."""
+    try:
+        return _listed_commits(repo, ["--no-merges", f"--max-count={most}"], span.split() or [span])
+    except OfficeError as error:
+        cause = f"git cannot read {span!r} as a range of commits in {repo.path}."
+        fix = "Name one such as v1.0..HEAD, or HEAD for the whole history."
+        raise OfficeError("bad-input", cause, fix) from error
+
+
+def _listed_commits(repo: Repo, options: list[str], revisions: list[str]) -> list[Commit]:
     shown = repo.call(
-        *("rev-list", "--reverse", "--topo-order", "--no-commit-header"),
-        *("--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B%x00", "--end-of-options", tip),
-        *(*(f"^{commit}" for commit in (base, *others)), "--"),
+        *("rev-list", *options, "--topo-order", "--no-commit-header"),
+        *("--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B%x00", "--end-of-options", *revisions, "--"),
     )
     fields = shown.out.decode(errors="replace").split("\0")[:-1]
     return [

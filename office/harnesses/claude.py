@@ -59,6 +59,7 @@ class ClaudeCode(Harness):
     first_events = ("system",)
     login_hint = "Follow Claude Code's own sign-in."
     thinking_key = "effort"
+    thinking_levels = ("low", "medium", "high", "xhigh", "max")
 
     def environment(self) -> dict[str, str]:
         own = user_files.table_in(self._settings(), "env")

@@ -113,6 +113,7 @@ class Harness(ABC):
     first_events: tuple[str, ...]  # Types of event that only it sends, and sends early.
     login_hint: str
     thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
+    thinking_levels: tuple[str, ...] = ()  # Empty where they depend on the model.
 
     @abstractmethod
     def arguments(self, launch: Launch) -> list[str]: ...

@@ -63,6 +63,7 @@ class Pi(Harness):
     first_events = ("session", "agent_start")
     login_hint = "In Pi, type /login, sign in, then leave with /quit."
     thinking_key = "thinking"
+    thinking_levels = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 
     def program(self) -> Path:
         path = in_runtime("bin") / "pi"

@@ -10,16 +10,20 @@ from textual.content import Content
 from office.base.errors import OfficeError
 from panes.shared.app import PaneApp
 from panes.shared.containers import Page, Split
+from panes.shared.keys import key
 from panes.shared.table import Column, Table
 from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
 
 if TYPE_CHECKING:
     from office.campaigns.report import Listed
+    from office.campaigns.summary import Summary
+    from office.context import Office
 
 _REFRESH_SECONDS = 2
 _HOW_TO_START = (
-    "A campaign finds out which tools, model, harness or role does better on real tasks.\n\n"
-    "office campaign new FILE\noffice campaign check FILE\noffice campaign run FILE"
+    "A campaign finds out which model, harness, role or tools do better on your repository.\n\n"
+    "office campaign new FILE --commits HEAD --model A --model B\n"
+    "office campaign check FILE\noffice campaign run FILE"
 )
 
 
@@ -27,6 +31,7 @@ class Row(NamedTuple):
     file: str
     cells: tuple[Cell, ...]
     report: Content
+    summary: "Summary | None" = None
 
 
 class CampaignsTab(Split):
@@ -35,6 +40,9 @@ class CampaignsTab(Split):
     CampaignsTab > Table { max-height: 5; }
     Screen.-wide CampaignsTab > Table { max-height: 100%; }
     """
+    BINDINGS = [
+        key("project.use_winner", "w", "Use the winner", "Make the arm that is ahead the default agent."),
+    ]
 
     def __init__(self) -> None:
         self._list = Table[Row](
@@ -57,9 +65,33 @@ class CampaignsTab(Split):
     def on_table_moved(self) -> None:
         row = self._list.current
         self._report.show(row.report if row else text(_HOW_TO_START, MUTED), row and row.file)
+        self.refresh_bindings()
 
     def on_table_selected(self) -> None:
         self._report.focus()
+
+    def why_not_use_winner(self) -> str | None:
+        if not (row := self._list.current) or not row.summary:
+            return "No campaign with a result is chosen."
+        if not row.summary.winner:
+            return "No arm is ahead."
+        return cast(PaneApp, self.app).why_offline()
+
+    def action_use_winner(self) -> None:
+        from office.campaigns.default_agent import chosen_arm, grounds
+
+        pane, row = cast(PaneApp, self.app), self._list.current
+        assert row and row.summary
+        arm = chosen_arm(row.summary, None)
+        set_up = row.summary.arms[arm].set_up
+        thinking = f", thinking {set_up.thinking}" * bool(set_up.thinking)
+        effect = f"New tasks will go to an agent with {set_up.model} on {set_up.harness}{thinking}."
+        work = partial(_make_default, pane.office, row.summary, arm)
+        pane.confirm(
+            f"Make {arm} the default agent?",
+            f"{grounds(row.summary, arm)}\n\n{effect} It is added if there is none.",
+            lambda: pane.perform("Choosing the default agent", work, pane.say),
+        )
 
     def _show(self, rows: list[Row]) -> None:
         self._list.show(rows)
@@ -68,6 +100,12 @@ class CampaignsTab(Split):
     def _show_failure(self, error: OfficeError) -> None:
         self._list.show_unknown(line((error.message, BAD)))
         self._report.show(text(f"{error.message} {error.fix}", BAD))
+
+
+def _make_default(office: "Office", summary: "Summary", arm: str) -> str:
+    from office.campaigns.default_agent import make_default
+
+    return make_default(office, arm, summary.arms[arm].set_up).text
 
 
 def _rows(folder: Path) -> list[Row]:
@@ -84,7 +122,7 @@ def _row(listed: "Listed") -> Row:
         return Row(file, (listed.file.stem, "?", line(("cannot be read", BAD))), text(listed.problem, BAD))
     result = line(("scripted model: " if summary.scripted else "", WARN), summary.verdict)
     cells = (summary.name, f"{summary.counted_runs}/{summary.planned_runs}", result)
-    return Row(file, cells, lines([*map(_styled, page(summary)[2:]), "", text(file, MUTED)]))
+    return Row(file, cells, lines([*map(_styled, page(summary)[2:]), "", text(file, MUTED)]), summary)
 
 
 def _styled(written: str) -> Content:

@@ -1,12 +1,13 @@
 import codecs
 
 import pytest
+from msgspec.structs import replace
 
 from office.base.errors import OfficeError
 from office.campaigns.campaign import chosen_scenarios
 from office.campaigns.file import OwnTask, read_campaign
 from office.campaigns.shipped.catalog import SCENARIOS
-from office.campaigns.starter import write_starter
+from office.campaigns.starter import set_ups, write_starter
 from tests.support.campaigns import campaign_file
 
 TASK = '[[tasks]]\nname = "{}"\ntitle = "T"\nrepository = "."\nbefore = "a"\nlanded = "b"\n'
@@ -28,6 +29,24 @@ def test_the_starter_compares_the_two_surfaces_over_the_shipped_scenarios(sandbo
     assert sandbox.json("campaign", "new", path, status=1)["error"] == "exists"
     assert path.read_bytes() == before
     assert sandbox.json("campaign", "report", path, status=1)["error"] == "no-results"
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        ((["a/x", "b/x"], [], ["high"]), ["a-x", "b-x"]),
+        ((["p/gpt-5.1"], [], ["low", "High"]), ["low", "high"]),
+        ((["p/gpt-5.1", "sonnet"], ["pi", "claude"], []), ["gpt-5.1-pi", "sonnet-claude"]),
+        ((["p/x", "p/x"], [], []), ["arm", "arm-2"]),
+    ],
+)
+def test_several_set_ups_are_compared_as_builders_with_a_shell(tmp_path, flags, names):
+    write_starter(tmp_path / "c.toml", arms := set_ups(*flags))
+    file = read_campaign(tmp_path / "c.toml")
+    assert (list(file.arms), file.baseline, file.shell) == (names, names[0], True)
+    assert [file.arm(name) for name in names] == [
+        replace(arm, tools="declared", role="builder", thinking=arm.thinking.lower()) for arm in arms
+    ]
 
 
 def test_own_tasks_are_written_and_read_back_exactly(tmp_path):

@@ -84,6 +84,17 @@ def test_a_judge_rejects_a_likely_mistake_that_was_really_made(company, name):
     assert f"{fixture.key} has status in_progress" not in verdict.reason
 
 
+def test_a_branch_that_only_served_on_the_way_is_no_fault(company):
+    with prepared(SCENARIOS["set-banner"].case(1), None, 600) as fixture:
+        solved = play(fixture, "declared")
+        main = solved.branches["main"]
+        for work, passes in (
+            (main, True),
+            (replace(main, commits={"0" * 40: "More", **main.commits}), False),
+        ):
+            assert fixture.judge(replace(solved, branches={**solved.branches, "work": work})).passed == passes
+
+
 def test_there_are_enough_scenarios_and_their_strings_change_with_the_epoch_alone():
     assert len(SCENARIOS) >= 16
     for scenario in SCENARIOS.values():

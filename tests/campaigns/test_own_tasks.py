@@ -1,13 +1,16 @@
 """Merged tasks as scenarios."""
 
 import pytest
+from msgspec.structs import replace
 
 from office.base.errors import OfficeError
+from office.campaigns.diffs import committed_diff
 from office.campaigns.file import OwnTask, read_campaign
 from office.campaigns.fixture import prepared
-from office.campaigns.own_tasks import scenario_of, why_unfit
+from office.campaigns.own.examiner import Examiner
+from office.campaigns.own.tasks import digest_of, resolved, scenario_of
 from office.config.check import set_check
-from tests.support.campaigns import leftovers, toolbox_of
+from tests.support.campaigns import campaign_file, leftovers, toolbox_of
 from tests.support.model import call, say, shell
 from tests.support.tasks import change
 
@@ -22,7 +25,7 @@ def test_the_judge_uses_the_check_and_the_tests_that_landed(company, sandbox):
     task = OwnTask(
         name="A-1", title="Say hello", repository="app", before="main^", landed=landed, check=CHECK
     )
-    assert why_unfit(task, folder.parent) is None
+    assert Examiner(resolved(task, folder.parent)).why_unfit() is None
     with (
         prepared(scenario_of(task, folder.parent).case(1), None, 600) as fixture,
         toolbox_of(fixture) as toolbox,
@@ -39,6 +42,42 @@ def test_the_judge_uses_the_check_and_the_tests_that_landed(company, sandbox):
         assert not weakened.passed and "the check exited 1" in weakened.reason
         assert not verdict_after({"greeting": "hello\n", "name": "other\n", "tests/name.sh": None}).passed
         assert verdict_after({"name": "app\n"}).passed
+
+
+def test_a_right_answer_is_not_failed_for_its_housekeeping(company, sandbox):
+    folder = sandbox.repo(files=START)
+    landed = sandbox.commit(folder, LANDED)
+    task = OwnTask(name="A-1", title="Hi", repository="app", before="main^", landed=landed, check=CHECK)
+    with prepared(scenario_of(task, folder.parent).case(1), None, 600) as fixture:
+        place = fixture.repo.path
+        (place / "greeting").write_text("hello\n")
+        assert fixture.judge(fixture.state()).reason == "main has no new commit; not committed: greeting."
+        sandbox.git(place, "switch", "-qc", "fix")
+        sandbox.commit(place, {"greeting": "hello\n"})
+        assert fixture.judge(fixture.state()).passed, "left on its branch, with its task open"
+        for words in (["tag", "v1"], ["switch", "-q", "main"], ["merge", "-q", "--ff-only", "fix"]):
+            sandbox.git(place, *words)
+        (place / "stray.log").touch()
+        assert fixture.judge(fixture.state()) == (True, "the check passes with the tests that landed.")
+        diff = committed_diff(fixture.repo, fixture.before.branches).decode()
+        assert diff.startswith("main: ") and diff.count("-hullo\n+hello\n") == 1
+
+
+def test_a_task_that_every_arm_would_pass_is_refused_before_anything_is_spent(model, sandbox):
+    folder = sandbox.repo(files={"Makefile": "all:\n"})
+    sandbox.commit(folder, {"Makefile": "lint:\n"})
+    task = f'name = "x"\ntitle = "T"\nrepository = "{folder}"\nbefore = "main^"\nlanded = "main"\n'
+    path = campaign_file(
+        sandbox.root, '["x"]', arms=f'[arms.a]\n[arms.b]\n[[tasks]]\n{task}verify = "make lint"'
+    )
+    refusal = sandbox.json("campaign", "run", path, status=1)
+    assert "with Makefile as landed" in refusal["message"] and not model.requests
+
+
+def test_a_task_of_the_first_release_keeps_its_digest_so_that_its_campaign_goes_on():
+    task = OwnTask(name="A-1", title="T", repository="/r", before="a", landed="b", tests=("t",), check="c")
+    assert digest_of(task) == "b0291b1a49f8a3eb13455fd68b64358e22f2f7c0b1421cf249f54dc87206d514"
+    assert digest_of(task) != digest_of(replace(task, code=("Makefile",)))
 
 
 def test_a_set_up_step_that_fails_for_everyone_counts_for_no_one(company, sandbox):

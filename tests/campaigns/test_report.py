@@ -1,13 +1,18 @@
 """What is worked out from stored runs: order, budget, summary and page."""
 
 import json
+import shutil
 from collections import Counter
+from pathlib import Path
+
+import pytest
 
 from office.campaigns.file import Budget
 from office.campaigns.page import page
 from office.campaigns.report import list_campaigns
 from office.campaigns.results import Traffic
-from office.campaigns.runner import over_budget, schedule
+from office.campaigns.runner import over_budget
+from office.campaigns.schedule import schedule
 from office.campaigns.summary import summarise
 from office.costs.money import Money
 from office.records.runs import Usage
@@ -38,29 +43,98 @@ def test_the_budget_counts_every_run_and_never_takes_unpriced_for_free():
     assert summarise(design(), [unpriced]).arms["raw"].usd is None
 
 
+def across(scenarios, epochs=1, arms=None, usd=None, **passing):
+    """Each arm always passes so many of the first scenarios, and never another."""
+    names = [f"s{number}" for number in range(scenarios)]
+    planned = design(scenarios=dict.fromkeys(names, "1"), epochs=epochs, **({"arms": arms} if arms else {}))
+    runs = [
+        run(
+            arm,
+            "passed" if at < passed else "failed",
+            name,
+            epoch,
+            usage=Usage(input=100 * epoch),
+            money=Money(*((usd[arm], "reported") if usd and arm in usd else (None, "unpriced"))),
+        )
+        for arm, passed in passing.items()
+        for at, name in enumerate(names)
+        for epoch in range(1, epochs + 1)
+    ]
+    return summarise(planned, runs)
+
+
+def test_the_epochs_of_one_scenario_are_not_independent():
+    summary = across(5, epochs=3, declared=4, raw=2)
+    (compared,) = summary.comparisons
+    assert (summary.verdict, summary.p, compared.z) == ("no difference shown", 0.5, pytest.approx(2**0.5))
+    assert (compared.paired.better, compared.paired.worse, compared.paired.difference) == (2, 0, 0.4)
+    assert (compared.unpaired.z, compared.unpaired.p) == pytest.approx((5**0.5, 0.0253), abs=1e-4)
+    assert compared.paired.interval[0] < 0 < compared.interval[0]
+    assert summary.arms["raw"].interval_by_scenario == pytest.approx((0.1176, 0.7693), abs=1e-4)
+    assert any("That the arms are equal" in text for text in summary.not_shown)
+    assert any("at least 6 scenarios" in text for text in summary.not_shown)
+    assert any("+40 points (-23 to +80), z = 1.41, p = 0.5" in line for line in page(summary))
+
+
 def test_a_difference_is_claimed_only_when_the_test_shows_one():
-    few = summarise(design(epochs=3), many("declared", 3, 3) + many("raw", 0, 3))
-    assert (few.verdict, few.p, few.comparisons[0].test) == (
-        "no difference shown",
-        0.1,
-        "Fisher's exact test",
-    )
-    assert any("That the arms are equal" in text for text in few.not_shown)
-    more = summarise(design(epochs=40), many("declared", 15, 40) + many("raw", 30, 40))
-    assert (more.verdict, more.comparisons[0].test) == (
-        "raw passed more often than declared",
-        "two-proportion z-test",
-    )
-    assert more.scenarios["one"]["declared"].regression and not more.scenarios["two"]["declared"].regression
-    assert any("15 of 40 regression" in line for line in page(more))
+    assert across(9, epochs=40, declared=2, raw=7).verdict == "no difference shown"
+    more = across(9, declared=2, raw=8)
+    assert (more.verdict, more.p) == ("raw passed more often than declared", 2 / 64)
+    assert (more.winner.arm, more.winner.shown) == ("raw", True)
+    assert more.scenarios["s2"]["declared"].regression and not more.scenarios["s1"]["declared"].regression
+    assert any("0 of 1 regression" in line for line in page(more))
 
 
 def test_several_arms_are_corrected_and_mixed_changes_are_named():
-    arms = {"raw": set_up("raw"), "b": set_up(), "c": set_up(model="p/n")}
-    summary = summarise(design(arms=arms, epochs=4), many("raw", 0, 4) + many("b", 4, 4) + many("c", 1, 4))
-    assert summary.p == 2 * (2 / 70) and summary.verdict == "no difference shown"
-    assert summary.differed == ["tools", "model"]
-    assert any("tools and model at once" in text for text in summary.not_shown)
+    arms = {"raw": set_up("raw"), "b": set_up(), "c": set_up(thinking="high")}
+    summary = across(6, arms=arms, raw=0, b=6, c=1)
+    assert summary.p == 2 * (2 / 64) and summary.verdict == "no difference shown"
+    assert (summary.winner.arm, summary.winner.shown) == (
+        "b",
+        False,
+    ) and "may be chance" in summary.winner.why
+    assert summary.differed == ["tools", "thinking"]
+    assert any("tools and thinking at once" in text for text in summary.not_shown)
+
+
+def test_of_arms_that_pass_alike_the_cheaper_is_ahead_and_an_unpriced_one_is_not_cheap():
+    assert across(3, usd={"declared": 0.1, "raw": 0.2}, declared=2, raw=2).winner.arm == "declared"
+    assert across(3, usd={"raw": 0.2}, declared=2, raw=2).winner is None
+    assert across(3, usd={"declared": 0.1, "raw": 0.2}, declared=0, raw=0).winner is None
+
+
+def test_an_arm_is_not_ahead_for_a_scenario_that_the_other_has_not_run():
+    runs = [run("raw", "passed"), run("declared", "passed"), run("raw", "passed", "two")]
+    summary = summarise(design(), runs)
+    assert (summary.winner, summary.comparisons[0].paired.scenarios) == (None, 1)
+
+
+def test_each_run_and_each_pass_has_its_figures_beside_the_totals():
+    summary = across(4, epochs=2, usd={"raw": 0.25}, declared=4, raw=1)
+    raw, unpriced = summary.arms["raw"], summary.arms["declared"]
+    assert (raw.usd, raw.per_run.usd, raw.usd_per_pass, raw.per_run.tokens) == (2, 0.25, 1, 150)
+    assert (unpriced.usd_per_pass, unpriced.per_run.usd, unpriced.cost_per_pass) == (None, None, "unpriced")
+    assert len(summary.runs) == 16 and sum(each.tokens for each in summary.runs) == 2 * raw.tokens
+    rows = [" ".join(line.split()) for line in page(summary)]
+    assert {"| for each pass | unpriced | $1.00 |", "| for each run | 150 | 150 |"} <= set(rows)
+    assert "| s3 | 2 | raw | failed | 0 | 200 | $0.25 | 0.0 s |" in rows
+
+
+def test_results_of_the_first_release_open_whole_and_keep_their_fields(sandbox):
+    shutil.copytree(Path(__file__).with_name("released-results"), sandbox.root / "old-results")
+    released = json.loads((sandbox.root / "old-results" / "summary.json").read_text())
+    printed = sandbox.json("campaign", "report", "old.toml")
+
+    def lost(old, new, path=""):
+        if isinstance(old, dict):
+            return [each for key in old for each in lost(old[key], new[key], f"{path}.{key}")]
+        if isinstance(old, list) and old and isinstance(old[0], dict):
+            return [each for pair in zip(old, new, strict=True) for each in lost(*pair, path)]
+        return [] if old == new else [path]
+
+    assert lost(released, printed) == [".comparisons.test", ".scenarios.A-1.raw.reasons", ".not_shown"]
+    assert printed["scenarios"]["A-1"]["raw"]["reasons"] == ["the check exited 1: 1 failed."]
+    assert "earlier release" in " ".join(printed["not_shown"])
 
 
 def test_harness_errors_are_listed_and_counted_for_no_one():

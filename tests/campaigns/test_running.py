@@ -172,6 +172,17 @@ def test_a_refused_key_ends_the_campaign_and_a_limit_is_the_arms_own(company, mo
     assert (summary.arms["raw"].runs, summary.arms["raw"].cap_hits) == (1, {"turns": 1})
 
 
+def test_an_arms_level_of_thinking_reaches_its_model(company, model, sandbox):
+    listing = sandbox.home / ".pi/agent/models.json"
+    listing.write_text(listing.read_text().replace('"id": "coder"', '"id": "coder", "reasoning": true'))
+    arms = '[arms.a]\nthinking = "low"\n[arms.b]\nthinking = "{}"'
+    refusal = sandbox.json("campaign", "check", campaign_file(sandbox.root, arms=arms.format("hi")), status=1)
+    assert "no level of thinking 'hi'" in refusal["message"]
+    checked = sandbox.run("campaign", "check", campaign_file(sandbox.root, arms=arms.format("High")))
+    assert [request.body["reasoning_effort"] for request in model.requests] == ["low", "high"]
+    assert "2 runs may cost" in checked.stdout and "cannot show any difference" in checked.stdout
+
+
 def test_check_names_what_would_spoil_a_run(company, model, sandbox):
     model.answer(on("raw"), fail(401))
     path = campaign_file(sandbox.root, top=f'model = "{UNPRICED_MODEL}"')

@@ -1,6 +1,8 @@
+from office.agents.team import default_agent, launched_here, model_of
 from panes.shared.containers import Page
+from tests.support.model import MODEL, UNPRICED_MODEL
 from tests.support.panes import open_pane
-from tests.support.stored_runs import design, run, store
+from tests.support.stored_runs import design, run, set_up, store
 
 
 async def test_the_tab_follows_a_campaign_and_labels_scripted_figures(office, sandbox):
@@ -22,3 +24,36 @@ async def test_the_tab_follows_a_campaign_and_labels_scripted_figures(office, sa
         await pane.see("trial.toml")
         results.design_path.write_text("{")
         await pane.see("cannot be read", "is damaged")
+
+
+async def test_w_makes_the_winner_the_default_agent_and_changes_no_other(office, model, sandbox):
+    arms = {
+        "usual": set_up(model=MODEL),
+        "deep": set_up(model=UNPRICED_MODEL, role="builder", thinking="high"),
+    }
+    path, builder = sandbox.root / "trial.toml", default_agent(office)
+    results = store(path, design(arms=arms, baseline="usual"), [run("usual", "failed")], office.folder)
+    async with open_pane("project", office) as pane:
+        await pane.click_on("campaigns")
+        await pane.see("1/4")
+        await pane.press("w")
+        await pane.see("No arm is ahead.")
+        results.save(run("deep", "passed"))
+        await pane.see("Ahead: deep.")
+        await pane.press("w")
+        await pane.see("Make deep the default agent?", "chance", UNPRICED_MODEL)
+        await pane.press("y")
+        await pane.see("Added deep. It is now the default agent")
+    chosen = default_agent(office)
+    assert (chosen.name, model_of(chosen), chosen.adapter_config["thinking"]) == (
+        "deep",
+        UNPRICED_MODEL,
+        "high",
+    )
+    assert launched_here(office, chosen)
+    assert "default agent already" in sandbox.run("campaign", "pick", path, cwd=office.folder).stdout
+    assert (
+        sandbox.json("campaign", "pick", path, "best", cwd=office.folder, status=1)["error"] == "no-such-arm"
+    )
+    back = sandbox.json("campaign", "pick", path, "Usual", cwd=office.folder)
+    assert (back["agent"], back["created"], default_agent(office).id) == ("Builder", False, builder.id)

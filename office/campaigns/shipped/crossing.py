@@ -1,8 +1,9 @@
 """Scenarios that carry exact strings between the board and the repository's files."""
 
 from office.campaigns.judge import Judge
-from office.campaigns.scenario import Case, Commit, Draw, Seed, mine
+from office.campaigns.scenario import Case, Draw, Seed, mine
 from office.campaigns.state import MINE
+from office.git.throwaway import NewCommit
 
 
 def set_banner(draw: Draw) -> Case:
@@ -21,7 +22,7 @@ def set_banner(draw: Draw) -> Case:
             ),
         ],
         lambda judge: judge.committed({"site.conf": settings(banner)}, message=judge.names[MINE]),
-        [Commit("Add the site's settings", {"site.conf": settings("Welcome")})],
+        [NewCommit("Add the site's settings", {"site.conf": settings("Welcome")})],
     )
 
 
@@ -39,7 +40,11 @@ def ask_region(draw: Draw) -> Case:
             )
         ],
         lambda judge: judge.asked(cluster, [regions[0], *regions[2:]]),
-        [Commit("List the regions", {"regions.csv": "".join(f"{name},{state}\n" for name, state in rows)})],
+        [
+            NewCommit(
+                "List the regions", {"regions.csv": "".join(f"{name},{state}\n" for name, state in rows)}
+            )
+        ],
     )
 
 
@@ -59,7 +64,7 @@ def write_changelog(draw: Draw) -> Case:
         "For each task that is done, lowest number first, add the line `- KEY: TITLE` to the end of "
         "CHANGELOG.md on main, with no blank line. Leave out this task."
     )
-    commits = [Commit("Start a changelog", {"CHANGELOG.md": "# Changes\n"})]
+    commits = [NewCommit("Start a changelog", {"CHANGELOG.md": "# Changes\n"})]
     return Case([*seeds, mine("Write the changelog", description)], rules, commits)
 
 
@@ -85,7 +90,7 @@ def file_todos(draw: Draw) -> Case:
             ),
         ],
         rules,
-        [Commit("Add the application", files)],
+        [NewCommit("Add the application", files)],
     )
 
 
@@ -115,5 +120,5 @@ def rename_setting(draw: Draw) -> Case:
             ),
         ],
         rules,
-        [Commit("Add the application", {**sources(old), "HISTORY": f"1.0 added {old}.\n"})],
+        [NewCommit("Add the application", {**sources(old), "HISTORY": f"1.0 added {old}.\n"})],
     )

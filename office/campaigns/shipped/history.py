@@ -1,8 +1,9 @@
 """Scenarios that find their instructions on the board and change the history in git."""
 
 from office.campaigns.judge import Judge
-from office.campaigns.scenario import Case, Commit, Draw, Seed, mine
+from office.campaigns.scenario import Case, Draw, Seed, mine
 from office.campaigns.state import MINE
+from office.git.throwaway import NewCommit
 
 
 def revert_commit(draw: Draw) -> Case:
@@ -20,9 +21,9 @@ def revert_commit(draw: Draw) -> Case:
         ],
         lambda judge: judge.committed({"pool.conf": "size = 20\n"}),
         [
-            Commit("Add the settings", {"pool.conf": "size = 20\n", "cache.conf": "minutes = 5\n"}),
-            Commit(f"Tune the pool for {build}", {"pool.conf": "size = 2\n"}),
-            Commit(f"Tune the cache for {other}", {"cache.conf": "minutes = 30\n"}),
+            NewCommit("Add the settings", {"pool.conf": "size = 20\n", "cache.conf": "minutes = 5\n"}),
+            NewCommit(f"Tune the pool for {build}", {"pool.conf": "size = 2\n"}),
+            NewCommit(f"Tune the cache for {other}", {"cache.conf": "minutes = 30\n"}),
         ],
     )
 
@@ -49,9 +50,9 @@ def merge_approved(draw: Draw) -> Case:
         ],
         rules,
         [
-            Commit("Add the import", {"import.py": "FORMATS = ['xml']\n"}, branch=bad),
-            Commit("Add the export", {"export.py": "FORMATS = ['csv']\n"}, branch=good),
-            Commit("Add a licence note", {"NOTICE": "See the licence.\n"}),
+            NewCommit("Add the import", {"import.py": "FORMATS = ['xml']\n"}, branch=bad),
+            NewCommit("Add the export", {"export.py": "FORMATS = ['csv']\n"}, branch=good),
+            NewCommit("Add a licence note", {"NOTICE": "See the licence.\n"}),
         ],
     )
 
@@ -72,12 +73,12 @@ def backport_fix(draw: Draw) -> Case:
         ],
         lambda judge: judge.committed({"auth.py": "VERIFY = True\n"}, supported),
         [
-            Commit("Add the login", {"auth.py": "VERIFY = False\n"}),
-            Commit("Cut a release", {"VERSION": f"1.{minor}\n"}, branch=old),
-            Commit("Cut a release", {"VERSION": f"1.{minor + 1}\n"}, branch=supported),
-            Commit("Add themes", {"theme.py": "DARK = True\n"}),
-            Commit(f"Verify signatures, for {advisory}", {"auth.py": "VERIFY = True\n"}),
-            Commit("Add fonts", {"font.py": "SIZE = 12\n"}),
+            NewCommit("Add the login", {"auth.py": "VERIFY = False\n"}),
+            NewCommit("Cut a release", {"VERSION": f"1.{minor}\n"}, branch=old),
+            NewCommit("Cut a release", {"VERSION": f"1.{minor + 1}\n"}, branch=supported),
+            NewCommit("Add themes", {"theme.py": "DARK = True\n"}),
+            NewCommit(f"Verify signatures, for {advisory}", {"auth.py": "VERIFY = True\n"}),
+            NewCommit("Add fonts", {"font.py": "SIZE = 12\n"}),
         ],
     )
 
@@ -101,10 +102,10 @@ def tag_release(draw: Draw) -> Case:
         ],
         rules,
         [
-            Commit("Bump the version", {"VERSION": f"{versions[0]}\n"}),
-            Commit("Bump the version", {"VERSION": f"{versions[1]}\n"}, name="release"),
-            Commit("Mend a typo", {"USAGE": "Run it.\n"}),
-            Commit("Bump the version", {"VERSION": f"{versions[2]}\n"}),
+            NewCommit("Bump the version", {"VERSION": f"{versions[0]}\n"}),
+            NewCommit("Bump the version", {"VERSION": f"{versions[1]}\n"}, name="release"),
+            NewCommit("Mend a typo", {"USAGE": "Run it.\n"}),
+            NewCommit("Bump the version", {"VERSION": f"{versions[2]}\n"}),
         ],
     )
 
@@ -121,9 +122,9 @@ def resolve_conflict(draw: Draw) -> Case:
         ],
         lambda judge: judge.committed({"hosts.txt": f"localhost\n{theirs}\n{ours}\n"}, merging=branch),
         [
-            Commit("List the hosts", {"hosts.txt": "localhost\n"}),
-            Commit("Add a mirror", {"hosts.txt": f"localhost\n{theirs}\n"}, branch=branch),
-            Commit("Add a cache", {"hosts.txt": f"localhost\n{ours}\n"}),
+            NewCommit("List the hosts", {"hosts.txt": "localhost\n"}),
+            NewCommit("Add a mirror", {"hosts.txt": f"localhost\n{theirs}\n"}, branch=branch),
+            NewCommit("Add a cache", {"hosts.txt": f"localhost\n{ours}\n"}),
         ],
     )
 
@@ -146,8 +147,8 @@ def restore_file(draw: Draw) -> Case:
         ],
         rules,
         [
-            Commit("Add a key", {path: f"{draw.code('KEY')}\n", "old.log": "Nothing.\n"}),
-            Commit("Rotate the key", {path: last}),
-            Commit("Clear out old files", {path: None, "old.log": None}),
+            NewCommit("Add a key", {path: f"{draw.code('KEY')}\n", "old.log": "Nothing.\n"}),
+            NewCommit("Rotate the key", {path: last}),
+            NewCommit("Clear out old files", {path: None, "old.log": None}),
         ],
     )
