@@ -18,6 +18,7 @@ from office.tasks.mirror import publish
 from office.tasks.model import Task
 
 NO_REVIEW = "no review recorded yet"
+WHOLE_CHANGE = "the whole change"  # The place of a finding with no path.
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,25 @@ def summary(review: Review) -> str:
 def located(finding: Finding) -> str:
     lines = f":{finding.start_line}" if finding.start_line else ""
     lines += f"-{finding.end_line}" if finding.end_line > finding.start_line > 0 else ""
-    return f"{finding.path}{lines} ({finding.severity}): {finding.text}"
+    return f"{finding.path or WHOLE_CHANGE}{lines} ({finding.severity}): {finding.text}"
+
+
+def notes(review: Review) -> list[tuple[str, str]]:
+    """What a review says besides its findings, each with a label."""
+    said = []
+    if review.as_asked and review.as_asked.fit == "yes":  # Any other answer is a finding.
+        said.append(("task", review.as_asked.text))
+    elif not review.as_asked and review.verdict in ("clean", "findings"):
+        said.append(("task", "The reviewer did not say whether it does what was asked."))
+    if review.ocr_problem:
+        said.append(("ocr", f"The reviewer role took over: {review.ocr_problem}"))
+    return said
 
 
 def details(review: Review) -> list[str]:
-    """Each finding, and each file that was not read."""
-    return [*map(located, review.findings), *(f"skipped {path}: {reason}" for path, reason in review.skipped)]
+    """The notes, each finding, and each file that was not read."""
+    skipped = (f"skipped {path}: {reason}" for path, reason in review.skipped)
+    return [*(text for _, text in notes(review)), *map(located, review.findings), *skipped]
 
 
 def review_status(office: Office, task: Task, change: Change | None = None) -> ReviewStatus:
@@ -93,6 +107,7 @@ def review(
     office: Office, task: Task, progress: Progress = quiet, cancel: threading.Event | None = None
 ) -> Review:
     """Review the task's change now and record the result."""
+    from office.gate.reviewers.brief import brief_of
     from office.gate.reviewers.run import read_change
 
     change = load_change(office, task)
@@ -110,7 +125,9 @@ def review(
         reviewed_at=now(),
     )
     if change.files:
-        reading = read_change(office, task.id, change.fork, change.tip, progress, cancel)
+        reading = read_change(
+            office, task.id, change.fork, change.tip, progress, cancel, brief_of(office, task)
+        )
         if cancel and cancel.is_set():
             raise OfficeError("cancelled", f"The review of {task.key} was cancelled.", "Start it again.")
         made = replace(
@@ -120,6 +137,8 @@ def review(
             skipped=[(storable(path), reason) for path, reason in reading.skipped],
             reason=storable(reading.reason),
             reviewer=reading.reviewer,
+            as_asked=reading.as_asked,
+            ocr_problem=storable(reading.ocr_problem),
             reviewed_at=now(),
         )
     if earlier := review_status(office, task, change).current:

@@ -82,12 +82,9 @@ def _answers(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[s
     for request in wake.api.get(f"/issues/{part(wake.task_id)}/interactions", into=list[Interaction]):
         if not request.resolved_at or not request.result or (told and request.resolved_at < told.started_at):
             continue
-        questions = {question.id: question for question in request.payload.questions}
-        for answer in request.result.answers:
-            question = questions[answer.question_id]
-            said = [option.label for option in question.options if option.id in answer.option_ids]
-            said += [restore(answer.other_text, typed)] if answer.other_text else []
-            parts.append(f"## The person answered\n\nAsked: {question.prompt}\nAnswer: {', '.join(said)}")
+        for question, said in request.answered:
+            answer = ", ".join(restore(each, typed) for each in said)
+            parts.append(f"## The person answered\n\nAsked: {question}\nAnswer: {answer}")
         if request.status in ("accepted", "rejected"):
             reason = restore(request.result.reason or "", typed)
             parts.append(f"## The person {request.status}\n\nAsked: {request.prompt}\n{reason}".rstrip())

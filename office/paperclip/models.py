@@ -234,6 +234,16 @@ class Interaction(Reply, kw_only=True, frozen=True):
         asked = " ".join(question.prompt for question in self.payload.questions)
         return asked or self.payload.prompt or self.title or self.kind.replace("_", " ")
 
+    @property
+    def answered(self) -> list[tuple[str, list[str]]]:
+        """Each question that has an answer, with what was chosen and what was typed."""
+        questions, found = {question.id: question for question in self.payload.questions}, []
+        for answer in self.result.answers if self.result else ():
+            question = questions[answer.question_id]
+            said = [option.label for option in question.options if option.id in answer.option_ids]
+            found.append((question.prompt, [*said, *([answer.other_text] if answer.other_text else [])]))
+        return found
+
 
 class Approval(Reply, kw_only=True, frozen=True):
     id: str

@@ -10,6 +10,7 @@ from office.records.runs import Manifest
 from office.records.store import Record
 
 Verdict = Literal["clean", "findings", "nothing-to-review", "unavailable"]
+Fit = Literal["yes", "partly", "no"]
 
 
 BASE_LOCK = "base"
@@ -18,7 +19,7 @@ MINOR_SEVERITIES = ("info", "nit", "low", "minor", "medium")
 
 
 class Finding(msgspec.Struct, frozen=True):
-    path: str
+    path: str  # Empty: the change as a whole.
     start_line: int  # In the new file. 0: the file as a whole.
     end_line: int
     severity: str
@@ -27,6 +28,18 @@ class Finding(msgspec.Struct, frozen=True):
     @property
     def serious(self) -> bool:
         return self.severity.strip().lower() not in MINOR_SEVERITIES
+
+
+class AsAsked(msgspec.Struct, frozen=True):
+    """Whether a change does what its task asks, in the reviewer's view."""
+
+    fit: Fit
+    why: str = ""
+
+    @property
+    def text(self) -> str:
+        verb = {"yes": "does what", "partly": "does only part of what", "no": "does not do what"}[self.fit]
+        return f"It {verb} was asked. {self.why}".strip()
 
 
 class Override(msgspec.Struct, frozen=True):
@@ -48,6 +61,8 @@ class Review(Record, kw_only=True):
     findings: list[Finding] = []
     skipped: list[tuple[str, str]] = []  # Path and reason.
     reason: str = ""  # Why it is unavailable.
+    as_asked: AsAsked | None = None  # None: the reviewer did not say.
+    ocr_problem: str = ""  # Why the reviewer role took over.
     override: Override | None = None
 
     @property

@@ -10,7 +10,7 @@ from office.agents.bundle import role_statuses
 from office.agents.membership import membership
 from office.base.errors import OfficeError
 from office.base.text import byte_size, counted
-from office.gate.reviewers.run import reviewer_problem
+from office.gate.reviewers.run import ready_reviewer, reviewer_problem
 from office.harnesses import registry
 from office.harnesses.harness import Harness
 from office.harnesses.once import run_once
@@ -67,7 +67,7 @@ def check_reviewer(site: Site) -> Iterator[Row]:
         )
         yield Row("reviewer", "fail" if gate.require_review else "warn", problem, fix)
     else:
-        yield Row("reviewer", "ok", "ready")
+        yield Row("reviewer", "ok", ready_reviewer(site.office))
 
 
 def try_models(site: Site) -> Iterator[Row]:

@@ -19,6 +19,7 @@ ANSWER_SECONDS = 20
 
 def check_programs(site: Site) -> Iterator[Row]:
     needed = [*(["paperclip"] if site.office.embedded else []), "pi", "ocr", "tmux"]
+    needed = [name for name in needed if not programs.not_offered(name)]
     if missing := [name for name in needed if not programs.installed(name)]:
         install = partial(programs.ensure_programs, *missing, progress=site.progress)
         yield Row(

@@ -1,6 +1,7 @@
 """Installing missing programs side by side. One counts as installed only after its last step."""
 
 import os
+import re
 import shutil
 import sys
 import threading
@@ -29,6 +30,7 @@ _CONDA_SPECS = {
 _NEEDED_MIB = {"paperclip": 700, "pi": 150, "ocr": 100, "node": 300, "tmux": 60, "bwrap": 30}
 _REPORT_SECONDS = 5
 _STEP_SECONDS = 3600
+_NOT_OFFERED = re.compile(r"^(E404|E403|ETARGET|ENOVERSIONS):", re.MULTILINE)
 
 
 class _Installers(formats.Versioned, kw_only=True):
@@ -96,14 +98,24 @@ class _Installation:
                 (folder / programs.INSTALLED_MARK).unlink(missing_ok=True)
                 shutil.rmtree(folder)
             folder.mkdir()
-            if name in programs.PINS:
-                self._from_npm(name)
-            else:
-                self._from_machine_or_conda(name)
-            (folder / programs.INSTALLED_MARK).touch()
+            (folder / self._fetch(name)).touch()
         if name == "pi":
             write_atomic(*programs.pi_starter(), mode=0o755)
         del self.steps[name]
+
+    def _fetch(self, name: str) -> str:
+        """Returns the mark for its folder."""
+        if not (pin := programs.PINS.get(name)):
+            self._from_machine_or_conda(name)
+            return programs.INSTALLED_MARK
+        try:
+            self._from_npm(name)
+        except OfficeError as error:
+            if not (pin.without_it and _NOT_OFFERED.search(error.message)):
+                raise
+            self.progress(f"the registry has no {pin.title} for {programs.platform()}, so {pin.without_it}")
+            return programs.NOT_OFFERED_MARK
+        return programs.INSTALLED_MARK
 
     def _from_npm(self, name: str) -> None:
         total, fetched = npm.write_list(name), 0

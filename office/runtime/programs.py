@@ -11,6 +11,7 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 
 INSTALLED_MARK = ".installed"
+NOT_OFFERED_MARK = ".not-offered"
 
 
 class Pin(NamedTuple):
@@ -19,6 +20,7 @@ class Pin(NamedTuple):
     entry: str
     # Optional packages that it cannot do without. The others are left out: they are most of the download.
     native: tuple[str, ...] = ()
+    without_it: str = ""  # What happens where there is no build of it. Empty: it is needed.
 
 
 PINS = {
@@ -35,13 +37,14 @@ PINS = {
         "1.12.4",
         "@alibaba-group/ocr-{platform}/bin/opencodereview",
         ("@alibaba-group/ocr-{platform}",),
+        "the reviewer role reads changes",
     ),
 }
 
 
 def ensure_programs(*names: str, progress: Progress = quiet) -> None:
     """Install those of "paperclip", "pi", "ocr", "tmux" and "bwrap" that are missing, side by side."""
-    if missing := [name for name in names if not installed(name)]:
+    if missing := [name for name in names if not installed(name) and not not_offered(name)]:
         from office.runtime.install import install
 
         install(missing, progress)
@@ -53,6 +56,11 @@ def installed(name: str) -> bool:
     if name == "pi" and not _has_pi_starter():
         return False
     return unpacked(name) and (name not in PINS or _is_native(name) or unpacked("node"))
+
+
+def not_offered(name: str) -> bool:
+    """The registry had no build of it for this machine, and office can do without it."""
+    return (folder(name) / NOT_OFFERED_MARK).exists()
 
 
 def unpacked(name: str) -> bool:

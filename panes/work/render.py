@@ -9,7 +9,7 @@ from office.base.clock import local_time
 from office.base.errors import OfficeError
 from office.base.text import counted, start_of
 from office.gate.change import Change
-from office.gate.review import ReviewStatus, details, summary
+from office.gate.review import WHOLE_CHANGE, ReviewStatus, details, notes, summary
 from office.gate.sensitive import grouped
 from office.git.changes import listed
 from office.landing.receipt import merged_words
@@ -181,6 +181,7 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
         rows.extend([BLANK, TextRow(title, f"bold {INFO}")] if remarks else [])
         for remark in remarks:
             start, where = len(rows), f"{remark.path}:{remark.line}" if remark.line else remark.path
+            where = where or WHOLE_CHANGE
             rows.append(TextRow(where, STRONG, f"{remark.label.partition(',')[0]:<8} ", remark.style))
             rows.extend(labelled("", remark.text))
             places.update(dict.fromkeys(range(start, len(rows)), remark))
@@ -188,6 +189,7 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
     if review := status.review:
         by = f" by {review.reviewer}" if review.reviewer else ""
         rows += labelled("read", f"{review.commit[:12]}{by}, {local_time(review.reviewed_at)}")
+        rows += (row for label, text in notes(review) for row in labelled(label, text))
     if not data.change.receipt:
         rows += labelled("merge", _consequence(status, data.task, key_of))
         rows += labelled("", again, MUTED) if status.wants_reading else []

@@ -174,6 +174,7 @@ def test_a_continued_conversation_gets_the_current_prompt(harness_name, model, s
 
 
 def test_claude_keeps_a_login_that_is_in_the_users_settings(claude, model):
+    model.rules.keys.add(f"{KEY}-from-helper")
     claude.sign_out(apiKeyHelper=f"echo {KEY}-from-helper", model="sonnet")
 
     outcome = run_once("claude", None, "x", "Go.", Path.home())

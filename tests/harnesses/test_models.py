@@ -40,6 +40,7 @@ def test_pi_lists_the_users_models_despite_a_warning_and_sees_a_new_one(model):
         require_model(pi, "scripted/codr")
 
     edit_pi_providers(lambda providers: providers["scripted"]["models"].append({"id": "vendor/new"}))
+    model.rules.models.add("vendor/new")
     assert "scripted/vendor/new" in pi.models()
     assert once("pi", "vendor/new").failure is None and model.requests[-1].body["model"] == "vendor/new"
 

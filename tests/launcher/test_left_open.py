@@ -9,6 +9,7 @@ from office.tasks.lookup import get_task
 from office.tasks.own_words import FROM_OFFICE
 from office.tasks.state import State
 from tests.support.model import ask, call, close, commit, fail, finish, hang, say
+from tests.support.reviews import is_review
 from tests.support.runs import after_a_sweep, rest, start, statuses
 from tests.support.tasks import change, merge, shown
 from tests.support.waiting import DEADLINE
@@ -16,7 +17,9 @@ from tests.support.waiting import DEADLINE
 
 def turns(model, title):
     """The prompts that were paid for."""
-    return [each.prompt for each in model.requests if title in each.prompt and each.turn == 0]
+    return [
+        each.prompt for each in model.requests if title in each.prompt and not (each.turn or is_review(each))
+    ]
 
 
 def first_turn_of(title):

@@ -178,6 +178,7 @@ def test_a_timed_out_run_keeps_its_tokens(claude, model, office):
 
 def test_a_key_that_is_only_a_variable_reaches_the_model_and_is_kept_private(model, company, sandbox):
     model.set_up_pi(Path.home(), key="$ROUTER_PASS")
+    model.rules.keys = {"only-in-the-shell"}
     os.environ.update(ROUTER_PASS="only-in-the-shell", SHOP_API_KEY="not-for-agents")
     office = sandbox.adopt(sandbox.repo())
     del os.environ["ROUTER_PASS"]

@@ -3,6 +3,9 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -111,3 +114,22 @@ def test_node_and_tmux_are_installed_where_the_machine_has_neither(fresh, sandbo
     assert tmux.program() == fresh / "office-tmux/bin/tmux"
     assert subprocess.check_output([tmux.program(), "-V"], text=True).startswith("tmux 3.")
     assert subprocess.check_output([fresh / "office-bin/pi", "--version"], text=True).strip() == "1.10.0"
+
+
+def test_where_the_registry_has_no_ocr_the_rest_goes_on_and_it_is_not_asked_again(fresh, sandbox):
+    (empty := sandbox.root / "registry").mkdir()
+    registry = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=empty))
+    threading.Thread(target=registry.serve_forever, daemon=True).start()
+    os.environ["npm_config_registry"] = f"http://127.0.0.1:{registry.server_port}"  # noqa: SIM112
+    said = []
+    try:
+        programs.ensure_programs("ocr", progress=said.append)
+        with pytest.raises(OfficeError, match="Could not install Pi"):
+            programs.ensure_programs("pi")
+    finally:
+        registry.shutdown()
+        registry.server_close()
+
+    assert any("so the reviewer role reads changes" in line for line in said)
+    programs.ensure_programs("ocr", progress=pytest.fail)
+    assert not programs.installed("ocr")

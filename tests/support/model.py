@@ -6,6 +6,8 @@
 
 A script starts again with each prompt, and the turn is read from the request, so conversations can run
 side by side. The script given last wins. Past its end the model says "Done.".
+
+It refuses what a real service would: see `model_rules`. A test adds to `model.rules` what it needs.
 """
 
 import json
@@ -21,6 +23,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import model_wire, reviews
+from tests.support.model_rules import Rules
 from tests.support.model_wire import Reply, Request, Tokens
 
 PROVIDER = "scripted"
@@ -132,6 +135,8 @@ def _closing(summary):
 class ScriptedModel:
     def __init__(self):
         self.requests: list[Request] = []
+        self.rules = Rules(keys={KEY})
+        self.refused: list[tuple[Request, str]] = []  # These are not among `requests`.
         self.tokens = Tokens()  # What each reply reports.
         self._scripts: list[tuple[Callable[[Request], bool], list]] = []
         self._answers: list[tuple[Callable[[Request], bool], Callable]] = []
@@ -153,6 +158,8 @@ class ScriptedModel:
 
     def set_up_pi(self, home, key=KEY, api="openai-completions"):
         """Make this Pi's default model in `home`, as a user with a private endpoint would."""
+        if not key.startswith("$"):
+            self.rules.keys.add(key)
         provider = {
             "baseUrl": self.url if api == "anthropic-messages" else f"{self.url}/v1",
             "api": api,
@@ -172,6 +179,9 @@ class ScriptedModel:
         self._server.server_close()
 
     def respond(self, request):
+        if refusal := self.rules.refusal(request):
+            self.refused.append((request, refusal[1]))
+            return fail(refusal[0], message=refusal[1])
         self.requests.append(request)
         steps = next(([step] for when, step in self._answers if when(request)), None)
         turns_left = 0 if steps else request.turn
@@ -197,9 +207,6 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
-        if not path.endswith(("/chat/completions", "/responses", "/messages")):
-            self._send(404, *model_wire.error(404, "no such route"))
-            return
         request = Request(path, {name.lower(): value for name, value in self.headers.items()}, body)
         step = self.server.model.respond(request)
         if isinstance(step, Fail):

@@ -30,27 +30,29 @@ def finding(path, code, text, severity="high"):
     return {"path": path, "existing_code": code, "content": text, "severity": severity, "category": "bug"}
 
 
-def finds(model, *findings):
-    model.answer(is_review, lambda request: reply(request, findings))
+def finds(model, *findings, as_asked="yes. It has all that the task names."):
+    model.answer(is_review, lambda request: reply(request, findings, as_asked))
 
 
-def reply(request, findings=()):
+def reply(request, findings=(), as_asked="yes. It has all that the task names."):
+    asked = next((prompt for prompt in request.prompts if ROLE_PROMPT in prompt), request.prompts[0])
+    judged = f"As asked: {as_asked}\n" if as_asked and '"As asked:"' in asked else ""
     if is_role(request):
         found = [
             {"path": each["path"], "start_line": line, "end_line": line}
             | {"severity": each["severity"], "text": each["content"]}
-            for each, line, _ in _placed(request.prompts[0], findings)
+            for each, line, _ in _placed(asked, findings)
         ]
-        return Reply(text=json.dumps({"findings": found}))
+        return Reply(text=judged + json.dumps({"findings": found}))
     if "approve_all_comments" in request.tools:
         return Reply(calls=[("approve_all_comments", {})])
     if "code_comment" not in request.tools:  # Grouping the files, or planning.
         indices = [int(index) for index in re.findall(r"(?m)^\[(\d+)\] ", request.prompt)]
         return Reply(text=json.dumps([{"label": "all", "files": indices}]))
-    found = [each | {"existing_code": code} for each, _, code in _placed(request.prompts[0], findings)]
+    found = [each | {"existing_code": code} for each, _, code in _placed(asked, findings)]
     if found and not request.results:
         return Reply(calls=[("code_comment", {"comments": found})])
-    return Reply(calls=[("task_done", {"state": "DONE"})])
+    return Reply(judged, [("task_done", {"state": "DONE"})])
 
 
 def _placed(diff, findings):

@@ -15,6 +15,7 @@ from office.harnesses import registry, user_files
 from office.harnesses.environment import is_login_variable
 from office.harnesses.harness import Endpoint, Harness, Model
 from office.harnesses.logins import user_environment
+from office.runtime import programs
 
 _OWN_VARIABLES = ("OCR_LLM_URL", "OCR_LLM_TOKEN", "OCR_LLM_MODEL")
 # What ocr's settings say about its model. The rest, such as telemetry and MCP servers, stays behind.
@@ -45,19 +46,23 @@ class RoleModel(NamedTuple):
 
 def choose(office: Office) -> OcrModel | RoleModel:
     """Raises `no-model` when the user has none. A model that ocr cannot call is read by the role."""
-    by_ocr = office.config.gate.reviewer == "ocr"
+    by_ocr = office.config.gate.reviewer == "ocr" and programs.installed("ocr")
     if by_ocr and (own := _own_ocr_model()):
         return own
+    role = role_model(office)
+    if by_ocr and (endpoint := role.harness.endpoint(model := role.model)):
+        return OcrModel(model.name, _variables(endpoint, model), provider=model.provider, price=model.price)
+    return role
+
+
+def role_model(office: Office) -> RoleModel:
     harness, name = _agents_model(office)
     extensions = granted(harness, load_role(office.folder, REVIEWER)).extensions
     if not harness.installed() or not harness.models(extensions):
         raise OfficeError(
             "no-model", "There is no model to review with.", "Sign in with `office agent login`."
         )
-    model = registry.require_model(harness, name, extensions)
-    if by_ocr and (endpoint := harness.endpoint(model)):
-        return OcrModel(model.name, _variables(endpoint), provider=model.provider, price=model.price)
-    return RoleModel(harness, model, extensions)
+    return RoleModel(harness, registry.require_model(harness, name, extensions), extensions)
 
 
 def _agents_model(office: Office) -> tuple[Harness, str | None]:
@@ -87,12 +92,13 @@ def _own_ocr_model() -> OcrModel | None:
     return OcrModel(name, keys, config, str(settings.get("provider") or ""))
 
 
-def _variables(endpoint: Endpoint) -> dict[str, str]:
+def _variables(endpoint: Endpoint, model: Model) -> dict[str, str]:
     header = "authorization" if endpoint.bearer else "x-api-key"
+    openai = "openai-responses" if model.api == "openai-responses" else "openai"
     return {
         "OCR_LLM_URL": endpoint.url,
         "OCR_LLM_TOKEN": endpoint.token,
         "OCR_LLM_MODEL": endpoint.model,
-        "OCR_USE_ANTHROPIC": str(endpoint.anthropic).lower(),
+        "OCR_LLM_PROTOCOL": "anthropic" if endpoint.anthropic else openai,
         **({"OCR_LLM_AUTH_HEADER": header} if endpoint.anthropic else {}),
     }

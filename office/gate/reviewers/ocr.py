@@ -12,8 +12,9 @@ from office.base.environment import NETWORK_VARIABLES, picked
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text, write_atomic
 from office.base.processes import Ending, new_tree, run_streaming
-from office.base.text import start_of
+from office.base.text import plain_text, start_of
 from office.costs.money import at_rates
+from office.gate.reviewers.brief import QUESTION, agreed, within
 from office.gate.reviewers.choice import OcrModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
 from office.gate.reviewers.ocr_output import History, Preview, Result
@@ -27,6 +28,11 @@ from office.harnesses.transcript import model_failure
 from office.runtime import programs
 
 RULES = ".opencodereview/rule.json"
+_MAX_BRIEF_CHARACTERS = 7000  # ocr refuses a background of over 8,000.
+_WHEN_TO_ANSWER = (
+    "Write that line as plain text, in the reply in which you call task_done. Judge the other changed files "
+    "too: file_read_diff shows them."
+)
 
 T = TypeVar("T")
 
@@ -42,6 +48,7 @@ class Ocr:
         self._repo, self._base, self._tip = repo, base, tip
         self._home = repo.path.parent
         self._said = ""
+        self.cannot_use_model = False  # It got nothing out of the model, where a harness may.
         self._env = {
             **picked(("PATH", "LANG", *NETWORK_VARIABLES)),
             **NO_GIT_SETTINGS,
@@ -65,7 +72,7 @@ class Ocr:
         skipped += [(path, "left out by ocr") for path in changed if path not in named]
         return [file.path for file in files if file.will_review], skipped
 
-    def read(self, wanted: list[str], skipped: Skipped, model: OcrModel, meter: Meter) -> Reading:
+    def read(self, wanted: list[str], skipped: Skipped, brief: str, model: OcrModel, meter: Meter) -> Reading:
         self._env |= model.env
         if model.config:
             write_atomic(self._home / ".opencodereview" / "config.json", json.dumps(model.config))
@@ -76,8 +83,9 @@ class Ocr:
             usd = at_rates(history.usage, model.price) if model.price else None
             meter.count(replace(history.usage, provider=model.provider, reported_usd=usd))
 
+        options = ("--audience", "agent", "--effort", "low", *self._background(brief))
         with meter.watching(count):
-            result, ending = self._run(Result, "--audience", "agent", "--effort", "low", meter=meter)
+            result, ending = self._run(Result, *options, meter=meter)
         unread = result.unread(wanted) if result else {}
         cause = self._without_secrets(_status_and_words(history.last_error))
         if result and ending.ok and result.status == "complete" and not unread:
@@ -93,7 +101,22 @@ class Ocr:
             problem = f"ocr failed: {self._last_words()}"
         findings = [comment.as_finding() for comment in (result and result.comments) or ()]
         skipped = skipped + [(path, f"not read: {why}") for path, why in unread.items()]
-        return concluded(model.reviewer, findings, skipped, read_any=True, problem=problem)
+        nothing = problem and not findings and (not result or len(unread) == len(wanted))
+        self.cannot_use_model = bool(
+            nothing and ending.how == "exited" and model_failure(cause).kind != "limit"
+        )
+        as_asked = agreed(history.answers)
+        return concluded(model.reviewer, findings, skipped, read_any=True, problem=problem, as_asked=as_asked)
+
+    def _background(self, brief: str) -> list[str]:
+        if not brief:
+            return []
+        # It refuses a text that holds its own delimiter.
+        task = within(plain_text(brief), _MAX_BRIEF_CHARACTERS).replace(
+            "ocr_user_background", "ocr-user-background"
+        )
+        write_atomic(self._home / "task.md", f"<task>\n{task}\n</task>\n{QUESTION}\n{_WHEN_TO_ANSWER}")
+        return ["--background-file", str(self._home / "task.md")]
 
     def _run(self, kind: type[T], *options: str, meter: Meter | None = None) -> tuple[T | None, Ending]:
         answer, tree, said = self._home / "answer.json", new_tree(), list[str]()

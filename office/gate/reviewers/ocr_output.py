@@ -4,8 +4,9 @@ from pathlib import Path
 
 import msgspec
 
+from office.gate.reviewers.brief import answer_in
 from office.gate.reviewers.reading import LOCK_FILES, TOO_LARGE, finding
-from office.records.landing import Finding
+from office.records.landing import AsAsked, Finding
 from office.records.runs import Usage
 
 _REASONS = {
@@ -89,7 +90,9 @@ class _Event(msgspec.Struct):
     type: str
     model: str = ""
     error: str = ""
+    content: str | None = None
     usage: _Tokens | None = None
+    task_type: str = msgspec.field(default="", name="taskType")
 
 
 class History:
@@ -98,6 +101,7 @@ class History:
     def __init__(self, home: Path) -> None:
         self.usage = Usage()
         self.last_error = ""
+        self.answers: list[AsAsked | None] = []  # Its result has no place for them.
         self._folder = home / ".opencodereview" / "sessions"
         self._read: dict[Path, int] = {}
 
@@ -117,7 +121,9 @@ class History:
             return
         if event.type == "llm_error":
             self.last_error = event.error
-        elif event.type == "llm_response" and (used := event.usage):
+        if event.type == "llm_response" and event.task_type == "main_task":
+            self.answers.append(answer_in(event.content or ""))
+        if event.type == "llm_response" and (used := event.usage):
             reply = Usage(
                 input=max(0, used.prompt_tokens - used.cache_read_tokens - used.cache_write_tokens),
                 output=used.completion_tokens,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from office.records.landing import Finding, Verdict
+from office.records.landing import AsAsked, Finding, Verdict
 
 Skipped = list[tuple[str, str]]  # Path and reason.
 
@@ -22,12 +22,22 @@ class Reading(msgspec.Struct, frozen=True):
     skipped: Skipped = []
     reason: str = ""  # Why it is unavailable.
     reviewer: str = ""
+    as_asked: AsAsked | None = None
+    ocr_problem: str = ""  # Why the reviewer role took over.
 
 
 def concluded(
-    reviewer: str, findings: Iterable[Finding], skipped: Skipped, *, read_any: bool, problem: str = ""
+    reviewer: str,
+    findings: Iterable[Finding],
+    skipped: Skipped,
+    *,
+    read_any: bool,
+    problem: str = "",
+    as_asked: AsAsked | None = None,
 ) -> Reading:
     """The one place that gives a verdict. Findings of a review that covered only part still count."""
+    if as_asked and as_asked.fit != "yes":
+        findings = [*findings, Finding("", 0, 0, "high" if as_asked.fit == "no" else "medium", as_asked.text)]
     found = sorted(set(findings), key=lambda each: (each.path, each.start_line, each.text, each.severity))
     unread = [path for path, reason in skipped if reason == TOO_LARGE]
     if unread and not problem:
@@ -36,7 +46,7 @@ def concluded(
     verdict: Verdict = (
         "unavailable" if problem else "findings" if found else "clean" if read_any else "nothing-to-review"
     )
-    return Reading(verdict, found, sorted(skipped), problem, reviewer)
+    return Reading(verdict, found, sorted(skipped), problem, reviewer, as_asked)
 
 
 def finding(path: str, start: int, end: int, severity: str, text: str) -> Finding:

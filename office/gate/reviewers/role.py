@@ -12,6 +12,7 @@ from office.agents.roles import REVIEWER
 from office.base.enclosure import Enclosure
 from office.base.text import one_line, start_of
 from office.context import Office
+from office.gate.reviewers.brief import QUESTION, agreed, answer_in, within
 from office.gate.reviewers.choice import RoleModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
 from office.gate.reviewers.reading import LOCK_FILES, TOO_LARGE, Reading, Skipped, concluded
@@ -23,11 +24,12 @@ from office.git.repo import Repo
 from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import run_once
 from office.harnesses.registry import HARNESSES
-from office.records.landing import Finding
+from office.records.landing import AsAsked, Finding
 from office.records.runs import Usage
 from office.workspace.sandbox.spawn import for_reader
 
 MAX_DIFF_CHARACTERS = 200_000  # For one request. A larger change is read in several.
+_MAX_BRIEF_CHARACTERS = 50_000
 _SECRET_FILES = (".env", ".env.*", "*.pem", "*.key", "id_rsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc")
 _NO_SECRETS = (".example", ".sample", ".template")
 # A harness or its search tools would obey these. What the change did to them is in the diff.
@@ -51,11 +53,14 @@ def select(repo: Repo, base: str, tip: str) -> tuple[dict[str, str], Skipped]:
     return wanted, skipped
 
 
-def read(office: Office, repo: Repo, base: str, tip: str, chosen: RoleModel, meter: Meter) -> Reading:
+def read(
+    office: Office, repo: Repo, base: str, tip: str, brief: str, chosen: RoleModel, meter: Meter
+) -> Reading:
     wanted, skipped = select(repo, base, tip)
     system_prompt = role_prompt(office.folder, REVIEWER)
     check_out(repo, tip, ".", *(f":(exclude,glob,icase)**/{name}" for name in (*_SETTINGS, *_SECRET_FILES)))
     findings, used, problem = list[Finding](), Usage(), ""
+    answers = list[AsAsked | None]()
     for batch in _batches(wanted):
         if not problem:
             with meter.watching():
@@ -63,7 +68,7 @@ def read(office: Office, repo: Repo, base: str, tip: str, chosen: RoleModel, met
                     chosen.harness.name,
                     chosen.model.name,
                     system_prompt,
-                    _prompt([wanted[path] for path in batch]),
+                    _prompt(brief, [wanted[path] for path in batch], [*wanted.keys() - set(batch)]),
                     repo.path,
                     tools="read-only",
                     timeout=TIMEOUT_SECONDS,
@@ -81,8 +86,12 @@ def read(office: Office, repo: Repo, base: str, tip: str, chosen: RoleModel, met
                 problem = f"The reviewer's answer is not a list of findings: {said!r}"
             else:
                 findings += answer
+                answers.append(answer_in(outcome.text))
         skipped += [(path, "not read") for path in batch if problem]
-    return concluded(chosen.reviewer, findings, skipped, read_any=bool(wanted), problem=problem)
+    as_asked = agreed(answers)
+    return concluded(
+        chosen.reviewer, findings, skipped, read_any=bool(wanted), problem=problem, as_asked=as_asked
+    )
 
 
 @contextmanager
@@ -126,7 +135,11 @@ def _batches(diffs: dict[str, str]) -> list[list[str]]:
     return batches
 
 
-def _prompt(diffs: list[str]) -> str:
+def _prompt(brief: str, diffs: list[str], elsewhere: list[str]) -> str:
     fence = f"diff-{os.urandom(6).hex()}"  # A change cannot know it, so it cannot end its own quotation.
     intro = "Review this change. Your working directory holds the project with the change applied."
-    return "\n".join([intro, "", f"<{fence}>", *diffs, f"</{fence}>", "", FORM])
+    task = ["<task>", within(brief, _MAX_BRIEF_CHARACTERS), "</task>", QUESTION, ""] if brief else []
+    rest = [f"These files have changed too, and are read apart: {', '.join(sorted(elsewhere))}"] * bool(
+        elsewhere
+    )
+    return "\n".join([intro, "", *task, f"<{fence}>", *diffs, *rest, f"</{fence}>", "", FORM])

@@ -97,8 +97,8 @@ def test_a_review_that_failed_or_covered_only_part_is_unavailable(sandbox, model
     model.answer(reviews.is_review, fail(401, message=f"bad key {KEY}"))
     reading = read(sandbox, office, CODE)
     assert reading.verdict == "unavailable"
-    assert "read 0 of 1 files" in reading.reason and "refused the login" in reading.reason
-    assert KEY not in reading.reason
+    assert "read 0 of 1 files" in reading.ocr_problem and "refused the login" in reading.reason
+    assert KEY not in reading.ocr_problem
     assert not recorded_costs(office)
 
     def gives_up_on_one(request):
@@ -153,6 +153,7 @@ def test_without_a_model_it_says_so_and_the_users_own_ocr_settings_serve(
 
     model = ScriptedModel()
     request.addfinalizer(model.stop)
+    model.rules.models |= {"from-file", "from-env"}
     settings = Path(sandbox.home, ".opencodereview", "config.json")
     settings.parent.mkdir()
     llm = {"url": model.url, "auth_token": KEY, "model": "from-file", "use_anthropic": True}
