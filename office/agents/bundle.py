@@ -84,6 +84,10 @@ class Contents(msgspec.Struct, frozen=True):
         write_skills(self.files, bundle / "skills")
         return self.prompt(bundle.resolve())
 
+    def beside_prompt(self) -> str:
+        """A line for each file that is only on disk, which differs once the file does."""
+        return "".join(f"{it.sha256} {it.skill}/{it.path}\n" for it in self.listed() if not it.in_prompt)
+
     def listed(self) -> list[SkillFile]:
         return [
             SkillFile(it.skill, it.path, _sha256(it.content), len(it.content), f"{it.mode:o}", it.in_prompt)

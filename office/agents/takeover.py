@@ -44,7 +44,7 @@ def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variabl
         locked(conversation_lock(office.store, task_id), "in this task's conversation", timeout=60),
         tempfile.TemporaryDirectory(prefix="office-takeover-") as scratch,
     ):
-        bundle = build_bundle(office.folder, equipped.role, Path(scratch))
+        bundle = build_bundle(office.folder, equipped.role, Path(scratch, "bundle"))
         conversation = conversation_path(office.store, task_id, agent.id, harness.name)
         launch = equipped.launch(agent, bundle.prompt_file, Path(scratch), conversation, interactive=True)
         # The person's own shell, with the logins that the agent had.

@@ -34,14 +34,19 @@ def run_arm(
 ) -> Outcome:
     arm, shell, folder = campaign.arms[name], campaign.file.shell, fixture.resources.folder
     checkout = None if shell else fixture.repo.path
-    own = mcp_servers(
-        fixture.project_id, records=fixture.records, surface=arm.set_up.tools, checkout=checkout, log=log
-    )
 
     @contextmanager
     def enclose(
         harness: Harness, launch: Launch, env: Mapping[str, str]
     ) -> Iterator[tuple[Enclosure, Launch]]:
+        own = mcp_servers(
+            fixture.project_id,
+            records=fixture.records,
+            surface=arm.set_up.tools,
+            checkout=checkout,
+            skills=launch.skills,
+            log=log,
+        )
         sandbox = (
             campaign.sandbox if shell else Sandbox()
         )  # Without one, it acts only through office's tools.
@@ -58,7 +63,7 @@ def run_arm(
         prompt,
         fixture.repo.path,
         tools="all" if shell else "none",
-        mcp_servers={**arm.extras.mcp_servers, **own},
+        mcp_servers=arm.extras.mcp_servers,
         env={
             **fixture.env,
             **fixture.me.environment(),

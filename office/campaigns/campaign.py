@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from office.agents.bundle import role_prompt
+from office.agents.bundle import Contents, read_contents
 from office.agents.extras import Granted, granted
 from office.agents.roles import load_role, role_name
 from office.base.errors import OfficeError
@@ -42,9 +42,13 @@ _SCRIPTED_NAME = re.compile(r"(?<![a-z])(script(ed)?|mock|fake|stub|dummy)(?![a-
 @dataclass(frozen=True)
 class ReadyArm:
     set_up: SetUp
-    system_prompt: str
+    role: Contents | None
     extras: Granted
     model: Model
+
+    def system_prompt(self, bundle: Path) -> str:
+        """The role's skills are put into `bundle` for it."""
+        return _with_instructions(self.role.write_skills(bundle)) if self.role else INSTRUCTIONS
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,10 @@ def chosen_scenarios(file: CampaignFile, path: Path) -> dict[str, Scenario]:
     return {name: SCENARIOS.get(name) or scenario_of(own[name], path.parent) for name in names}
 
 
+def _with_instructions(role_prompt: str) -> str:
+    return f"{role_prompt}\n## This run\n\n{INSTRUCTIONS}"
+
+
 def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
     arm = file.arm(name)
     harness = registry.harness(arm.harness) if arm.harness else registry.preferred_harness(arm.model or None)
@@ -126,7 +134,9 @@ def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
         raise OfficeError(
             error.code, f"Arm {name}: {error.message}", fix if error.code == "no-model" else error.fix
         ) from error
-    prompt = f"{role_prompt(folder, role)}\n## This run\n\n{INSTRUCTIONS}" if role else INSTRUCTIONS
+    contents = read_contents(folder, role) if role else None
+    # A changed script makes another arm, as a changed prompt does.
+    given = _with_instructions(contents.prompt()) + contents.beside_prompt() if contents else INSTRUCTIONS
     tools = arm.tools or file.tools
     set_up = SetUp(
         tools=tools,
@@ -136,8 +146,8 @@ def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
         harness=harness.name,
         thinking=arm.thinking,
         role=role,
-        prompt_sha256=hashlib.sha256(prompt.encode()).hexdigest(),
+        prompt_sha256=hashlib.sha256(given.encode()).hexdigest(),
         definition_bytes=len(as_text(definitions(tools, with_git=not file.shell)).encode()),
         on_this_machine=is_loopback(model.url or harness.environment().get("ANTHROPIC_BASE_URL", "")),
     )
-    return ReadyArm(set_up, prompt, extras, model)
+    return ReadyArm(set_up, contents, extras, model)

@@ -78,6 +78,7 @@ class ClaudeCode(Harness):
             *self._continuing(launch.conversation),
             *("--tools", ",".join(tools)),
             *("--allowedTools", ",".join(allowed)),
+            *(("--add-dir", str(launch.skills)) if launch.skills else ()),  # --restricted keeps Read from it.
             *("--mcp-config", str(servers)),
             *("--system-prompt-file", str(launch.system_prompt)),
             *("--system-prompt-snapshot", "off"),  # Else a continued conversation keeps its first prompt.

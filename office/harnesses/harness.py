@@ -58,6 +58,12 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     conversation: Path | None = None  # Named by a UUID. It is continued when it exists; None keeps nothing.
     interactive: bool = False
 
+    @property
+    def skills(self) -> Path | None:
+        """The role's skills, which lie beside its prompt. The harness's tools must be able to read there."""
+        folder = self.system_prompt.parent.resolve() / "skills"
+        return folder if folder.is_dir() else None
+
 
 class Model(msgspec.Struct, frozen=True, kw_only=True):
     name: str

@@ -10,6 +10,7 @@ import msgspec
 
 from office.base.enclosure import OPEN, Enclosure
 from office.base.errors import OfficeError
+from office.base.paths import private_dir
 from office.base.processes import new_tree
 from office.harnesses import registry
 from office.harnesses.harness import Harness, Launch, McpServers, Tools
@@ -20,6 +21,9 @@ from office.records.runs import Failure, Usage
 
 # Puts a run in a sandbox, for which its launch may have to change.
 Enclose = Callable[[Harness, Launch, Mapping[str, str]], AbstractContextManager[tuple[Enclosure, Launch]]]
+
+# A function puts a role's skills into the folder that it is given, and returns the prompt that names them.
+SystemPrompt = str | Callable[[Path], str]
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -34,7 +38,7 @@ class Outcome(msgspec.Struct, frozen=True):
 def run_once(
     harness: str,
     model: str | None,
-    system_prompt: str,
+    system_prompt: SystemPrompt,
     prompt: str,
     cwd: Path,
     tools: Tools = "read-only",
@@ -66,14 +70,15 @@ def run_once(
     with tempfile.TemporaryDirectory(prefix="office-run-", dir=scratch_in) as scratch, dying_with_us(tree):
         launch = Launch(
             model=found.name,
-            system_prompt=Path(scratch, "system.md"),
+            system_prompt=private_dir(Path(scratch, "bundle")) / "prompt.md",
             scratch=Path(scratch),
             tools=tools,
             mcp_servers=mcp_servers or {},
             extensions=extensions,
             thinking=thinking,
         )
-        launch.system_prompt.write_bytes(system_prompt.encode())
+        text = system_prompt(launch.system_prompt.parent) if callable(system_prompt) else system_prompt
+        launch.system_prompt.write_bytes(text.encode())
         env = {**chosen.environment(), **(env or {})}
         with enclose(chosen, launch, env) as (enclosure, launch):
             failure = run_harness(

@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("--records", type=Path, help="the project's records, for exact copies of texts")
     parser.add_argument("--worktree", type=Path, help="refuse to close the task while this is not committed")
     parser.add_argument("--checkout", type=Path, help="also serve git and file tools for this checkout")
+    parser.add_argument("--skills", type=Path, help="let those tools read the files in this folder too")
     parser.add_argument("--log", type=Path, help="add a JSON line to this file for each call")
     given = parser.parse_args()
     try:
@@ -35,7 +36,9 @@ def main() -> None:
             with given.log.open("ab") as log:
                 log.write(msgspec.json.encode(call) + b"\n")
 
-    toolbox = Toolbox(me, given.project, given.surface, given.checkout, given.records, given.worktree)
+    toolbox = Toolbox(
+        me, given.project, given.surface, given.checkout, given.records, given.worktree, given.skills
+    )
     serve(toolbox, sys.stdin.buffer, sys.stdout.buffer, note)
 
 

@@ -17,10 +17,11 @@ def mcp_servers(
     worktree: Path | None = None,
     surface: str = "declared",
     checkout: Path | None = None,
+    skills: Path | None = None,
     log: Path | None = None,
 ) -> dict[str, dict[str, Any]]:
     """The `mcp_servers` of a launch. `python -P -m office.tools --help` explains the options."""
-    paths = {"records": records, "worktree": worktree, "checkout": checkout, "log": log}
+    paths = {"records": records, "worktree": worktree, "checkout": checkout, "skills": skills, "log": log}
     options = {"project": project_id, "surface": surface, **paths}
     flags = [f"--{name}={value}" for name, value in options.items() if value]
     server: dict[str, Any] = {"command": sys.executable, "args": ["-P", "-m", "office.tools", *flags]}

@@ -1,6 +1,8 @@
 """Git and files for an agent without a shell. Both surfaces share these. They stay inside one checkout."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -141,8 +143,10 @@ def _search(given: Search, repo: Repo) -> str:
     return _git(repo, "grep", "--untracked", "-nIF", "-e", given.text, ok=(0, 1)) or "No match."
 
 
-def _read(given: Read, repo: Repo) -> str:
-    if given.revision:
+def _read(given: Read, repo: Repo, skills: Path | None = None) -> str:
+    if skills and (found := (repo.path / given.path).resolve()).is_relative_to(skills):
+        text = found.read_bytes().decode(errors="replace")
+    elif given.revision:
         text = _git(repo, "cat-file", "blob", f"{given.revision}:{given.path}")
     else:
         text = _inside(repo, given.path).read_bytes().decode(errors="replace")
@@ -197,3 +201,8 @@ TOOLS: tuple[Tool[Any, Repo], ...] = (
     Tool("edit_file", "Replace a text that occurs once in a file.", Edit, _edit),
     Tool("delete_file", "Delete a file.", Delete, _delete),
 )
+
+
+def tools_with(skills: Path | None) -> list[Tool[Any, Repo]]:
+    """`read_file` also reads in the folder of the role's skills."""
+    return [replace(it, send=partial(_read, skills=skills)) if it.send is _read else it for it in TOOLS]

@@ -71,7 +71,7 @@ def _perform(tool: Tool[Any, Any], given: object, place: object) -> object:
 
 
 class Toolbox:
-    """With `checkout`, it also has the git and file tools. See `Link` for the last two."""
+    """With `checkout`, it also has the git and file tools. See `Link` for `records` and `worktree`."""
 
     def __init__(
         self,
@@ -81,6 +81,7 @@ class Toolbox:
         checkout: Path | None = None,
         records: Path | None = None,
         worktree: Path | None = None,
+        skills: Path | None = None,
     ) -> None:
         self.definitions = definitions(surface, checkout is not None)
         self._link = Link(me, project_id, declared.ENDPOINTS, records, worktree)
@@ -90,7 +91,7 @@ class Toolbox:
             tool.name: (tool, self._link) for tool in (*own, *more)
         }
         if checkout:
-            self._tools |= {tool.name: (tool, Repo(checkout)) for tool in repository.TOOLS}
+            self._tools |= {tool.name: (tool, Repo(checkout)) for tool in repository.tools_with(skills)}
 
     def call(self, name: str, arguments: object) -> Result:
         """Never raises: a failure is a result, with its cause."""

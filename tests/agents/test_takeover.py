@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+from office.agents.skill_edits import add_skill
 from office.agents.team import default_agent, model_of
 from office.tasks.state import State
 from tests.support.model import KEY, MODEL, finish, hang, say, shell
 from tests.support.runs import rest, start
+from tests.support.skills import SCRIPT_SAYS, runs_script, tides
 from tests.support.waiting import DEADLINE
 
 
@@ -14,8 +16,9 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
     idle = start(office, "Not started", assign="no")
     assert sandbox.json("agent", "takeover", idle.key, cwd=office.folder, status=1)["error"] == "no-agent"
     model.script(shell("echo so-far-so-good"), waiting := hang())
-    model.script(say("Noted, in French."), when="Use French")
+    model.script(runs_script, say("Noted, in French."), when="Use French")
     model.script(*finish({"a.txt": "oui\n"}), when="hands it back")
+    add_skill(office.folder, tides(sandbox.home), "builder")
     task = start(office)
     assert waiting.reached.wait(DEADLINE)
 
@@ -24,7 +27,7 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
     terminal.type("Use French")
     terminal.wait_for("Use French")
     terminal.press("Enter")
-    terminal.wait_for("Noted, in French.")
+    terminal.wait_for("Noted, in French.", SCRIPT_SAYS)
     terminal.press("C-d")
     terminal.wait_for(f"Hand {task.key} back to Builder?")
     terminal.type("y")

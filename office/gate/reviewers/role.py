@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from office.agents.bundle import role_prompt
+from office.agents.bundle import read_contents
 from office.agents.roles import REVIEWER
 from office.base.enclosure import Enclosure
 from office.base.text import one_line, start_of
@@ -57,7 +57,7 @@ def read(
     office: Office, repo: Repo, base: str, tip: str, brief: str, chosen: RoleModel, meter: Meter
 ) -> Reading:
     wanted, skipped = select(repo, base, tip)
-    system_prompt = role_prompt(office.folder, REVIEWER)
+    system_prompt = read_contents(office.folder, REVIEWER).write_skills
     check_out(repo, tip, ".", *(f":(exclude,glob,icase)**/{name}" for name in (*_SETTINGS, *_SECRET_FILES)))
     findings, used, problem = list[Finding](), Usage(), ""
     answers = list[AsAsked | None]()
