@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from office.base.text import storable
 from office.campaigns.state import MINE, State, TaskState
 from office.git.changes import listed
 from office.git.repo import Repo
@@ -52,13 +53,13 @@ class Judge:
         try:
             rules(self)
             if self._by_code_alone:
-                return Verdict(True, f"{'; '.join(self._found)}.")
+                return Verdict(True, storable(f"{'; '.join(self._found)}."))
             if (self.names[MINE], "status") not in self._accounted:
                 self.has(MINE, status="done")
             self._nothing_else_on_the_board()
             self._nothing_else_in_git()
         except Rejected as rejection:
-            return Verdict(False, f"{rejection}.")
+            return Verdict(False, storable(f"{rejection}."))
         return Verdict(True, f"{'; '.join(self._found)}; nothing else changed.")
 
     def require(self, so: object, found: str, otherwise: str) -> None:

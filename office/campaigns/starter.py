@@ -86,14 +86,20 @@ def write_starter(path: Path, arms: Sequence[Arm] = (Arm(),), tasks: Sequence[Ow
     )
     text += tomlkit.dumps({"arms": tables if at_work else _SURFACES})
     if tasks:
-        written = [
-            {key: value for key, value in msgspec.to_builtins(task).items() if value} for task in tasks
-        ]
-        text += f"\n{tomlkit.dumps({'tasks': written})}"
+        text += f"\n{tomlkit.dumps({'tasks': list(map(_table, tasks))})}"
     encoded = text.encode(errors="replace")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("xb") as file:
         file.write(encoded)
+
+
+def _table(task: OwnTask) -> dict[str, object]:
+    """A text of several lines is written as such, since it is there to be read and edited."""
+    table = {key: value for key, value in msgspec.to_builtins(task).items() if value}
+    for key, value in table.items():
+        if isinstance(value, str) and "\n" in value and "\r" not in value and value[0] != "\n":
+            table[key] = tomlkit.string(value, multiline=True)
+    return table
 
 
 def _named(arms: Sequence[dict[str, str]]) -> dict[str, dict[str, str]]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from office.adoption import detect
+from office.base.errors import OfficeError
 from office.campaigns.own import inline_tests
 from office.campaigns.own.blend import check_out_blend
 from office.campaigns.own.check_scripts import reach
@@ -16,7 +17,7 @@ from office.campaigns.own.examiner import PASSES_ANYWAY, Examiner
 from office.campaigns.own.protected import Protected
 from office.git.repo import Repo
 from tests.support.conda import conda_program
-from tests.support.projects import MAKE, NODE, PROJECTS, PYTHON, RUST, Project, answer, package
+from tests.support.projects import MAKE, NODE, PASSES, PROJECTS, PYTHON, RUST, Project, answer, package
 from tests.support.server import install_runtime
 
 
@@ -96,6 +97,14 @@ def test_a_tripwire_that_the_landed_tests_pass_too_is_held_against_no_one(sandbo
     project = MAKE._replace(tests={"t/add.sh": '[ "$(sh add.sh 1 2)" = 3 ]; exit $?\n'}, check="sh t/add.sh")
     task = replace(project.build(sandbox), tests=("t/add.sh",))
     assert failure_of(sandbox, task, project.fix) is None
+
+
+def test_a_runner_that_was_replaced_on_the_machine_passes_no_one(sandbox):
+    task = MAKE.build(sandbox)
+    (sandbox.bin / "make").write_text(PASSES)
+    (sandbox.bin / "make").chmod(0o755)
+    with pytest.raises(OfficeError, match="judges nothing"):
+        failure_of(sandbox, task, {"NOTES.md": "x\n"})
 
 
 def test_a_right_answer_keeps_its_own_files(sandbox):

@@ -1,6 +1,8 @@
 """Campaigns from a repository's own history."""
 
 import json
+import venv
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +12,7 @@ from office.campaigns.own.examiner import FAILS_AS_LANDED, PASSES_ANYWAY
 from office.campaigns.results import Results
 from tests.support.campaigns import leftovers
 from tests.support.model import PRICE, USD_PER_REPLY, call, say, shell
-from tests.support.projects import RUST
+from tests.support.projects import PYTHON, RUST
 
 MAKEFILE = "test:\n\t@sh run-all\n"
 RUN_ALL = 'for each in tests/*.sh; do sh "$each" || exit 1; done\n'
@@ -60,6 +62,21 @@ def test_the_newest_come_first_and_an_old_commit_is_tried_with_the_check_of_its_
     found = from_history(Project(folder, check="sh ci/of-today"), "HEAD~3..", 2, lambda _step: None)
     assert [(task.name, task.check) for task in found.tasks] == [(blue, "make test"), (red, "make test")]
     assert found.stopped == "--most is 2"
+
+
+def test_where_the_old_pins_fail_the_users_virtualenv_serves_and_their_code_stays_out(sandbox):
+    start = {
+        "src/calc.py": PYTHON.start["calc.py"],
+        "mix.lock": "unreadable",  # Its set-up step fails at once.
+        ".gitignore": ".venv\n",
+    }
+    folder = sandbox.repo(files=start)
+    sandbox.commit(folder, {"src/calc.py": PYTHON.fix["calc.py"], **PYTHON.tests})
+    venv.create(folder / ".venv", symlinks=True)
+    (packages,) = folder.glob(".venv/lib/*/site-packages")
+    (packages / "installed.pth").write_text(f"{folder}/src\n{Path(pytest.__file__).parents[1]}\n")
+    (task,) = from_history(Project(folder), "HEAD", 5, lambda _step: None).tasks
+    assert task.setup == "" and "pytest" in task.check
 
 
 def test_an_interrupted_search_keeps_what_it_has_found(sandbox):

@@ -1,6 +1,8 @@
 import codecs
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from office.base.errors import OfficeError
@@ -49,8 +51,11 @@ def test_several_set_ups_are_compared_as_builders_with_a_shell(tmp_path, flags, 
     ]
 
 
-def test_own_tasks_are_written_and_read_back_exactly(tmp_path):
-    description = 'printf("a\\n")\n"""\x1b {{x}} {y}\n'
+@given(st.text("a \"'\\\n\r\t\x1b\x7f{}#é\u2028", max_size=12))
+@example('printf("a\\n")\n"""\x1b {{x}} {y}')
+@example('""""\n"')
+def test_own_tasks_are_written_and_read_back_exactly(tmp_path_factory, typed):
+    tmp_path, description = tmp_path_factory.mktemp("starter"), f"{typed}\n{typed}"
     task = OwnTask(
         name="A-1",
         title="T",

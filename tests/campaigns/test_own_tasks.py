@@ -51,7 +51,10 @@ def test_a_right_answer_is_not_failed_for_its_housekeeping(company, sandbox):
     with prepared(scenario_of(task, folder.parent).case(1), None, 600) as fixture:
         place = fixture.repo.path
         (place / "greeting").write_text("hello\n")
-        assert fixture.judge(fixture.state()).reason == "main has no new commit; not committed: greeting."
+        (odd := place / "caf\udce9").touch()
+        reason = fixture.judge(fixture.state()).reason
+        assert reason == "main has no new commit; not committed: caf\\xe9, greeting."
+        odd.unlink()
         sandbox.git(place, "switch", "-qc", "fix")
         sandbox.commit(place, {"greeting": "hello\n"})
         assert fixture.judge(fixture.state()).passed, "left on its branch, with its task open"

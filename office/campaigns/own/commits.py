@@ -25,7 +25,8 @@ from office.git import changes, trees
 from office.git.changes import Commit
 from office.git.repo import Repo, find_root
 from office.records.sandbox import Sandbox
-from office.workspace.detect import detect_setup
+from office.workspace.detect import VIRTUALENVS, detect_setup
+from office.workspace.virtualenvs import is_virtualenv
 
 NOT_BOTH = "it does not change both code and tests"
 _MOST_READ = 2000
@@ -146,12 +147,14 @@ def _commands(project: Project, commit: str) -> Iterator[tuple[str, str]]:
         shown, setup = detect_check(repo.path), detect_setup(repo.path)
     if shown and not (setup == project.setup and all(command in project.check for command in shown)):
         yield " && ".join(shown), setup
+    if shown and setup and any(is_virtualenv(project.folder / name) for name in VIRTUALENVS):
+        yield " && ".join(shown), ""  # What was pinned then may not run any more, and the user's own does.
 
 
 def _description(repo: Repo, commit: Commit, tests: list[str]) -> str:
     message = start_of(_TRAILER.sub("", plain_text(commit.message)).strip(), 20_000)
     names = _new_names(repo, commit, tests)
-    needed = f"Its tests use these names, which the project does not have yet: {', '.join(names)}."
+    needed = f"The tests use these names, which the project does not have yet: {', '.join(names)}."
     return "\n\n".join(filter(None, (message, needed if names else "", _RULES)))
 
 

@@ -53,6 +53,11 @@ class Examiner:
             )
         if trial.set_up_failed:  # It may have been the network.
             trial = self._try(source, commit, with_tripwire=True)
+        if landed.missed_tripwire and self.passes_untouched():
+            cause = "The check now passes without any change, so it judges nothing."
+            raise OfficeError(
+                "check-blind", cause, "See what has changed on this machine, then run it again."
+            )
         if trial.missed_tripwire and not landed.missed_tripwire:
             return trial._replace(
                 failure="its code keeps the tests from running: one that must fail passed too"

@@ -27,7 +27,7 @@ defmodule TripwireNUMBERTest do
   test "fails", do: flunk()
 end
 """,
-    **dict.fromkeys((".sh", ".bash"), "\nexit 1\n"),
+    **dict.fromkeys((".sh", ".bash", ".t"), "\nexit 1\n"),
     **dict.fromkeys((".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"), _JAVASCRIPT),
 }
 # Here it goes into the file's last class.
