@@ -119,6 +119,14 @@ def test_a_package_that_the_tests_import_cannot_be_shadowed(sandbox):
     assert judged_files(sandbox, task, PYTHON.fix | {"numpy/__init__.py": "", "src/numpy.py": ""}) == []
 
 
+def test_a_runner_that_the_change_touched_is_still_not_the_arms(sandbox):
+    files = dict.fromkeys(("runtests", "checkout.sh"), "true\n")
+    task = Project(
+        files, dict.fromkeys(files, ": landed\n"), {}, {}, check="sh runtests; sh checkout.sh"
+    ).build(sandbox)
+    assert judged_files(sandbox, task, dict.fromkeys(files, ": own\n")) == ["checkout.sh"]
+
+
 def test_the_program_that_the_task_is_about_stays_the_arms_although_the_check_runs_it(sandbox):
     task = MAKE._replace(check='[ "$(sh add.sh 1 2)" = 3 ]').build(sandbox)
     assert Examiner(task).why_unfit() is None

@@ -116,7 +116,7 @@ class Protected:
 
 
 def _is_named_like_a_runner(path: str) -> bool:
-    return bool(re.search("test|check|verify", posixpath.basename(path)))
+    return bool(re.search(r"(?i)(^|[^a-z]|run)(tests?|checks?|verify)(?![a-z])", posixpath.basename(path)))
 
 
 def _is_under(path: str, named: tuple[str, ...]) -> bool:
