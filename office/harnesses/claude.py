@@ -78,11 +78,10 @@ class ClaudeCode(Harness):
             *self._continuing(launch.conversation),
             *("--tools", ",".join(tools)),
             *("--allowedTools", ",".join(allowed)),
-            *(("--add-dir", str(launch.skills)) if launch.skills else ()),  # --restricted keeps Read from it.
             *("--mcp-config", str(servers)),
             *("--system-prompt-file", str(launch.system_prompt)),
             *("--system-prompt-snapshot", "off"),  # Else a continued conversation keeps its first prompt.
-            *self._isolation(launch.scratch),
+            *self._isolation(launch.scratch, launch.skills),
         ]
 
     def transcript(self, earlier: Usage | None = None) -> Transcript:
@@ -183,8 +182,10 @@ class ClaudeCode(Harness):
             return ["--no-session-persistence"]
         return ["--resume" if self.has_conversation(conversation) else "--session-id", conversation.name]
 
-    def _isolation(self, scratch: Path) -> list[str]:
+    def _isolation(self, scratch: Path, skills: Path | None = None) -> list[str]:
         kept = {key: value for key, value in self._settings().items() if key in _LOGIN_SETTINGS}
+        if skills:  # --restricted keeps Read from it. With --add-dir, each takeover would ask about trust.
+            kept.setdefault("permissions", {})["additionalDirectories"] = [str(skills)]
         write_atomic(scratch / "settings.json", json.dumps(kept))
         return [*_DISCOVER_NOTHING, "--settings", str(scratch / "settings.json")]
 

@@ -7,11 +7,14 @@ from tests.support.mutation import Mutant, assert_current, lab  # noqa: F401
 BUNDLE = "tests/agents/test_bundle.py::test_"
 ISOLATION = "tests/harnesses/test_isolation.py::test_"
 LAUNCHER = "tests/launcher/test_guards.py::test_"
+ON_DISK = "tests/agents/test_skills_on_disk.py::test_"
+IN_RUNS = "tests/agents/test_skills_in_runs.py::test_"
 EXACTLY = f"{ISOLATION}the_model_gets_exactly_the_roles_skills"
 SLASH = f"{ISOLATION}a_prompt_cannot_call_up_a_skill_or_a_template"
 BYTES = f"{BUNDLE}copy_digest_and_prompt_agree_with_the_source_byte_for_byte"
 ORDER = f"{BUNDLE}the_prompt_has_its_parts_in_order_and_files_by_path"
 CAP = f"{BUNDLE}the_cap_is_for_all_of_a_roles_skills_together"
+COVERED = f"{ON_DISK}only_skill_md_is_in_the_prompt_and_the_manifest_covers_every_file"
 
 
 def spoiled(how):
@@ -46,6 +49,8 @@ MUTANTS = [
         ("except OSError as error:", "except () as error:", f"{BUNDLE}an_unreadable_file_is_refused"),
         (" | os.O_NOFOLLOW", "", f"{BUNDLE}a_link_that_appears_after_the_listing_is_not_followed"),
         ("return sorted(", "return list(", ORDER),
+        ("path != skill and is_litter(path.name)", "False", COVERED),
+        ("& 0o755", "& 0o644", COVERED),
     ),
     *in_file(
         "agents/skills",
@@ -99,6 +104,11 @@ MUTANTS = [
     *in_file(
         "harnesses/claude",
         ('"--disable-slash-commands",', "", f"{SLASH}[claude]"),
+        (
+            "if skills:",
+            "if False:",
+            f"{IN_RUNS}the_planner_and_the_reviewer_read_a_reference_without_a_shell[claude]",
+        ),
         ('"--restricted",', "", f"{EXACTLY}[claude]"),
         ('"--strict-mcp-config",', "", f"{ISOLATION}claude_is_told_to_start_only_our_mcp_servers"),
         ('*("--tools", ",".join(tools)),', "", f"{EXACTLY}[claude]"),
