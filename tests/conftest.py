@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 PLUGINS = ["sandbox", "server", "model", "claude", "terminal", "panes", "landing", "offline", "spending"]
-PLUGINS += ["confined"]
+PLUGINS += ["confined", "harnesses"]
 # Every server comes through `runtime`. These fixtures install Paperclip, so --quick leaves their tests out.
 INSTALLING = {"runtime", "claude"}
 MEMORY, MEMORY_NEEDED = "/dev/shm", 8 * 2**30

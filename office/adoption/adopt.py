@@ -16,6 +16,7 @@ from office.adoption.run_command import detect_run
 from office.adoption.server import lacks_project, open_server
 from office.adoption.workspace import claim, works_in
 from office.agents.readiness import model_problem
+from office.agents.signing_in import choice_in_words
 from office.agents.team import ensure_builder
 from office.base.errors import OfficeError
 from office.base.locks import locked
@@ -146,6 +147,8 @@ def _equip(
         return None
     if (first_time or request.model or request.harness) and (problem := model_problem(office, builder)):
         notes.append(f"{problem.message} {problem.fix}")
+    elif first_time and not request.harness and (choice := choice_in_words(builder)):
+        notes.append(choice)
     return builder
 
 

@@ -18,6 +18,7 @@ class Membership(msgspec.Struct, frozen=True, kw_only=True):
     project_id: str
     name: str
     role: str
+    carried: str = ""  # The harness, where the agent's adapter is that of another.
     harness_chosen: bool = False  # False: until it has a model, it goes where the user has a login.
     before_adoption: dict[str, Any] | None = None  # What adopting it replaced in its adapterConfig.
 

@@ -34,6 +34,7 @@ def profile(office: Office, agent: Agent) -> Profile:
     if member and harness and launched_here(office, agent) and not role_refused:
         own = lacking(harness, load_role(office.folder, member.role))
         lacks = [f"your {kind.replace('mcp_', 'MCP ')}: {', '.join(names)}" for kind, names in own.items()]
+        lacks += harness.cannot
     return Profile(
         id=agent.id,
         name=agent.name,

@@ -14,6 +14,7 @@ from office.base.locks import locked
 from office.base.text import did_you_mean, one_line, start_of
 from office.context import Office
 from office.harnesses import registry
+from office.harnesses.carrier import CARRIER
 from office.harnesses.harness import Harness
 from office.paperclip import agents
 from office.paperclip.models import Agent
@@ -45,11 +46,16 @@ def default_agent(office: Office) -> Agent:
 
 
 def harness_of(agent: Agent) -> Harness | None:
-    return next((each for each in registry.HARNESSES.values() if each.adapter == agent.adapter_type), None)
+    on_adapter = [each for each in registry.HARNESSES.values() if each.adapter == agent.adapter_type]
+    named = member.carried if (member := membership(agent)) and agent.adapter_type == CARRIER else ""
+    return next((each for each in on_adapter if _carried(each) == named), None)
 
 
 def model_of(agent: Agent) -> str:
-    return str(agent.adapter_config.get("model") or "")
+    harness = harness_of(agent)
+    return str(agent.adapter_config.get("model") or "").removeprefix(
+        _model_prefix(harness) if harness else ""
+    )
 
 
 def runs_at_once(agent: Agent) -> int | None:
@@ -149,7 +155,13 @@ def _create(
     office: Office, name: str, role: str, harness: str | None, model: str | None, strict: bool
 ) -> Agent:
     chosen = registry.harness(harness) if harness else registry.preferred_harness(model)
-    member = Membership(project_id=office.project_id, name=name, role=role, harness_chosen=bool(harness))
+    member = Membership(
+        project_id=office.project_id,
+        name=name,
+        role=role,
+        carried=_carried(chosen),
+        harness_chosen=bool(harness),
+    )
     taken = {agent.name.casefold() for agent in agents.list_agents(office.api, office.company_id)}
     body = {
         "name": f"{name} ({office.binding.project_name})" if name.casefold() in taken else name,
@@ -157,7 +169,7 @@ def _create(
         "adapterType": chosen.adapter,
         "adapterConfig": {
             **launcher_config(office, chosen),
-            "model": _model(office, chosen, role, model, strict),
+            "model": _as_stored(chosen, _model(office, chosen, role, model, strict)),
         },
         "runtimeConfig": {"heartbeat": {"maxConcurrentRuns": RUNS_AT_ONCE}},
         "permissions": {"canCreateAgents": False},
@@ -181,13 +193,17 @@ def _change(
         registry.harness(harness) if harness else before if settled else registry.preferred_harness(model)
     )
     changed = msgspec.structs.replace(
-        member, role=role or member.role, harness_chosen=member.harness_chosen or bool(harness)
+        member,
+        role=role or member.role,
+        carried=_carried(chosen),
+        harness_chosen=member.harness_chosen or bool(harness),
     )
     kept = model_of(agent) if chosen is before and not model else ""
-    config: dict[str, Any] = {"model": kept or _model(office, chosen, changed.role, model, strict)}
+    name = kept or _model(office, chosen, changed.role, model, strict)
+    config: dict[str, Any] = {"model": _as_stored(chosen, name)}
     if chosen is not before:
         config = {**launcher_config(office, chosen), "command": agent.adapter_config.get("command"), **config}
-    elif changed == member and config["model"] == model_of(agent):
+    elif changed == member and name == model_of(agent):
         return agent
     changes = {
         "adapterType": chosen.adapter,
@@ -195,6 +211,19 @@ def _change(
         "metadata": with_membership(agent, changed),
     }
     return as_shown(agents.update_agent(office.api, agent.id, changes))
+
+
+def _carried(harness: Harness) -> str:
+    return harness.name if harness.carried else ""
+
+
+def _model_prefix(harness: Harness) -> str:
+    """The carrier wants a provider before each model."""
+    return f"{harness.name}/" if harness.carried else ""
+
+
+def _as_stored(harness: Harness, model: str) -> str:
+    return model and _model_prefix(harness) + model
 
 
 def _model(office: Office, harness: Harness, role: str, wanted: str | None, strict: bool) -> str:

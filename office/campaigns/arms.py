@@ -16,7 +16,7 @@ from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import Outcome, run_once
 from office.records.runs import Usage
 from office.records.sandbox import Sandbox
-from office.tools.entry import TOOL_PREFIX, mcp_servers
+from office.tools.entry import SERVER_NAME, TOOL_PREFIX, mcp_servers
 from office.tools.toolbox import definitions
 from office.workspace.sandbox.spawn import in_own_repository
 from office.workspace.sandbox.tool_servers import kept_outside
@@ -81,8 +81,11 @@ def run_arm(
 
 
 def require_tools(campaign: Campaign, name: str, outcome: Outcome) -> None:
-    """Both harnesses run on without a word when a tool server does not start."""
+    """Most harnesses run on without a word when a tool server does not start."""
     declared = definitions(campaign.arms[name].set_up.tools, with_git=not campaign.file.shell)
-    if not {f"{TOOL_PREFIX}{tool['name']}" for tool in declared} <= set(outcome.tools or ()):
+    names = {f"{TOOL_PREFIX}{tool['name']}" for tool in declared}
+    if SERVER_NAME in outcome.dead_servers or not names <= set(
+        names if outcome.tools is None else outcome.tools
+    ):
         cause = "The tool server did not start, so the model was not offered its tools."
         raise OfficeError("harness-failed", cause, "Try `office campaign check`, or a smaller limits.batch.")

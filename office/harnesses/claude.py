@@ -30,7 +30,6 @@ _EVENTS = ("--print", "--output-format", "stream-json", "--verbose", "--include-
 _READING = ("Read", "Grep", "Glob")
 _TOOLS: dict[Tools, tuple[str, ...]] = {
     "all": (*_READING, "Edit", "Write", "Bash"),
-    "files": (*_READING, "Edit", "Write"),
     "read-only": _READING,
     "none": (),
 }
@@ -164,7 +163,8 @@ class ClaudeCode(Harness):
             Model(name=name, provider=provider, id=ids.get(name, name), subscription=subscription)
             for name in dict.fromkeys([*ids, *ids.values(), usual])
         ]
-        return Catalog(models=models, default=usual)
+        in_shell = any(map(self._user_environment().get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
+        return Catalog(models=models, default=usual, by_variable=in_shell and not subscription)
 
     def _listed(self) -> list[dict[str, Any]]:
         question = {"type": "control_request", "request_id": "models", "request": {"subtype": "initialize"}}

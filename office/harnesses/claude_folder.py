@@ -7,7 +7,6 @@ of links, with a copy of the login that is kept in step with the real one.
 
 import os
 import shutil
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 from office.base.files import write_atomic
+from office.base.repeating import repeating
 
 LOGIN = ".credentials.json"
 _LOOK_SECONDS = 0.5
@@ -28,20 +28,10 @@ def standing_in(real: Path, state_file: Path, folder: Path) -> Iterator[None]:
         (folder / name).symlink_to(real / name)
     with suppress(OSError):
         shutil.copyfile(state_file, folder / ".claude.json")
-    login, ended = _Login((real / LOGIN).resolve(), folder / LOGIN), threading.Event()
+    login = _Login((real / LOGIN).resolve(), folder / LOGIN)
     login.bring_in_step()
-
-    def watch() -> None:
-        while not ended.wait(_LOOK_SECONDS):
-            login.bring_in_step()
-
-    (thread := threading.Thread(target=watch, daemon=True)).start()
-    try:
+    with repeating(login.bring_in_step, _LOOK_SECONDS):
         yield
-    finally:
-        ended.set()
-        thread.join()
-        login.bring_in_step()
 
 
 class _Login:

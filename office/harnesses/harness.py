@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -22,7 +22,7 @@ from office.base.enclosure import Enclosure, Rules
 from office.base.environment import shell_environment
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
-from office.base.paths import state_dir
+from office.base.paths import private_dir, state_dir
 from office.base.text import end_of
 from office.config.settings import Price
 from office.harnesses.environment import (
@@ -36,10 +36,11 @@ from office.harnesses.environment import (
 from office.harnesses.transcript import Transcript
 from office.records.runs import Usage
 
-# "files" is all but the shell.
-Tools = Literal["all", "files", "read-only", "none"]
+Tools = Literal["all", "read-only", "none"]
 # By name, each as an entry of `mcpServers`: {"command": …, "args": […]}.
 McpServers = Mapping[str, Mapping[str, Any]]
+# Gives the lines for a run's log that have come since it was last called.
+SideEvents = Callable[[], list[str]]
 
 _PROBE_SECONDS = 120
 _CATALOG_AGE = timedelta(hours=12)
@@ -84,6 +85,8 @@ class Catalog(formats.Versioned, kw_only=True):
 
     models: list[Model]
     default: str | None
+    on_request: list[Model] = []  # These need no login, and run only for someone who names them.
+    by_variable: bool = False  # Only a variable of the shell pays for the default, and no sign-in.
     stamp: str = ""
     probed_at: datetime | None = None
 
@@ -117,6 +120,7 @@ class Harness(ABC):
     own_variables: re.Pattern[str]
     project_files: tuple[str, ...]  # Globs of what it would obey in a checkout.
     first_events: tuple[str, ...]  # Types of event that only it sends, and sends early.
+    cannot: tuple[str, ...] = ()  # What its agents lack.
     login_hint: str
     thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
     thinking_levels: tuple[str, ...] = ()  # Empty where they depend on the model.
@@ -136,9 +140,6 @@ class Harness(ABC):
 
     @abstractmethod
     def extras(self) -> Extras: ...
-
-    @abstractmethod
-    def endpoint(self, model: Model) -> Endpoint | None: ...
 
     @abstractmethod
     def secret_files(self) -> list[Path]:
@@ -178,6 +179,14 @@ class Harness(ABC):
 
     def environment(self) -> dict[str, str]:
         return self._user_environment()
+
+    def endpoint(self, model: Model) -> Endpoint | None:
+        """None: only the harness itself can call this model."""
+        return None
+
+    def side_events(self, launch: Launch) -> SideEvents | None:
+        """For a harness that does not print all that a transcript needs."""
+        return None
 
     def explain(self, said: str) -> str:
         """The cause and the next step for an error of Paperclip's adapter. Empty for an unknown one."""
@@ -230,8 +239,8 @@ class Harness(ABC):
 
     def find_model(self, name: str, catalog: Catalog) -> Model | None:
         """By its full name, or by an id that only one provider has."""
-        exact = [model for model in catalog.models if model.name == name]
-        matches = exact or [model for model in catalog.models if model.id == name]
+        exact = [model for model in (*catalog.models, *catalog.on_request) if model.name == name]
+        matches = exact[:1] or [model for model in catalog.models if model.id == name]
         return matches[0] if len(matches) == 1 else None
 
     def _user_environment(self) -> dict[str, str]:
@@ -244,7 +253,9 @@ class Harness(ABC):
         logins = {name: value for name, value in self.environment().items() if is_login_variable(name)}
         return _digest([logins, [change_stamp(path) for path in (self.program(), *self._login_files())]])
 
-    def _ask(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    def _ask(
+        self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
         """Run the program for an answer that costs no tokens. Its warnings stay apart, on stderr."""
         with tempfile.TemporaryDirectory() as empty:
             try:
@@ -252,7 +263,7 @@ class Harness(ABC):
                     [self.program(), *arguments],
                     input=stdin,
                     cwd=empty,
-                    env=self.environment(),
+                    env=env or self.environment(),
                     capture_output=True,
                     encoding="utf-8",
                     errors="replace",
@@ -273,6 +284,12 @@ class Harness(ABC):
 
 def skills_in(*folders: Path) -> dict[str, Path]:
     return {file.parent.name: file.parent for folder in folders for file in sorted(folder.glob("*/SKILL.md"))}
+
+
+def link(path: Path, target: Path) -> None:
+    private_dir(path.parent)
+    path.unlink(missing_ok=True)
+    path.symlink_to(target)
 
 
 def _digest(value: object) -> str:

@@ -33,6 +33,7 @@ class Outcome(msgspec.Struct, frozen=True):
     failure: Failure | None
     tools: list[str] | None = None  # What the model was offered: an MCP server that did not start has none.
     retries: int = 0
+    dead_servers: frozenset[str] = frozenset()  # From a harness that does not say what it offered.
 
 
 def run_once(
@@ -95,5 +96,11 @@ def run_once(
                 enclosure=enclosure,
             )
     return Outcome(
-        transcript.last_text, transcript.usage, entries, failure, transcript.tools, transcript.retries
+        transcript.last_text,
+        transcript.usage,
+        entries,
+        failure,
+        transcript.tools,
+        transcript.retries,
+        frozenset(transcript.dead_servers),
     )

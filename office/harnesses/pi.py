@@ -14,6 +14,7 @@ from office.base.paths import in_runtime, typed_path
 from office.base.text import nearest
 from office.config.settings import Price
 from office.harnesses import user_files
+from office.harnesses.carrier import CARRIER
 from office.harnesses.environment import Cloud, clouds_in
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
 from office.harnesses.pi_transcript import PiTranscript
@@ -31,7 +32,6 @@ _DISCOVER_NOTHING = (
 _READING = ("read", "grep", "find", "ls")
 _TOOLS: dict[Tools, tuple[str, ...]] = {
     "all": (*_READING, "edit", "write", "bash"),
-    "files": (*_READING, "edit", "write"),
     "read-only": _READING,
     "none": (),
 }
@@ -55,7 +55,7 @@ export default createMcpExtension({ loadConfig: () => ({ servers: %s, errors: []
 class Pi(Harness):
     name = "pi"
     title = "Pi"
-    adapter = "pi_local"
+    adapter = CARRIER
     brought_along = True
     has_extensions = True
     own_variables = re.compile(r"PI_(CODING_AGENT_DIR|OFFLINE|CACHE_RETENTION|SKIP_VERSION_CHECK|TELEMETRY)")
@@ -175,7 +175,14 @@ class Pi(Harness):
         ]
         chosen = answers.get("get_state", {}).get("model") or {}
         usual = [model for model in models if model.name == f"{chosen.get('provider')}/{chosen.get('id')}"]
-        return Catalog(models=models, default=next((model.name for model in (*usual, *models)), None))
+        set_up = user_files.table_in(user_files.read_settings(self._folder() / "models.json"), "providers")
+        settings = user_files.read_settings(self._folder() / "settings.json")
+        # A sign-in beats a variable, which may be in the shell for something else.
+        meant = [
+            m for m in (*usual, *models) if m.provider in (*logins, *set_up, settings.get("defaultProvider"))
+        ]
+        default = next((model.name for model in (*meant, *usual, *models)), None)
+        return Catalog(models=models, default=default, by_variable=not meant)
 
     def _login_files(self) -> list[Path]:
         names = ("auth.json", "models.json", "models-store.json", "settings.json")

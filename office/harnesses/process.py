@@ -1,20 +1,24 @@
 """One run of a harness, from the prompt to its last line."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from office.base.enclosure import OPEN, Enclosure
 from office.base.files import write_atomic
 from office.base.processes import Ending, run_streaming
+from office.base.repeating import repeating
 from office.base.text import end_of
-from office.harnesses.harness import Harness, Launch
+from office.harnesses.harness import Harness, Launch, SideEvents
 from office.harnesses.logins import secrets_in
 from office.harnesses.transcript import Entry, Event, Transcript, parse_event
 from office.records.runs import Failure
 
 # Standard error goes to a file, because a warning in the middle of an event would break the event.
 _REDIRECTED = 'prompt=$1 warnings=$2; shift 2; exec "$@" <"$prompt" 2>"$warnings"'
+
+_SIDE_SECONDS = 0.1
 
 OnLine = Callable[[str, Event | None, list[Entry]], None]
 
@@ -58,12 +62,15 @@ def run_harness(
         unfinished.append(rest)
 
     command = enclosure.command(harness.arguments(launch))
-    with harness.environment_in(enclosure, launch, env) as inside:
+    with (
+        harness.environment_in(enclosure, launch, env) as inside,
+        _merged(harness.side_events(launch), take, take_chunk) as on_output,
+    ):
         ending = run_streaming(
             ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *command],
             cwd=cwd,
             env=inside,
-            on_output=take_chunk,
+            on_output=on_output,
             timeout=timeout,
             cancel=cancel,
             tree=tree,
@@ -75,11 +82,33 @@ def run_harness(
     return _failure(harness, ending, transcript, warnings)
 
 
+@contextmanager
+def _merged(
+    side_events: SideEvents | None, take: Callable[[str], None], take_chunk: Callable[[str], None]
+) -> Iterator[Callable[[str], None]]:
+    """Gives what takes the harness's output. Its side events are taken between, also while it is silent."""
+    if side_events is None:
+        yield take_chunk
+        return
+    one_at_a_time = threading.Lock()
+
+    def take_both(chunk: str = "") -> None:
+        with one_at_a_time:
+            for line in side_events():
+                take(line)
+            take_chunk(chunk)
+
+    with repeating(take_both, _SIDE_SECONDS):
+        yield take_both
+
+
 def _failure(harness: Harness, ending: Ending, transcript: Transcript, warnings: str) -> Failure | None:
     if ending.how != "exited":
         return Failure(
             "stopped", "The run was stopped." if ending.how == "cancelled" else "The run timed out."
         )
+    if transcript.dead_servers and not (transcript.failure or transcript.usage.tokens):
+        return Failure("harness", f"The MCP server {min(transcript.dead_servers)} did not start.")
     if transcript.failure or (ending.ok and transcript.finished):
         return transcript.failure
     how = f"was killed by signal {-ending.status}" if ending.status < 0 else f"exited {ending.status}"

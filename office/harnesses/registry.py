@@ -7,10 +7,12 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean, nearest
 from office.harnesses.claude import ClaudeCode
+from office.harnesses.codex import Codex
 from office.harnesses.harness import Harness, Model
+from office.harnesses.opencode import OpenCode
 from office.harnesses.pi import Pi
 
-HARNESSES: dict[str, Harness] = {each.name: each for each in (Pi(), ClaudeCode())}
+HARNESSES: dict[str, Harness] = {each.name: each for each in (Pi(), ClaudeCode(), Codex(), OpenCode())}
 BROUGHT_ALONG = next(each for each in HARNESSES.values() if each.brought_along)
 _JUST_NOW = timedelta(seconds=5)  # Asking again takes seconds, and nobody signs in that fast.
 
@@ -23,17 +25,24 @@ def harness(name: str) -> Harness:
 
 
 def preferred_harness(model: str | None = None) -> Harness:
-    """The first that has `model`, else the first with a login. With none, the one brought along."""
-    signed_in = []
+    """The first that has `model`, else the first with a login. With none, the one brought along.
+
+    A sign-in beats a variable, which may be in the shell for something else.
+    """
+    ranked = []
     for candidate in HARNESSES.values():
         try:
             catalog = candidate.catalog()
         except OfficeError:  # A missing or broken one is no candidate. Repair reports it if an agent uses it.
             continue
-        if catalog.models and (not model or candidate.find_model(model, catalog)):
+        found = candidate.find_model(model, catalog) if model else None
+        if not (catalog.models or found):
+            continue
+        is_listed = not model or found in (*catalog.models, *catalog.on_request)
+        if is_listed and not catalog.by_variable:
             return candidate
-        signed_in += [candidate] if catalog.models else []
-    return signed_in[0] if signed_in else BROUGHT_ALONG
+        ranked.append(((not is_listed, not found, catalog.by_variable), candidate))
+    return min(ranked, key=lambda each: each[0])[1] if ranked else BROUGHT_ALONG
 
 
 def require_model(chosen: Harness, name: str | None, extensions: Sequence[str] = ()) -> Model:

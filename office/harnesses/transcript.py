@@ -14,7 +14,7 @@ Event = dict[str, Any]
 
 _OWN_EVENT = "office"
 _RETRY = "trying again ("  # As office words it for every harness.
-_MAIN_ARGUMENTS = ("command", "file_path", "path", "pattern")
+_MAIN_ARGUMENTS = ("command", "file_path", "filePath", "path", "pattern")
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -42,12 +42,13 @@ class Transcript:
         self.last_text = ""
         self.finished = False  # The model has given its last reply.
         self.tools: list[str] | None = None  # What the model was offered, once the harness has said so.
+        self.dead_servers: set[str] = set()  # For a harness that names these, and not its tools.
         self._tool_of_call: dict[str, str] = {}
 
     def feed(self, line: str) -> list[Entry]:
         event = parse_event(line)
         if event is None:
-            return [Entry("notice", line.rstrip())] if line.strip() else []
+            return self._plain(line) if line.strip() else []
         try:
             if event["type"] == _OWN_EVENT:
                 return [msgspec.convert(event, Entry)]
@@ -63,6 +64,9 @@ class Transcript:
     def misleads_paperclip(self, event: Event) -> bool:
         """True for an event by which Paperclip would judge the run otherwise than the launcher does."""
         return False
+
+    def _plain(self, line: str) -> list[Entry]:
+        return [Entry("notice", line.rstrip())]
 
     def _read(self, event: Event) -> list[Entry]:
         return [Entry("notice", json.dumps(event, ensure_ascii=False))]

@@ -33,9 +33,12 @@ def list_in(settings: Mapping[str, Any], key: str) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
+def tables_in(settings: Mapping[str, Any], key: str) -> dict[str, dict[str, Any]]:
+    return {name: table for name, table in table_in(settings, key).items() if isinstance(table, dict)}
+
+
 def mcp_servers_in(path: Path) -> dict[str, dict[str, Any]]:
-    servers = table_in(read_settings(path), "mcpServers")
-    return {name: server for name, server in servers.items() if isinstance(server, dict)}
+    return tables_in(read_settings(path), "mcpServers")
 
 
 def variables_in(settings: str) -> list[str]:

@@ -74,6 +74,7 @@ def _prune_runs(office: Office, open_tasks: set[str]) -> None:
             conversation = conversation_path(store, run.task_id, run.agent_id, run.harness)
             for path in conversation.parent.glob(f"{conversation.name}.*"):
                 path.unlink(missing_ok=True)
+            shutil.rmtree(conversation, ignore_errors=True)  # Some harnesses keep it as a folder.
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -49,7 +49,10 @@ class Journal:
         self._log.write(f"{line}\n".encode(errors="replace"))
         self._log.flush()
         if to_paperclip:
-            self._send(_STDOUT, line)
+            self.tell_paperclip(line)
+
+    def tell_paperclip(self, line: str) -> None:
+        self._send(_STDOUT, line)
 
     def say(self, kind: Kind, text: str) -> None:
         self.write(own_line(kind, text))

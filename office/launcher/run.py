@@ -24,6 +24,7 @@ from office.context import Office
 from office.costs.budget import exceeded
 from office.git import hand_over
 from office.git.repo import Repo
+from office.harnesses.carrier import last_line
 from office.harnesses.logins import user_environment
 from office.harnesses.process import run_harness
 from office.harnesses.reaper import dying_with_us
@@ -42,7 +43,7 @@ from office.paperclip.models import Issue
 from office.records.plans import TaskPlan
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
 from office.tasks.sharing import take_in
-from office.tools.entry import TOOL_PREFIX, mcp_servers
+from office.tools.entry import SERVER_NAME, TOOL_PREFIX, mcp_servers
 from office.workspace.checkouts import ready_for_agent
 from office.workspace.provision import provision
 from office.workspace.sandbox.options import server_git_is_open
@@ -168,12 +169,16 @@ class _Run:
                 cancel=self.journal.stopping,
                 enclosure=enclosure,
             )
-        return failure or (None if earlier else self._lacked_tools())
+        if harness.carried:
+            self.journal.tell_paperclip(last_line(self.transcript))
+        return self._lacked_tools(failure, is_first=not earlier) or failure
 
-    def _lacked_tools(self) -> Failure | None:
-        """Both harnesses run on without a word when a tool server does not start."""
+    def _lacked_tools(self, failure: Failure | None, is_first: bool) -> Failure | None:
+        """Most harnesses run on when a tool server does not start. Some list their tools only at first."""
         offered = self.transcript.tools
-        if offered is None or f"{TOOL_PREFIX}ask_person" in offered:
+        unlisted = is_first and offered is not None and f"{TOOL_PREFIX}ask_person" not in offered
+        is_dead = SERVER_NAME in self.transcript.dead_servers
+        if not ((unlisted and not failure) or (is_dead and (not failure or failure.kind == "harness"))):
             return None
         if get_issue(self.wake.api, self.wake.task_id).status not in ("todo", "in_progress"):
             return None

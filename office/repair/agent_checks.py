@@ -121,6 +121,12 @@ def _login_and_model(site: Site, agent: Agent) -> Iterator[Row]:
     member, harness = team.require_membership(agent)
     if not team.model_of(agent) and not member.harness_chosen:
         harness = registry.preferred_harness()
+    needs_none = harness.carried and team.model_of(agent) in (
+        each.name for each in harness.catalog().on_request
+    )
+    if needs_none:
+        yield Row(login, "ok", f"{team.model_of(agent)} is a free hosted model, which gets your code")
+        return
     if not team.model_choices(office, harness, member.role):
         # Not a failure: tasks can be done by hand, and everything else works.
         fix = "Sign in with `office agent login`, or export a key and run `office` again."

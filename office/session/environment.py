@@ -13,7 +13,7 @@ _NOT_INHERITED = re.compile(
     r"TERM|TERM_PROGRAM.*|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|SHELL|_|OFFICE_(PROCESS_TREE.*|STARTING)"
 )
 # Left over in an old server, these would send a pane to other files, code or repositories than the command's.
-_MISLEADING = re.compile(r"(OFFICE_|PYTHON|GIT_|TEXTUAL|PI_|CLAUDE_).*|NO_COLOR")
+_MISLEADING = re.compile(r"(OFFICE_|PYTHON|GIT_|TEXTUAL|PI_|CLAUDE_|CODEX_|OPENCODE_).*|NO_COLOR")
 # tmux renews these whenever a terminal attaches, so the copy that a pane holds may be the older one.
 _RENEWED = re.compile(r"DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|WINDOWID|KRB5CCNAME|SSH_.*")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)

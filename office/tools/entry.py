@@ -7,7 +7,7 @@ from typing import Any
 from office.base.environment import picked
 
 SERVER_NAME = "office"
-TOOL_PREFIX = f"mcp__{SERVER_NAME}__"  # How both harnesses name its tools.
+TOOL_PREFIX = f"mcp__{SERVER_NAME}__"  # How every harness names its tools.
 
 
 def mcp_servers(

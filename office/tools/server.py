@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from office import __version__
 from office.tools.entry import SERVER_NAME
 from office.tools.faults import Call
-from office.tools.toolbox import Toolbox
+from office.tools.toolbox import ToolSet
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _NOT_JSON, _NOT_A_REQUEST, _NO_SUCH_METHOD, _BAD_PARAMETERS = -32700, -32600, -32601, -32602
@@ -19,14 +19,14 @@ _NOT_JSON, _NOT_A_REQUEST, _NO_SUCH_METHOD, _BAD_PARAMETERS = -32700, -32600, -3
 Message = dict[str, Any]
 
 
-def serve(toolbox: Toolbox, lines: Iterable[bytes], out: BinaryIO, on_call: Callable[[Call], None]) -> None:
+def serve(toolbox: ToolSet, lines: Iterable[bytes], out: BinaryIO, on_call: Callable[[Call], None]) -> None:
     for line in lines:
         if line.strip() and (reply := _reply(toolbox, line, on_call)):
             out.write(json.dumps({"jsonrpc": "2.0", **reply}).encode() + b"\n")
             out.flush()
 
 
-def _reply(toolbox: Toolbox, line: bytes, on_call: Callable[[Call], None]) -> Message | None:
+def _reply(toolbox: ToolSet, line: bytes, on_call: Callable[[Call], None]) -> Message | None:
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):

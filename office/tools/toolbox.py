@@ -70,32 +70,15 @@ def _perform(tool: Tool[Any, Any], given: object, place: object) -> object:
     return tool.trim(arguments, tool.send(arguments, place), place)
 
 
-class Toolbox:
-    """With `checkout`, it also has the git and file tools. See `Link` for `records` and `worktree`."""
+class ToolSet:
+    """`tools` has each by its name, with the place where it acts."""
 
-    def __init__(
-        self,
-        me: Identity,
-        project_id: str,
-        surface: Surface = "declared",
-        checkout: Path | None = None,
-        records: Path | None = None,
-        worktree: Path | None = None,
-        skills: Path | None = None,
-    ) -> None:
-        self.definitions = definitions(surface, checkout is not None)
-        self._link = Link(me, project_id, declared.ENDPOINTS, records, worktree)
-        own = paperclip_tools(surface)
-        more = [_more_tools(own)] if any(tool.deferred for tool in own) else []
-        self._tools: dict[str, tuple[Tool[Any, Any], object]] = {
-            tool.name: (tool, self._link) for tool in (*own, *more)
-        }
-        if checkout:
-            self._tools |= {tool.name: (tool, Repo(checkout)) for tool in repository.tools_with(skills)}
+    def __init__(self, shown: list[dict[str, Any]], tools: dict[str, tuple[Tool[Any, Any], object]]) -> None:
+        self.definitions, self._tools = shown, tools
 
     def call(self, name: str, arguments: object) -> Result:
         """Never raises: a failure is a result, with its cause."""
-        before, cause = self._link.wire_bytes, None
+        before, cause = self._wire_bytes(), None
         try:
             text = as_text(self._dispatch(name, arguments))
         except ToolError as error:
@@ -109,10 +92,10 @@ class Toolbox:
         capped = len(whole) > REPLY_LIMIT
         if capped:
             text += f"\n[cut at {REPLY_LIMIT:,} of {len(whole):,} bytes]"
-        return Result(text, Call(name, cause, self._link.wire_bytes - before, len(text.encode()), capped))
+        return Result(text, Call(name, cause, self._wire_bytes() - before, len(text.encode()), capped))
 
-    def close(self) -> None:
-        self._link.close()
+    def _wire_bytes(self) -> int:
+        return 0
 
     def _dispatch(self, name: str, arguments: object) -> object:
         if name not in self._tools:
@@ -124,3 +107,33 @@ class Toolbox:
         except OSError as error:
             cause = Cause.GIT if isinstance(place, Repo) else Cause.INTERNAL
             raise ToolError(cause, f"{name}: {error.strerror}.") from error
+
+
+class Toolbox(ToolSet):
+    """With `checkout`, it also has the git and file tools. See `Link` for `records` and `worktree`."""
+
+    def __init__(
+        self,
+        me: Identity,
+        project_id: str,
+        surface: Surface = "declared",
+        checkout: Path | None = None,
+        records: Path | None = None,
+        worktree: Path | None = None,
+        skills: Path | None = None,
+    ) -> None:
+        self._link = Link(me, project_id, declared.ENDPOINTS, records, worktree)
+        own = paperclip_tools(surface)
+        more = [_more_tools(own)] if any(tool.deferred for tool in own) else []
+        tools: dict[str, tuple[Tool[Any, Any], object]] = {
+            tool.name: (tool, self._link) for tool in (*own, *more)
+        }
+        if checkout:
+            tools |= {tool.name: (tool, Repo(checkout)) for tool in repository.tools_with(skills)}
+        super().__init__(definitions(surface, checkout is not None), tools)
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _wire_bytes(self) -> int:
+        return self._link.wire_bytes

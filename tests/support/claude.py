@@ -2,38 +2,20 @@
 
 import json
 import shutil
-import subprocess
-from functools import cache
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from office.runtime.programs import platform
 from tests.support.model import KEY
-from tests.support.sandbox import ROOT
-from tests.support.server import STARTING_ENVIRONMENT, install_runtime
+from tests.support.npm import install_from_npm
 
 VERSION = "2.1.358"
 
 
-@cache
 def install_claude():
-    folder = ROOT / ".cache" / f"claude-{VERSION}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "install.lock"):
-        if not (folder / ".installed").exists():
-            node = install_runtime() / "office-node" / "bin"
-            shutil.rmtree(folder / "node_modules", ignore_errors=True)
-            npm = [node / "node", (node / "npm").resolve(), "install", "--prefix", folder]
-            flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock", "--include=optional"]
-            command = [*npm, *flags, f"@anthropic-ai/claude-code@{VERSION}"]
-            done = subprocess.run(
-                command, env=STARTING_ENVIRONMENT, capture_output=True, text=True, check=False
-            )
-            assert done.returncode == 0, done.stderr
-            (folder / ".installed").touch()
-    return folder / "node_modules" / "@anthropic-ai" / f"claude-code-{platform()}" / "claude"
+    modules = install_from_npm("claude", "@anthropic-ai/claude-code", VERSION)
+    return modules / "@anthropic-ai" / f"claude-code-{platform()}" / "claude"
 
 
 class Claude:
@@ -81,12 +63,3 @@ def only_claude(claude):
     shutil.rmtree(Path.home() / ".pi")
     claude.use_subscription()
     return claude
-
-
-@pytest.fixture(params=["pi", "claude"])
-def harness_name(request, model, runtime):
-    """Each harness in turn, as the only one with a login. Ask for it before `office`."""
-    if request.param == "claude":
-        request.getfixturevalue("claude")
-        shutil.rmtree(Path.home() / ".pi")
-    return request.param
