@@ -24,7 +24,7 @@ def give_models(office: Office) -> list[Agent]:
 
 
 def choice_in_words(agent: Agent) -> str:
-    """What office has picked for an agent. Empty when one sign-in, and no other harness, was all there was."""
+    """What office has picked for an agent. Empty when there was nothing to choose between."""
     harness, model = harness_of(agent), model_of(agent)
     if not harness or not model:
         return ""

@@ -66,7 +66,7 @@ class OpenCode:
 def codex(sandbox, model, runtime):
     """Codex on PATH, signed in with a key. Pi still has its model."""
     (sandbox.bin / "codex").symlink_to(install_codex())
-    model.rules.models.update(CODEX_MODELS)
+    hasattr(model, "rules") and model.rules.models.update(CODEX_MODELS)
     own = Codex(Path.home(), model.url)
     own.use_key()
     return own

@@ -32,6 +32,14 @@ UNPRICED_MODEL = f"{PROVIDER}/free-form"
 KEY = "dummy-key-for-the-scripted-model"
 PRICE = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}  # Dollars for a million tokens.
 USD_PER_REPLY = 0.0045  # With the default `Tokens`.
+_IN_JAVASCRIPT = """// @exec: {"yield_time_ms": 600000}
+let ran = await tools.exec_command(%s), output = ran.output;
+while (ran.exit_code === undefined) {
+  ran = await tools.write_stdin({session_id: ran.session_id, yield_time_ms: 30000});
+  output += ran.output;
+}
+text(output);
+"""
 _CLOSING = """
 import http.client, json, os, socket, sys
 if "PAPERCLIP_API_KEY" not in os.environ:  # In a sandbox, the tool server is the only way.
@@ -80,7 +88,16 @@ def call_custom(name, text):
 
 def shell(command):
     """Run a command with the harness's own shell tool."""
-    return lambda request: call("Bash" if "Bash" in request.tools else "bash", command=command)
+
+    def reply(request):
+        for_codex = {"cmd": command, "yield_time_ms": 30_000}
+        if "exec" in request.tools:
+            return Reply(calls=[("exec", _IN_JAVASCRIPT % json.dumps(for_codex))])
+        if "exec_command" in request.tools:
+            return call("exec_command", **for_codex)
+        return call("Bash" if "Bash" in request.tools else "bash", command=command)
+
+    return reply
 
 
 def fail(status, times=None, message="scripted failure"):
@@ -214,11 +231,17 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(200, *model_wire.encode(request, step, self.server.model.tokens))
 
+    def do_GET(self):
+        """Codex asks for a WebSocket first."""
+        self._send(426 if "Upgrade" in self.headers else 404, *model_wire.error(404, "no such route"))
+
     def _send(self, status, content_type, text):
         with suppress(ConnectionError):  # A harness that was stopped has hung up.
             self.send_response(status)
             self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(text.encode())))
+            if status in (429, 502) and "opencode" in self.headers.get("User-Agent", ""):
+                self.send_header("Retry-After-Ms", "10")  # Else it takes a minute to give up.
             self.end_headers()
             self.wfile.write(text.encode())
 

@@ -1,9 +1,11 @@
 """OpenAI's Responses API, for the scripted model: its requests read as chat messages, and its replies."""
 
 import json
+import re
 import uuid
 
 _CALLS = ("function_call", "custom_tool_call")
+_CODEX_HEADER = re.compile(r"\A(Script|Chunk ID|Wall time).*?^Output:\n*", re.DOTALL | re.MULTILINE)
 
 
 def as_messages(body):
@@ -16,8 +18,8 @@ def as_messages(body):
                 messages.append({"role": "assistant", "content": []})
             messages[-1]["content"] += _as_blocks(item.get("content"))
         elif kind.removesuffix("_output") in _CALLS:
-            messages.append({"role": "tool", "content": _as_blocks(item["output"])})
-        elif kind == "message":
+            messages.append({"role": "tool", "content": _without_header(_as_blocks(item["output"]))})
+        elif kind == "message" and not _is_codex_aside(item):
             messages.append({"role": item["role"], "content": _as_blocks(item["content"])})
     return messages
 
@@ -69,6 +71,17 @@ def _items(body):
 def _as_blocks(content):
     parts = [{"text": content}] if isinstance(content, str) else content or []
     return [{"type": "text", "text": part["text"]} for part in parts if "text" in part]
+
+
+def _without_header(blocks):
+    """Codex tells of the time and the status before what a tool gave."""
+    text = "\n".join(block["text"] for block in blocks)
+    return [{"type": "text", "text": _CODEX_HEADER.sub("", text, count=1)}]
+
+
+def _is_codex_aside(item):
+    texts = [block["text"] for block in _as_blocks(item["content"])]
+    return item["role"] == "user" and all(text.startswith(("<environment_context>", "<turn_aborted>")) for text in texts)
 
 
 def _message(text):
