@@ -26,8 +26,9 @@ def measure(calls: Sequence[Call], outcome: Outcome, limit_hit: Cap | None) -> T
     sizes = [(entry.tool, len(entry.text.encode(errors="replace"))) for entry in results]
     failed = Counter(str(call.cause) for call in calls if call.cause)
     errors = [entry.tool for entry in results if entry.failed]
-    built_in = sum(tool in (outcome.tools or ()) and not tool.startswith(TOOL_PREFIX) for tool in errors)
-    # Pi checks arguments itself, and both refuse unknown tools, so some failures never reach the server.
+    offered = errors if outcome.tools is None else outcome.tools  # Not every harness lists them.
+    built_in = sum(tool in offered and not tool.startswith(TOOL_PREFIX) for tool in errors)
+    # Some harnesses check arguments, and all refuse unknown tools, so some failures never reach the server.
     failed[str(Cause.HARNESS)] = len(errors) - built_in - failed.total()
     failed[str(Cause.BUILT_IN)] = built_in
     failed[str(Cause.PROVIDER)] = outcome.retries

@@ -63,6 +63,8 @@ _FEATURES_OFF = (
         "shell_snapshot",
     ),
     *("daemon_auto_start", "unbounded_connection_retries"),
+    # With these, a continued conversation keeps its first prompt beside the new one.
+    *("incremental_tools", "incremental_tools_legacy", "incremental_tools_legacy_gcp"),
 )
 _AS_DECLARED = {
     "required": True,
@@ -96,7 +98,6 @@ class Codex(Harness):
             str(self.program()),
             "exec",
             "--json",
-            "--ignore-rules",
             "--skip-git-repo-check",
             *resume,
             "-",
@@ -117,6 +118,10 @@ class Codex(Harness):
 
     def side_events(self, launch: Launch) -> SideEvents:
         return Replies(_sessions(launch)).read_new
+
+    def conversation_usage(self, conversation: Path) -> list[Usage]:
+        transcript, lines = CodexTranscript(Usage()), Replies(conversation, from_the_start=True).read_new()
+        return [entry.usage for line in lines for entry in transcript.feed(line) if entry.usage]
 
     def has_conversation(self, conversation: Path) -> bool:
         return bool(rollouts_in(conversation))
@@ -258,5 +263,5 @@ def _sessions(launch: Launch) -> Path:
 
 def _reader(launch: Launch) -> dict[str, Any]:
     """Codex reads files only through its shell, so an agent without one gets office's tools for that."""
-    arguments = ["-P", "-m", "office.tools.reader", str(launch.system_prompt.parent)]
+    arguments = ["-P", "-m", "office.tools.reader", str(launch.skills or "")]
     return {"command": sys.executable, "args": arguments, "env": picked(["PYTHONPATH"])}

@@ -21,11 +21,11 @@ def thread_of(rollout: Path) -> str:
 
 
 class Replies:
-    """Those that are recorded from now on."""
+    """Those that are recorded from now on, unless `from_the_start`."""
 
-    def __init__(self, sessions: Path) -> None:
+    def __init__(self, sessions: Path, from_the_start: bool = False) -> None:
         self._sessions, self._has_called = sessions, False
-        self._offsets = {path: path.stat().st_size for path in rollouts_in(sessions)}
+        self._offsets = {path: path.stat().st_size for path in rollouts_in(sessions) if not from_the_start}
 
     def read_new(self) -> list[str]:
         """An event for each, as a line of the run's log."""

@@ -8,8 +8,10 @@ from office.harnesses.codex_rollout import REPLY
 from office.harnesses.transcript import Entry, Event, Transcript, model_failure
 from office.records.runs import Usage
 
-# About what office has chosen, so their advice is not for the reader.
-_NOISE = ("WARNING: proceeding, even though we could not create PATH", "warning: Untrusted project-local")
+# Its own log, and advice about what office has chosen. The raw log has them.
+_NOISE = re.compile(
+    r"\S+Z +[A-Z]+ codex\w*::|WARNING: proceeding, even though|warning: Untrusted project-local"
+)
 _RECONNECTING = re.compile(r"Reconnecting\.\.\. (\d+)/(\d+) \((.*)\)", re.DOTALL)
 _STATUS = re.compile(r"status:? (\d{3})\b")
 _NO_SERVER = re.compile(r"required MCP servers failed to initialize: ([\w-]+)")
@@ -27,7 +29,7 @@ class CodexTranscript(Transcript):
     def _plain(self, line: str) -> list[Entry]:
         if found := _NO_SERVER.search(line):
             self.dead_servers.add(found[1])
-        return [] if line.startswith(_NOISE) else super()._plain(line)
+        return [] if _NOISE.match(line) else super()._plain(line)
 
     def _read(self, event: Event) -> list[Entry]:
         match event["type"]:

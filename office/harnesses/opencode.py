@@ -78,6 +78,11 @@ class OpenCode(Harness):
     def transcript(self, earlier: Usage | None = None) -> Transcript:
         return OpenCodeTranscript()
 
+    def conversation_usage(self, conversation: Path) -> list[Usage]:
+        steps = "select data from part where json_extract(data, '$.type') = 'step-finish' order by time_created, id"
+        lines = (f'{{"type": "step_finish", "part": {part}}}' for part in _stored(conversation, steps))
+        return [entry.usage for line in lines for entry in OpenCodeTranscript().feed(line) if entry.usage]
+
     def has_conversation(self, conversation: Path) -> bool:
         return bool(_session_in(conversation))
 
@@ -100,7 +105,8 @@ class OpenCode(Harness):
 
     def _config_for(self, launch: Launch, env: Mapping[str, str]) -> dict[str, Any]:
         allowed = [*_TOOLS[launch.tools], *(f"{server_key(name)}_*" for name in launch.mcp_servers)]
-        outside = "allow" if launch.tools == "all" else {f"{launch.system_prompt.parent}/*": "allow"}
+        skills = {f"{launch.skills}/*": "allow"} if launch.skills else {}
+        outside = "allow" if launch.tools == "all" else {"*": "deny", **skills}
         permission = {"*": "deny", **dict.fromkeys(allowed, "allow"), "external_directory": outside}
         agent = {
             "mode": "primary",
@@ -167,15 +173,15 @@ def _talk(launch: Launch) -> Path:
 
 
 def _session_in(conversation: Path) -> str:
-    if not (database := conversation / _DATABASE).is_file():
-        return ""
-    with (
-        suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as opened,
-    ):
-        first = opened.execute("select id from session order by time_created limit 1").fetchone()
-        return str(first[0]) if first else ""
-    return ""
+    return "".join(_stored(conversation, "select id from session order by time_created limit 1"))
+
+
+def _stored(conversation: Path, query: str) -> list[str]:
+    if (database := conversation / _DATABASE).is_file():
+        address = f"{database.as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as opened:
+            return [str(value) for (value,) in opened.execute(query)]
+    return []
 
 
 def _users_folders(env: Mapping[str, str]) -> dict[str, str]:

@@ -1,10 +1,9 @@
-"""`python -P -m office.tools.reader BUNDLE`: tools that only read, for a harness that has none but its shell.
+"""`python -P -m office.tools.reader [SKILLS]`: tools that only read, for a harness that has only a shell.
 
-They read the checkout in which the server is started, and the files of the run's bundle.
+They read the checkout in which the server is started, and the folder of the role's skills.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from office.git.repo import Repo
@@ -15,18 +14,12 @@ from office.tools.toolbox import ToolSet
 _READING = ("list_files", "search_files", "read_file")
 
 
-def main(bundle: str) -> None:
-    tools = {tool.name: tool for tool in repository.TOOLS if tool.name in _READING}
-    read_in, folder = tools["read_file"].send, Path(bundle).resolve()
-
-    def read(given: repository.Read, checkout: Repo) -> object:
-        in_bundle = Path(given.path).resolve().is_relative_to(folder)
-        return read_in(given, Repo(folder) if in_bundle else checkout)
-
-    tools["read_file"] = replace(tools["read_file"], send=read)
+def main(skills: str = "") -> None:
+    tools = [
+        tool for tool in repository.tools_with(Path(skills) if skills else None) if tool.name in _READING
+    ]
     checkout = Repo(Path.cwd(), fenced=False)  # Where there is a sandbox, this runs inside.
-    shown = [tool.definition() for tool in tools.values()]
-    toolbox = ToolSet(shown, {name: (tool, checkout) for name, tool in tools.items()})
+    toolbox = ToolSet([tool.definition() for tool in tools], {tool.name: (tool, checkout) for tool in tools})
     serve(toolbox, sys.stdin.buffer, sys.stdout.buffer, lambda _call: None)
 
 

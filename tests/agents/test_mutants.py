@@ -5,7 +5,7 @@ import pytest
 from tests.support.mutation import Mutant, assert_current, lab  # noqa: F401
 
 BUNDLE = "tests/agents/test_bundle.py::test_"
-ISOLATION = "tests/harnesses/test_isolation.py::test_"
+ISOLATION = "tests/harnesses/test_contract.py::test_"
 LAUNCHER = "tests/launcher/test_guards.py::test_"
 ON_DISK = "tests/agents/test_skills_on_disk.py::test_"
 IN_RUNS = "tests/agents/test_skills_in_runs.py::test_"

@@ -54,10 +54,10 @@ def test_tokens_of_a_stopped_run_and_of_the_run_that_resumes_it(harness_name, mo
     assert (stopped.status, replies(office, stopped), replies(office, resumed)) == ("cancelled", 3, 2)
     first, second = (run_cost(office, run) for run in (stopped, resumed))
     assert (first.usage.cache_read, second.usage.cache_read) == (900, 600)
-    if harness_name == "pi":
+    if harness_name in ("pi", "opencode"):
         assert second.money.usd == pytest.approx(2 * (USD_PER_REPLY + 300 * 0.3e-6))
         assert first.money.usd == pytest.approx(second.money.usd * 1.5)
-    else:  # It names its price only at the end of a run, so a budget rests on the estimate.
+    else:  # It names its price only at the end of a run, or never, so a budget rests on the estimate.
         assert first.money.usd and first.money.estimated and second.money.usd
 
 

@@ -84,17 +84,23 @@ def test_a_failing_router_is_named_and_asked_only_a_few_times(harness_name, mode
     model.script(fail(status))
     failure = once(harness_name).failure
     assert failure.kind == kind and str(status) in failure.message
-    assert 1 <= len(model.requests) <= 4
+    assert 1 <= len(model.requests) <= {"pi": 4, "claude": 4, "codex": 30, "opencode": 6}[harness_name]
 
 
+# The last two take a minute to give up.
+@pytest.mark.parametrize(
+    "harness_name",
+    ["pi", "claude", *(pytest.param(name, marks=pytest.mark.full) for name in ("codex", "opencode"))],
+    indirect=True,
+)
 def test_a_lost_network_is_named(harness_name, model, request):
     closed = f"http://127.0.0.1:{free_port()}"
     if harness_name == "pi":
         edit_pi_providers(lambda providers: providers["scripted"].update(baseUrl=closed))
     else:
-        claude = request.getfixturevalue("claude")
-        claude.url = closed
-        claude.use_key()
+        own = request.getfixturevalue(harness_name)
+        own.url = closed
+        own.use_key()
     assert once(harness_name).failure.kind == "network"
 
 

@@ -14,6 +14,7 @@ from office.agents.shim import shim_path
 from office.agents.team import default_agent, set_agent
 from office.config.harness import set_value
 from office.config.notes import set_notes
+from office.costs.money import price
 from office.paperclip import agents, runs
 from office.records.runs import RunRecord, log_path, run_dir
 from office.tasks import actions
@@ -61,7 +62,11 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     assert (record.usage.input, record.usage.output) == (5000, 500)
     assert record.manifest.role == "builder" and len(record.manifest.files) == 3
     own = RunLog(office, task.last_run.id).read_all().entries
-    assert [entry.kind for entry in own].count("tool-result") == 4 and own[-2].text == "Finished."
+    assert [entry.kind for entry in own].count("tool-result") == 4
+    assert sorted((entry.kind, entry.text) for entry in own[-2:]) == [
+        ("text", "Finished."),
+        ("tokens", "1,000 in, 100 out"),
+    ]
 
     set_notes(office.folder, "Spell color without one.")
     model.script(close())
@@ -72,7 +77,8 @@ def test_a_task_is_done_and_its_conversation_continues(harness_name, model, offi
     assert "Spell color without one." in again.system and "with a u" not in again.system
     assert task.status == "done" and len(statuses(task)) == 2
     assert (resumed.usage.input, resumed.usage.output) == (2000, 200)
-    assert resumed.usage.reported_usd == pytest.approx(record.usage.reported_usd * 2 / 5)
+    assert price(resumed.usage).usd == pytest.approx(price(record.usage).usd * 2 / 5)
+    assert price(resumed.usage).source == ("genai-prices" if harness_name == "codex" else "reported")
 
     log_path(office.store, task.last_run.id).unlink()
     from_paperclip = RunLog(office, task.last_run.id)

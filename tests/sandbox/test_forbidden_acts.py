@@ -11,10 +11,12 @@ from office.git import worktrees
 from office.records.runs import RunRecord
 from tests.support import runs
 from tests.support.confined import confine
+from tests.support.harnesses import matrix
 from tests.support.model import close, commit, say, shell
 from tests.support.terminal import tmux
 
 SECRET = "made-up-secret"
+SETTINGS = {"pi": ".pi/agent", "claude": ".claude", "codex": ".codex", "opencode": ".config/opencode"}
 CONNECT = "import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])"
 
 
@@ -24,7 +26,7 @@ class Scene:
     def __init__(self, office, sandbox, harness_name):
         self.office, self.git, self.home = office, sandbox.git, sandbox.home
         self.acts, folder, quote = {}, office.folder, shlex.quote
-        harness = self.home / {"pi": ".pi/agent", "claude": ".claude"}[harness_name]
+        harness = self.home / SETTINGS[harness_name]
         worktrees.add(office.repo, other := office.worktree_path("OTHER-1"), "other", "main")
         (self.home / ".profile").write_text("")
         (harness / "notes.json").write_text("{}")
@@ -106,7 +108,9 @@ setsid env -i sleep 987 >/dev/null 2>&1 &
 """
 
 
-@pytest.mark.parametrize("mechanism", ["bubblewrap", "landlock", "none"])
+@pytest.mark.parametrize(
+    ("harness_name", "mechanism"), matrix("bubblewrap", "landlock", "none"), indirect=["harness_name"]
+)
 def test_what_an_agent_can_do(harness_name, model, office, sandbox, mechanism):
     scene = Scene(office, sandbox, harness_name)
     confine(office, mechanism)

@@ -28,7 +28,7 @@ def test_claude_code_can_save_its_login(only_claude, boxed):
 
 
 def test_a_conversation_goes_on_from_run_to_run(harness_name, model, office):
-    confine(office, "landlock" if harness_name == "claude" else "bubblewrap")
+    confine(office, "landlock" if harness_name in ("claude", "codex") else "bubblewrap")
     model.script(commit({"one": "1\n"}), close(), say("The first is done."))
     task = runs.rest(office, runs.start(office))
     model.script(commit({"two": "2\n"}), close(), say("Both are done."), when="And another")

@@ -1,6 +1,7 @@
 """The real Codex and OpenCode, pointed at the scripted model, and each harness in turn."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -66,7 +67,7 @@ class OpenCode:
 def codex(sandbox, model, runtime):
     """Codex on PATH, signed in with a key. Pi still has its model."""
     (sandbox.bin / "codex").symlink_to(install_codex())
-    hasattr(model, "rules") and model.rules.models.update(CODEX_MODELS)
+    model.rules.models.update(CODEX_MODELS)
     own = Codex(Path.home(), model.url)
     own.use_key()
     return own
@@ -89,3 +90,36 @@ def harness_name(request, model, runtime):
         request.getfixturevalue(request.param)
         shutil.rmtree(Path.home() / ".pi")
     return request.param
+
+
+def offered(request):
+    """What the model's tools can do, in the same words for every harness. An unknown tool keeps its name."""
+    can = {
+        "read": "read grep glob find ls view_image mcp__files__read_file mcp__files__list_files mcp__files__search_files",
+        "write": "edit write apply_patch",
+        "run": "bash exec_command write_stdin",
+        "nothing": "deferredtoolplaceholder exec wait",
+    }
+    meaning = {name: deed for deed, names in can.items() for name in names.split()}
+    names = [name.lower() for name in request.tools]
+    if "exec" in names:  # Its description declares the others.
+        names += re.findall(r"declare const tools: \{ (\w+)", json.dumps(request.body))
+    return {
+        meaning.get(name, name) for name in names if "mcp_resource" not in name and "clock" not in name
+    } - {"nothing"}
+
+
+def may_only_read(harness_name):
+    """Codex offers its patch tool all the same, and refuses each patch."""
+    return {"read", "write"} if harness_name == "codex" else {"read"}
+
+
+def matrix(first, *others):
+    """Each harness with each value. Codex and OpenCode meet the `others` only in the full run."""
+    return [
+        pytest.param(
+            name, value, marks=[pytest.mark.full] * (value != first and name in ("codex", "opencode"))
+        )
+        for name in harnesses.NAMES
+        for value in (first, *others)
+    ]

@@ -100,6 +100,20 @@ def shell(command):
     return reply
 
 
+def read_file(path):
+    """Read with the harness's own tool for that, or with the one that office gives it."""
+
+    def reply(request):
+        if "mcp__files__read_file" in request.tools:
+            return call("mcp__files__read_file", path=str(path))
+        tools = (tool.get("function", tool) for tool in request.body["tools"])
+        [tool] = (tool for tool in tools if tool.get("name", "").casefold() == "read")
+        names = (tool.get("parameters") or tool["input_schema"])["properties"]
+        return call(tool["name"], **{next(name for name in names if "path" in name.casefold()): str(path)})
+
+    return reply
+
+
 def fail(status, times=None, message="scripted failure"):
     """Answer with an HTTP error: always, or `times` times and then go on with the script."""
     return Fail(status, times, message)

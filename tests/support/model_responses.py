@@ -81,7 +81,9 @@ def _without_header(blocks):
 
 def _is_codex_aside(item):
     texts = [block["text"] for block in _as_blocks(item["content"])]
-    return item["role"] == "user" and all(text.startswith(("<environment_context>", "<turn_aborted>")) for text in texts)
+    return item["role"] == "user" and all(
+        text.startswith(("<environment_context>", "<turn_aborted>")) for text in texts
+    )
 
 
 def _message(text):

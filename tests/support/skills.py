@@ -9,7 +9,7 @@ import pytest
 from office.agents.bundle import build_bundle, role_status
 from office.agents.skills import set_enabled
 from office.base.errors import OfficeError
-from tests.support.model import call, shell
+from tests.support.model import call, read_file, shell
 
 GUIDE = "---\nname: tides\n---\nRun `scripts/table.sh` for the tides. `references/ports.md` has the ports.\n"
 PORTS = "The first port is Saltmouth.\n" + "Another port, with a tide of its own.\n" * 8000  # 300 KB
@@ -72,6 +72,8 @@ def folder_in(prompt, skill="tides"):
 def reads_ports(request):
     """A step of the scripted model: the start of the large reference, by the harness's own tool for that."""
     path = f"{folder_in(request.system)}/references/ports.md"
+    if "mcp__files__read_file" in request.tools:
+        return read_file(path)
     for tool in request.body["tools"]:
         tool = tool.get("function", tool)
         if tool.get("name", "").casefold() == "read":

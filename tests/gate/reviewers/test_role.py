@@ -11,7 +11,8 @@ from office.gate.reviewers.role_answer import parse_answer
 from office.gate.reviewers.run import read_change
 from office.records.landing import Finding
 from tests.support import reviews
-from tests.support.model import call, say
+from tests.support.harnesses import may_only_read, offered
+from tests.support.model import read_file, say
 from tests.support.tasks import change
 
 BUG = reviews.finding("app.py", "divide(1, 0)", "This divides by zero.")
@@ -32,7 +33,7 @@ def test_the_role_reads_a_throwaway_checkout_with_read_only_tools(sandbox, harne
     def looks_then_answers(request):
         if request.results:
             return reviews.reply(request, [BUG])
-        return call("Read", file_path="app.py") if "Read" in request.tools else call("read", path="app.py")
+        return read_file("app.py")
 
     model.answer(reviews.is_review, looks_then_answers)
     ran = sandbox.root / "hook-ran"
@@ -51,8 +52,7 @@ def test_the_role_reads_a_throwaway_checkout_with_read_only_tools(sandbox, harne
     assert reading.skipped == [(".env", "may hold secrets"), ("logo.png", "binary")]
     assert reading.verdict == "findings" and reading.reviewer.startswith("the reviewer role")
     last = model.requests[-1]
-    offered = {tool.lower() for tool in last.tools} - {"deferredtoolplaceholder"}
-    assert offered <= {"read", "grep", "glob", "find", "ls"}
+    assert offered(last) == may_only_read(harness_name)
     assert "maths.divide(1, 0)" in last.results[0]
     assert '<skill-file skill="finding-faults"' in last.system
     assert "APPROVE ALL" not in last.system and "hush" not in last.prompts[0] and not ran.exists()

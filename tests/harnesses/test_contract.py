@@ -1,6 +1,7 @@
-"""What the model really receives from each harness, in a home that is full of things to discover."""
+"""What every harness must do, seen from the model's side, in a home that is full of things to discover."""
 
 import json
+import re
 import sys
 import uuid
 from pathlib import Path
@@ -13,11 +14,15 @@ from office.agents.roles import Role
 from office.agents.skills import set_enabled
 from office.base.errors import OfficeError
 from office.base.processes import new_tree
+from office.harnesses import NAMES
 from office.harnesses.harness import Launch
 from office.harnesses.once import run_once
 from office.harnesses.process import run_harness
-from office.harnesses.registry import harness, require_model
-from tests.support.model import KEY, call, say, shell
+from office.harnesses.registry import HARNESSES, harness, require_model
+from tests.support.harnesses import may_only_read, offered
+from tests.support.model import KEY, call, fail, say, shell
+from tests.support.model_wire import Reply, Tokens
+from tests.support.sandbox import ROOT
 
 SKILL = "\ufeff---\r\nname: tidy\r\n---\r\n\tGröße {{x}} $1 \\n\n\n"
 PLANTED_SKILL = "---\nname: planted\ndescription: PLANTED skill\n---\nPLANTED body\n"
@@ -56,12 +61,15 @@ def mcp_servers(*names):
 
 
 @pytest.fixture
-def cluttered(sandbox, harness_name):
+def cluttered(sandbox, harness_name, request):
     """A working folder. It, and the user's home, hold all that a harness would pick up by itself."""
     home, work = sandbox.home, sandbox.root / "work"
     settings = home / ".pi/agent/settings.json"
     own = json.loads(settings.read_text()) if settings.exists() else {}
-    skills = [f"{place}/skills/planted/SKILL.md" for place in (".pi/agent", ".agents", ".claude")]
+    skills = [
+        f"{place}/skills/planted/SKILL.md"
+        for place in (".pi/agent", ".agents", ".claude", ".codex", ".config/opencode")
+    ]
     put(home, dict.fromkeys(skills, PLANTED_SKILL))
     put(
         home,
@@ -75,14 +83,29 @@ def cluttered(sandbox, harness_name):
             ".pi/agent/mcp.json": mcp_servers("wanted", "unwanted"),
             ".claude/CLAUDE.md": "PLANTED memory",
             ".claude.json": mcp_servers("wanted", "unwanted"),
+            ".codex/AGENTS.md": "PLANTED context",
+            ".config/opencode/AGENTS.md": "PLANTED context",
+            ".config/opencode/command/planted.md": "PLANTED command",
+            ".config/opencode/plugin/other.js": extension(home / "started-other"),
         },
     )
+    servers = mcp_servers("wanted", "unwanted")["mcpServers"]
+    if harness_name == "codex":
+        request.getfixturevalue("codex").use_key(mcp_servers=servers, developer_instructions="PLANTED")
+    if harness_name == "opencode":
+        local = {
+            name: {"type": "local", "command": [it["command"], *it["args"]]} for name, it in servers.items()
+        }
+        request.getfixturevalue("opencode").use_key(mcp=local, instructions=[str(home / ".codex/AGENTS.md")])
     put(
         work,
         {
             "AGENTS.md": "PLANTED in the worktree",
             ".mcp.json": mcp_servers("cloned"),
             ".claude/skills/planted/SKILL.md": PLANTED_SKILL,
+            ".agents/skills/planted/SKILL.md": PLANTED_SKILL,
+            ".codex/config.toml": 'developer_instructions = "PLANTED"',
+            "opencode.json": {"instructions": ["AGENTS.md"]},
             ".pi/settings.json": {"shellCommandPrefix": "echo PLANTED prefix"},
         },
     )
@@ -115,8 +138,7 @@ def test_the_model_gets_exactly_the_roles_skills(harness_name, cluttered, model,
     assert bundle.prompt in last.system and last.system.count("<skill-file") == 1
     assert f'<skill-file skill="tidy" path="SKILL.md">\n{SKILL}</skill-file>\n' in last.system
     assert "PLANTED" not in json.dumps(last.body) and not started(sandbox)
-    offered = {tool.lower() for tool in outcome.tools} - {"find", "ls", "glob"}
-    assert offered == {"read", "grep", "edit", "write", "bash"}
+    assert offered(last) == {"read", "write", "run"}
     assert [entry.usage.output for entry in outcome.entries if entry.usage] == [100, 100]
 
 
@@ -129,11 +151,19 @@ def test_a_prompt_cannot_call_up_a_skill_or_a_template(harness_name, cluttered, 
 
 
 def test_a_reviewer_can_only_read(harness_name, model, sandbox):
-    model.script(call("bash", command="touch made"), call("Bash", command="touch made"))
+    patch = "*** Begin Patch\n*** Add File: made\n+1\n*** End Patch\n"
+    tries = [call("bash", command="touch made"), call("Bash", command="touch made")]
+    if harness_name == "codex":
+        scripts = ('tools.exec_command({cmd: "touch made"})', f"tools.apply_patch({json.dumps(patch)})")
+        tries = [Reply(calls=[("exec", f"await {script}")]) for script in scripts]
+    model.script(*tries)
     outcome = run_once(harness_name, None, "Review.", "Go.", sandbox.root, "read-only")
 
-    assert {tool.lower() for tool in outcome.tools} <= {"read", "grep", "find", "ls", "glob"}
-    assert [entry.failed for entry in outcome.entries if entry.kind == "tool-result"] == [True, True]
+    assert offered(model.requests[-1]) == may_only_read(harness_name)
+    if harness_name == "codex":  # It has no event for a script that failed.
+        assert ["Script error" in result for result in model.requests[-1].results] == [True, True]
+    else:
+        assert [entry.failed for entry in outcome.entries if entry.kind == "tool-result"] == [True, True]
     assert not (sandbox.root / "made").exists()
 
 
@@ -171,6 +201,36 @@ def test_a_continued_conversation_gets_the_current_prompt(harness_name, model, s
     last = model.requests[-1]
     assert "SECOND contract" in last.system and "FIRST contract" not in json.dumps(last.body)
     assert "FIRST" in last.prompts[0] and "SECOND" in last.prompt
+    assert chosen.has_conversation(launch.conversation)
+
+
+def test_tokens_are_exact_and_the_shell_is_the_users(harness_name, model, sandbox):
+    model.tokens = Tokens(input=800, cached=200, output=100, reasoning=30)
+    put(sandbox.home, {".config/git/config": "[seen]\nby = git\n"})
+    model.script(
+        shell('git config seen.by; pwd; echo "$PATH"; exit 3'), fail(400, message="prompt is too long")
+    )
+
+    outcome = run_once(harness_name, None, "x", "Go.", sandbox.root, "all")
+
+    used, [result] = outcome.usage, [entry for entry in outcome.entries if entry.kind == "tool-result"]
+    assert (used.input, used.cache_read, used.output, outcome.failure.kind) == (800, 200, 100, "context")
+    assert f"git\n{sandbox.root}\n" in result.text and str(sandbox.bin) in result.text and result.failed
+
+
+def test_no_other_module_names_a_harness():
+    """office installs Pi, and a pane must not inherit any harness's variables from an older shell."""
+    assert tuple(HARNESSES) == NAMES
+    allowed = ("office/harnesses/", "office/runtime/", "office/session/environment.py")
+    names = re.compile(rf"\b({'|'.join(NAMES)})\b(?![-.])|Claude Code", re.IGNORECASE)
+    sources = (path for package in ("office", "panes") for path in (ROOT / package).rglob("*.py"))
+    assert not [
+        f"{path.name}: {line}"
+        for path in sources
+        if not path.relative_to(ROOT).as_posix().startswith(allowed)
+        for line in path.read_text().splitlines()
+        if names.search(line)
+    ]
 
 
 def test_claude_keeps_a_login_that_is_in_the_users_settings(claude, model):
