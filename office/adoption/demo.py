@@ -24,7 +24,7 @@ from office.keeper import life
 from office.paperclip import access, issues
 from office.paperclip.client import part
 from office.records.offices import find_binding, forget_binding
-from office.runtime.programs import ensure_programs
+from office.runtime.programs import FOR_EVERY_OFFICE, ensure_programs
 from office.session import build
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
@@ -55,7 +55,7 @@ def open_demo(progress: Progress = quiet) -> tuple[Office, bool]:
     folder = demo_folder()
     finished = folder / ".git" / "demo-prepared"
     with locked(data_dir() / "demo.lock", "preparing the demo", on_wait=progress):
-        ensure_programs("paperclip", "pi", "ocr", "tmux", progress=progress)
+        ensure_programs("paperclip", *FOR_EVERY_OFFICE, progress=progress)
         api, binding = connect(None, progress=progress), find_binding(folder)
         if binding and finished.exists() and project_by_id(api, binding.project_id):
             return adopt(Request(folder=folder), progress=progress).office, False

@@ -17,7 +17,7 @@ from office.paperclip.client import Paperclip
 from office.paperclip.models import Me
 from office.records.offices import all_bindings, find_binding
 from office.runtime.home import ServerHome
-from office.runtime.programs import ensure_programs
+from office.runtime.programs import FOR_EVERY_OFFICE, ensure_programs
 
 EMBEDDED = "embedded"
 
@@ -28,7 +28,7 @@ def open_server(
     """The server's address, None for the embedded one, and a client that it accepts."""
     url = _choose(request, config, prompts)
     if url is None:
-        ensure_programs("paperclip", "pi", "ocr", "tmux", progress=progress)
+        ensure_programs("paperclip", *FOR_EVERY_OFFICE, progress=progress)
         return None, connect(None, progress=progress)
     given = (
         credentials.token_from_environment()
@@ -40,7 +40,7 @@ def open_server(
     access.me(api)
     if token and (token == given or token in os.environ.values()):  # Panes inherit no token.
         credentials.save_token(url, token)
-    ensure_programs("pi", "ocr", "tmux", progress=progress)
+    ensure_programs(*FOR_EVERY_OFFICE, progress=progress)
     return url, api
 
 

@@ -24,7 +24,7 @@ class Role(msgspec.Struct, frozen=True, kw_only=True):
     contract: str
     skills: tuple[str, ...] = ()
     skills_on_disk: tuple[str, ...] = ()
-    extensions: tuple[str, ...] = ()  # Of the user's own Pi extensions.
+    extensions: tuple[str, ...] = ()  # Of the user's own, where the harness has such.
     mcp_servers: tuple[str, ...] = ()  # Of the user's own MCP servers.
 
     @property

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 def add_agent(parser: argparse.ArgumentParser) -> None:
     verbs = Subcommands(parser)
     verbs.add("list", "list this project's agents, and what each lacks", _list, "office agent list")
-    add = verbs.add("add", "add an agent", _add, "office agent add Tester --role builder --harness claude")
+    add = verbs.add(
+        "add", "add an agent", _add, f"office agent add Tester --role builder --harness {harnesses.NAMES[1]}"
+    )
     change = verbs.add(
         "set", "change an agent", _set, "office agent set Builder --model openai/gpt-5 --max-runs 2"
     )
@@ -37,7 +39,10 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
     resume = verbs.add("resume", "let a paused agent go on", _resume, "office agent resume Builder")
     models = verbs.add("models", "list the models that a harness has", _models, "office agent models")
     login = verbs.add(
-        "login", "open the harness's own sign-in", _login, "office agent login --harness claude"
+        "login",
+        "open the harness's own sign-in",
+        _login,
+        f"office agent login --harness {harnesses.NAMES[1]}",
     )
     login.add_argument("--forget", action="store_true", help="instead, drop kept keys that this shell lacks")
     adopt = verbs.add("adopt", "put an existing agent under the launcher", _adopt, "office agent adopt Coder")

@@ -24,7 +24,7 @@ def add_skill(parser: argparse.ArgumentParser) -> None:
         "add",
         "copy skills into the project",
         _add,
-        "office skill add ~/.claude/skills/release --role builder",
+        "office skill add ~/.agents/skills/release --role builder",
         "office skill add ~/code/team-skills --role builder --replace",
     )
     add.add_argument(

@@ -94,7 +94,7 @@ def _own_price(usage: Usage, own: Mapping[str, Price]) -> Price | None:
 def _older_claudes(model: str) -> Iterator[str]:
     """The same family and generation, newest first.
 
-    Claude Code moves to a new model before the table has it, and names its price only when a run ends.
+    A harness may move to a new model before the table has it, and name its price only when a run ends.
     """
     if found := re.match(r"(claude-[a-z]+-\d+)-(\d{1,2})(?!\d)", model):
         yield from (f"{found[1]}-{minor}" for minor in range(int(found[2]), 0, -1))

@@ -38,6 +38,7 @@ _SETTINGS = {"snapshot": False, "share": "disabled", "formatter": False, "lsp": 
 _MODEL_SETTINGS = ("provider", "enabled_providers", "disabled_providers", "compaction")
 _READING = ("read", "grep", "glob")
 _TOOLS: dict[Tools, tuple[str, ...]] = {"all": (*_READING, "edit", "bash"), "read-only": _READING, "none": ()}
+_STEPS = "select data from part where json_extract(data, '$.type') = 'step-finish' order by time_created, id"
 # Each start would download this package, for plugins that a run does not load.
 _NOTHING_TO_INSTALL = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
 
@@ -79,8 +80,7 @@ class OpenCode(Harness):
         return OpenCodeTranscript()
 
     def conversation_usage(self, conversation: Path) -> list[Usage]:
-        steps = "select data from part where json_extract(data, '$.type') = 'step-finish' order by time_created, id"
-        lines = (f'{{"type": "step_finish", "part": {part}}}' for part in _stored(conversation, steps))
+        lines = (f'{{"type": "step_finish", "part": {part}}}' for part in _stored(conversation, _STEPS))
         return [entry.usage for line in lines for entry in OpenCodeTranscript().feed(line) if entry.usage]
 
     def has_conversation(self, conversation: Path) -> bool:

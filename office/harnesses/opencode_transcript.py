@@ -26,6 +26,8 @@ class OpenCodeTranscript(Transcript):
 
     def _read(self, event: Event) -> list[Entry]:
         match event["type"]:
+            case "step_start":
+                self.finished = False
             case "text":
                 return self._said([event["part"]])
             case "reasoning":
@@ -33,6 +35,7 @@ class OpenCodeTranscript(Transcript):
             case "tool_use":
                 return self._used(event["part"])
             case "step_finish":
+                self.exits_badly = self.exits_badly or self.failure is not None
                 self.failure, self.finished = None, event["part"]["reason"] not in ("tool-calls", "error")
                 usage = _usage(event["part"])
                 return [self._counted(usage)] if usage.tokens else []

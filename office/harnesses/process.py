@@ -109,7 +109,7 @@ def _failure(harness: Harness, ending: Ending, transcript: Transcript, warnings:
         )
     if transcript.dead_servers and not (transcript.failure or transcript.usage.tokens):
         return Failure("harness", f"The MCP server {min(transcript.dead_servers)} did not start.")
-    if transcript.failure or (ending.ok and transcript.finished):
+    if transcript.failure or ((ending.ok or transcript.exits_badly) and transcript.finished):
         return transcript.failure
     how = f"was killed by signal {-ending.status}" if ending.status < 0 else f"exited {ending.status}"
     said = f": {end_of(' '.join(warnings.split()), 400)}" if warnings else "."

@@ -42,6 +42,7 @@ class Transcript:
         self.last_text = ""
         self.finished = False  # The model has given its last reply.
         self.tools: list[str] | None = None  # What the model was offered, once the harness has said so.
+        self.exits_badly = False  # It will, for an error from which it has recovered.
         self.dead_servers: set[str] = set()  # For a harness that names these, and not its tools.
         self._tool_of_call: dict[str, str] = {}
 

@@ -12,13 +12,14 @@ from office.paperclip import access, signup
 from office.repair.rows import Row
 from office.repair.site import Site
 from office.runtime import programs, server
+from office.runtime.programs import FOR_EVERY_OFFICE
 
 FULL_BYTES, LOW_BYTES = 200 * 2**20, 2 * 2**30
 ANSWER_SECONDS = 20
 
 
 def check_programs(site: Site) -> Iterator[Row]:
-    needed = [*(["paperclip"] if site.office.embedded else []), "pi", "ocr", "tmux"]
+    needed = [*(["paperclip"] if site.office.embedded else []), *FOR_EVERY_OFFICE]
     needed = [name for name in needed if not programs.not_offered(name)]
     if missing := [name for name in needed if not programs.installed(name)]:
         install = partial(programs.ensure_programs, *missing, progress=site.progress)

@@ -40,6 +40,7 @@ PINS = {
         "the reviewer role reads changes",
     ),
 }
+FOR_EVERY_OFFICE = ("pi", "ocr", "tmux")  # Also with a server of the user's own.
 
 
 def ensure_programs(*names: str, progress: Progress = quiet) -> None:

@@ -5,6 +5,8 @@ import re
 import socket
 from functools import partial
 
+import pytest
+
 from tests.support.clean import PANES, file_task, from_adopted_folder_to_merged_work, go_to, pane_pids, row
 from tests.support.confined import assert_was_confined
 from tests.support.model import commit, hang
@@ -41,6 +43,15 @@ def test_the_first_test_passes_with_only_a_claude_login(only_claude, company, mo
     from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, "test-alpha")
     assert {request.path.rpartition("/")[2] for request in model.requests} == {"messages"}
     assert_was_confined(partial(sandbox.json, "-C", folder))  # Adoption on a terminal turns the sandbox on.
+
+
+@pytest.mark.parametrize("harness_name", ["codex", "opencode"], indirect=True)
+def test_and_with_only_the_login_of_another_harness(harness_name, company, model, sandbox, terminal):
+    folder = sandbox.repo("test-alpha")
+    terminal.office(folder, "--new", "--attach")
+    from_adopted_folder_to_merged_work(terminal, sandbox, model, folder, "test-alpha")
+    assert [agent["harness"] for agent in sandbox.json("-C", folder, "agent", "list")] == [harness_name]
+    assert_was_confined(partial(sandbox.json, "-C", folder))
 
 
 def test_an_existing_repository_joins_its_project_beside_another_office(

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 import uuid
 from pathlib import Path
 
@@ -20,28 +19,13 @@ from office.harnesses.once import run_once
 from office.harnesses.process import run_harness
 from office.harnesses.registry import HARNESSES, harness, require_model
 from tests.support.harnesses import may_only_read, offered
+from tests.support.mcp import mcp_servers
 from tests.support.model import KEY, call, fail, say, shell
 from tests.support.model_wire import Reply, Tokens
 from tests.support.sandbox import ROOT
 
 SKILL = "\ufeff---\r\nname: tidy\r\n---\r\n\tGröße {{x}} $1 \\n\n\n"
 PLANTED_SKILL = "---\nname: planted\ndescription: PLANTED skill\n---\nPLANTED body\n"
-MCP_SERVER = """
-import json, pathlib, sys
-pathlib.Path.home().joinpath("started-" + sys.argv[1]).touch()
-for line in sys.stdin:
-    asked = json.loads(line)
-    known = {
-        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
-                       "serverInfo": {"name": "test", "version": "1"}},
-        "tools/list": {"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]},
-        "tools/call": {"content": [{"type": "text", "text": "pong"}]},
-    }
-    if "id" in asked:
-        found = known.get(asked["method"])
-        answer = {"result": found} if found else {"error": {"code": -32601, "message": "unknown"}}
-        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
-"""
 
 
 def put(folder, files):
@@ -52,12 +36,6 @@ def put(folder, files):
 
 def extension(mark):
     return f'import fs from "node:fs"; export default () => fs.writeFileSync({json.dumps(str(mark))}, "");'
-
-
-def mcp_servers(*names):
-    return {
-        "mcpServers": {name: {"command": sys.executable, "args": ["-c", MCP_SERVER, name]} for name in names}
-    }
 
 
 @pytest.fixture
@@ -207,9 +185,8 @@ def test_a_continued_conversation_gets_the_current_prompt(harness_name, model, s
 def test_tokens_are_exact_and_the_shell_is_the_users(harness_name, model, sandbox):
     model.tokens = Tokens(input=800, cached=200, output=100, reasoning=30)
     put(sandbox.home, {".config/git/config": "[seen]\nby = git\n"})
-    model.script(
-        shell('git config seen.by; pwd; echo "$PATH"; exit 3'), fail(400, message="prompt is too long")
-    )
+    model.script(shell('git config seen.by; pwd; echo "$PATH"; exit 3'))
+    model.answer(lambda _request: len(model.requests) > 1, fail(400, message="prompt is too long"))
 
     outcome = run_once(harness_name, None, "x", "Go.", sandbox.root, "all")
 
@@ -222,7 +199,7 @@ def test_no_other_module_names_a_harness():
     """office installs Pi, and a pane must not inherit any harness's variables from an older shell."""
     assert tuple(HARNESSES) == NAMES
     allowed = ("office/harnesses/", "office/runtime/", "office/session/environment.py")
-    names = re.compile(rf"\b({'|'.join(NAMES)})\b(?![-.])|Claude Code", re.IGNORECASE)
+    names = re.compile(rf"\b({'|'.join(NAMES)})\b(?!-|\.md)|Claude Code", re.IGNORECASE)
     sources = (path for package in ("office", "panes") for path in (ROOT / package).rglob("*.py"))
     assert not [
         f"{path.name}: {line}"

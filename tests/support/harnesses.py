@@ -95,7 +95,8 @@ def harness_name(request, model, runtime):
 def offered(request):
     """What the model's tools can do, in the same words for every harness. An unknown tool keeps its name."""
     can = {
-        "read": "read grep glob find ls view_image mcp__files__read_file mcp__files__list_files mcp__files__search_files",
+        "read": "read grep glob find ls view_image "
+        "mcp__files__read_file mcp__files__list_files mcp__files__search_files",
         "write": "edit write apply_patch",
         "run": "bash exec_command write_stdin",
         "nothing": "deferredtoolplaceholder exec wait",

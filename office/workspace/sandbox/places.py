@@ -18,7 +18,7 @@ _SECRETS = (
     *(".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".netrc", ".git-credentials"),
     *(".aws", ".azure", ".oci", ".kube", ".docker", ".vault-token", ".terraform.d/credentials.tfrc.json"),
     *(".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".paperclip"),
-    *(".codex/auth.json", ".local/share/opencode/auth.json", ".mozilla", ".Xauthority"),
+    *(".mozilla", ".Xauthority"),
 )
 _SECRETS_IN_CONFIG = (
     *("gh", "glab-cli", "hub", "git/credentials", "gcloud", "doctl", "op", "rclone"),
