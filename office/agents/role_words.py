@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from office.agents.bundle import RoleStatus
-from office.agents.roles import shipped_file
+from office.agents.roles import REVIEWER, shipped_file
 from office.agents.skill_edits import Added, Removed
 from office.base.errors import OfficeError
 from office.base.text import byte_size
@@ -45,14 +45,16 @@ def added_lines(results: Mapping[Path, Added | OfficeError], role: RoleStatus | 
         if isinstance(added, OfficeError):
             yield f"{source.name} is refused: {added.message} {added.fix}"
             continue
-        listed_in = f" to {role.name} (`{added.form.key}`)" if role else ""
-        yield f"added {added.skill.name}{listed_in}: {'' if role else 'it would be '}{added.form.words}"
+        listed_in = f" to {role.name}" if role else ""
+        yield f"added {added.skill.name}{listed_in}: {'' if role else 'it fits '}{added.form.words}"
         if added.left_out:
             yield f"  left out: {listed(added.left_out)}"
         if added.replaced:
             yield f"  the one before it is kept in {added.replaced}"
     if role and role.prompt_size:
         yield f"The skills of {role.name} take {weight(role)}."
+    if role and role.name == REVIEWER:
+        yield "ocr does not read them. With `office config set gate.reviewer role`, the role reviews."
 
 
 def removed_words(removed: Removed) -> str:

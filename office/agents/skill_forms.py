@@ -20,7 +20,7 @@ class Form(NamedTuple):
 
     @property
     def words(self) -> str:
-        return f"on disk, because {self.why}" if self.on_disk else "all in the prompt"
+        return f"skills_on_disk, because {self.why}" if self.on_disk else "skills, all in the prompt"
 
 
 def form_of(skill: Path, room: int = MAX_BYTES) -> Form:
@@ -29,6 +29,7 @@ def form_of(skill: Path, room: int = MAX_BYTES) -> Form:
     size = len(found.main.content) + sum(found.others.values())
     unread = [path for path in found.others if not is_prose(path, (skill / path).lstat().st_mode)]
     unread += (path for path in found.others if path.casefold().startswith(_LEGAL))
+    unread += found.left_out  # `skills` would take these in.
     if unread:
         return Form("skills_on_disk", f"it has {unread[0]}")
     if size > room:

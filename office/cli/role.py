@@ -135,9 +135,7 @@ def _changed(folder: Path, name: str, args: Args, lines: list[str]) -> Report:
     from office.agents.role_words import parent_words, refusals
     from office.agents.roles import load_role
 
-    lines += (
-        f"{skill} is {give_skill(folder, name, skill).words}" for skill in getattr(args, "add_skill", ())
-    )
+    lines += (f"{skill}: {give_skill(folder, name, skill).words}" for skill in getattr(args, "add_skill", ()))
     role, status = load_role(folder, name), role_status(folder, name)
     if role.extends and args.contract:
         parent = parent_words(name, role.extends)

@@ -37,7 +37,7 @@ def role_rows(role: RoleStatus, loaded: Role | None, agents: Sequence[Agent] | N
         return rows
     facts = {
         "extends": parent_words(role.name, role.extends),
-        "skills": role.skills and f"{', '.join(role.skills)} ({against_cap(role)})",
+        "skills": ", ".join(role.skills) + (f" ({against_cap(role)})" if role.size else ""),
         "on disk": ", ".join(role.skills_on_disk),
         "in all": loaded.all_skills and weight(role),
         "extras": ", ".join((*loaded.extensions, *loaded.mcp_servers)),

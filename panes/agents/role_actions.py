@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from office.base.errors import OfficeError
 from panes.shared.dialogs import Choice, Dialog
-from panes.shared.keys import action
+from panes.shared.keys import MOVE_KEYS, action
 from panes.shared.lines import TextRow, TextView, pieces
 from panes.shared.theme import BAD, line
 
@@ -25,6 +25,12 @@ _LISTS = {
 }
 
 
+class _PromptView(TextView, inherit_bindings=False):
+    """Without the search, whose field belongs to the pane behind the dialog."""
+
+    BINDINGS = [*MOVE_KEYS]
+
+
 class PromptDialog(Dialog[None]):
     def __init__(self, role: str, prompt: str) -> None:
         super().__init__(f"The prompt of {role}")
@@ -32,7 +38,7 @@ class PromptDialog(Dialog[None]):
         self._prompt = prompt
 
     def body(self) -> Iterable[Widget]:
-        yield TextView()
+        yield _PromptView().remove_class("panel")
 
     def on_mount(self) -> None:
         self.query_one(TextView).show([TextRow(piece, prose=True) for piece in pieces(self._prompt)])

@@ -141,6 +141,14 @@ def test_a_spoiled_skill_is_neither_added_nor_run(project, mine, spoil, words):
     assert not mine.folder.exists()
 
 
+def test_litter_in_the_projects_own_copy_reaches_no_run(project, mine):
+    project.skill("one", "Do it.", enabled=False)
+    project.put(".harness/skills/one/.env", "KEY=private")
+    project.role()
+    add_skill(project.folder, mine.put("one/SKILL.md", "Do it.").parent, "own")
+    assert [file.path for file in project.bundle().manifest.files] == ["SKILL.md"]
+
+
 def test_a_skill_is_listed_in_one_form_only(project):
     project.skill("a")
     project.put(".harness/roles/own.toml", 'contract = "x"\nskills = ["a"]\nskills_on_disk = ["a"]')
@@ -180,8 +188,8 @@ def test_a_folder_is_added_by_one_command_and_one_bad_skill_holds_up_no_other(ru
 
     said = run("skill", "add", mine.folder, "--role", "Builder", status=1)
 
-    assert "bad is refused" in said and "added House-style to builder (`skills`): all in the prompt" in said
-    assert "added tides to builder (`skills_on_disk`): on disk" in said and "left out: .DS_Store" in said
+    assert "bad is refused" in said and "added House-style to builder: skills, all in the prompt" in said
+    assert "added tides to builder: skills_on_disk, because" in said and "left out: .DS_Store" in said
     written = 'version = 1\nextends = "builder"\nskills = ["House-style"]\nskills_on_disk = ["tides"]\n'
     assert (folder / ".harness/roles/builder.toml").read_text() == written
     assert role_status(folder, "builder").error == ""
