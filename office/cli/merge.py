@@ -40,6 +40,11 @@ def add_merge(parser: argparse.ArgumentParser) -> None:
     add("--override-review", metavar="REASON", help="land in spite of the review, and record why")
     add("--pr", action=argparse.BooleanOptionalAction, help="push and open a pull request (default: landing)")
     add("--commit-leftovers", action="store_true", help="first commit the task's uncommitted files")
+    add(
+        "--all-comments",
+        action="store_true",
+        help="for --send-back: also those by people without write access",
+    )
     instead = parser.add_argument_group("instead of merging").add_mutually_exclusive_group()
     for flag, handler, summary in (
         ("--plan", _plan, "show what a merge would do, or why it cannot"),
@@ -76,6 +81,8 @@ def add_undo(parser: argparse.ArgumentParser) -> None:
 
 
 def _merge(args: Args) -> Report:
+    if args.all_comments and args.instead is not _send_back:
+        raise usage_error("--all-comments goes with --send-back.", "See `office merge --help`.")
     from office.keeper import life
     from office.keeper.asking import Options, approve, merge_and_wait
     from office.landing.outcomes import batch_words
@@ -149,12 +156,13 @@ def _commit_only(args: Args) -> Report:
 
 
 def _send_back(args: Args) -> Report:
-    from office.landing.send_back import send_back
+    from office.landing.send_back import held_comments, send_back
     from office.tasks.lookup import get_task
 
     office = office_of(args)
     task = get_task(office, args.keys[0])
-    text = send_back(office, task, text_or_stdin(args.message or ""))
+    also = held_comments(office, task) if args.all_comments else []
+    text = send_back(office, task, text_or_stdin(args.message or ""), also)
     return Report({"key": task.key, "comment": text}, [f"{task.key} sent back:", text])
 
 

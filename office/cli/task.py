@@ -147,6 +147,7 @@ def _show(args: Args) -> Report:
         "review": detail.review,
         "receipt": detail.receipt,
         "unconfirmed_verify": task.unconfirmed_verify,
+        "feedback": detail.feedback,
     }
     value = {**as_json(task), "thread": detail.thread, "runs": runs, **records}
     cost = task_cost(office, task.id, task.runs)
@@ -176,6 +177,7 @@ def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
         "to confirm": task.unconfirmed_verify and f"verify command {task.unconfirmed_verify}",
         "review": detail.review and f"{detail.review.verdict} at {detail.review.commit[:7]}{foreign}",
         "branch": task.branch and f"{task.branch} over {task.base}",
+        "pull request": task.pull_request and task.pull_request.url,
         "worktree": task.worktree,
         "runs": ", ".join(run.status.replace("_", " ") for run in reversed(task.runs)),
         "cost": cost,
@@ -189,6 +191,9 @@ def _detail_lines(detail: "Detail", cost: str | None) -> list[str]:
         ]
     if task.description:
         lines += ["", task.description]
+    for each in detail.feedback:
+        lines += ["", f"On GitHub, {each.heading}: {each.url}".rstrip()]
+        lines += [f"  {line}" for line in each.gist.splitlines()]
     for message in detail.thread:
         kind = " (note)" if message.kind == "note" else ""
         lines += ["", f"{message.author}{kind}, {local_time(message.at)}:"]

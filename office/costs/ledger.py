@@ -16,8 +16,9 @@ from office.costs.total import Cost, Total
 from office.paperclip.models import Run
 from office.records.costs import OutsideRun, ReviewUsage
 from office.records.runs import RunRecord, Usage
+from office.records.sharing import FromElsewhere
 
-RECORD_KINDS = (RunRecord, OutsideRun, ReviewUsage)
+RECORD_KINDS = (RunRecord, OutsideRun, ReviewUsage, FromElsewhere)
 
 Prices = Mapping[str, Price]
 
@@ -43,6 +44,7 @@ def all_costs(office: Office, runs: Iterable[Run], task_id: str | None = None) -
     """The records, and those of `runs` that have none. May ask Paperclip for a log, once for each run."""
     own, costs = settings.load().prices, recorded_costs(office, task_id)
     known = {cost.id for cost in costs}
+    costs += (cost for cost in _teammates_reviews(office, task_id, own) if cost.id not in known)
     return costs + [_outside(office, run, own) for run in runs if run.id not in known and run.started_at]
 
 
@@ -68,6 +70,19 @@ def record_review(office: Office, task_id: str, reviewer: str, usage: Usage, key
     key = key or os.urandom(8).hex()
     office.store.put(key, ReviewUsage(task_id=task_id, reviewer=reviewer, at=now(), usage=usage))
     return key
+
+
+def _teammates_reviews(office: Office, task_id: str | None, own: Prices) -> list[Cost]:
+    """An older office does not say what its review used, and that is not nothing."""
+    found: list[Cost] = []
+    for name, shared in office.store.all(FromElsewhere).items():
+        if task_id not in (None, name):
+            continue
+        found += (_cost(key, replace(each, task_id=name), own) for key, each in shared.review_usage.items())
+        if not shared.review_usage and (review := shared.review) and review.verdict in ("clean", "findings"):
+            unknown = OutsideRun(task_id=name, agent_id="", at=review.reviewed_at, usage=None)
+            found.append(replace(_cost(f"review of {name}", unknown, own), kind="review"))
+    return found
 
 
 def _outside(office: Office, run: Run, own: Prices) -> Cost:

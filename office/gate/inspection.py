@@ -1,5 +1,6 @@
 """What git says of the open changes. Worked out once, by whoever looks first, and stored for the others."""
 
+import dataclasses
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -14,9 +15,10 @@ from office.context import Office
 from office.gate.change import Change, load_change, require_settled, worktree_of
 from office.gate.refusals import require_landable
 from office.gate.review import is_of
-from office.git import branch_move, worktrees
-from office.records.gate import Inspection, Refusal
+from office.git import branch_move, changes, worktrees
+from office.records.gate import Inspection, Refusal, Sensitive
 from office.records.landing import Review
+from office.records.remotes import PullRequest
 from office.records.requests import Setback
 from office.tasks.model import Task
 
@@ -86,6 +88,7 @@ class _Inspector:
                 size=(sum(file.added for file in change.files), sum(file.removed for file in change.files)),
                 conflicts=[storable(path) for path in change.conflicts],
                 sensitive=same.sensitive if same else sensitive_parts(office, task, change),
+                sensitive_since_push=_sensitive_since_push(office, task, change),
                 review_holds=review is not None and is_of(office, review, change),
             )
             return self._with_files(task, seen, change)
@@ -146,6 +149,19 @@ class _Inspector:
     def _review_of(self, task: Task) -> tuple[str, str] | None:
         review = self._reviews.get(task.id)
         return (review.fork, review.commit) if review else None
+
+
+def _sensitive_since_push(office: Office, task: Task, change: Change) -> list[Sensitive] | None:
+    """The person approved what was pushed. What a rebase has brought along since is not the task's."""
+    from office.gate.sensitive import sensitive_parts
+
+    pull = office.store.if_whole(PullRequest, task.id)
+    if not pull or not office.repo.resolve(pull.tip):
+        return None
+    own = {path for file in change.files for path in (file.old_path, file.path)}
+    own |= {entry.path for entry in pull.gated.manifest}
+    files = [it for it in changes.diffstat(office.repo, pull.tip, change.tip) if own & {it.old_path, it.path}]
+    return sensitive_parts(office, task, dataclasses.replace(change, fork=pull.tip, files=files))
 
 
 def _last_run(task: Task) -> str:

@@ -16,6 +16,7 @@ from office.records import timeline
 from office.records.landing import Finding, Override, Review
 from office.tasks.mirror import publish
 from office.tasks.model import Task
+from office.tasks.sharing import share_review_usage
 
 NO_REVIEW = "no review recorded yet"
 WHOLE_CHANGE = "the whole change"  # The place of a finding with no path.
@@ -207,5 +208,6 @@ def _record(office: Office, task: Task, made: Review, progress: Progress) -> Non
     office.store.put(task.id, made)
     try:
         publish(office, task.id, start_of(f"review: {summary(made)}", 200), made)
+        share_review_usage(office, task.id)
     except OfficeError as error:
         progress(f"the review is recorded here, but not on the task: {error.message}")

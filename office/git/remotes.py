@@ -1,6 +1,7 @@
 """A branch's upstream: fetching it and pushing beside it, with no prompt and no surprise from settings."""
 
 import re
+import subprocess
 from typing import NamedTuple
 
 from office.base.errors import OfficeError
@@ -10,6 +11,7 @@ FETCH_SECONDS = 60.0
 _HOSTED = re.compile(
     r"(?:\w+://)?(?:[^/]*@)?((?:[\w-]+\.)+[A-Za-z]+)(?::\d+/|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 )
+_OVER_SSH = re.compile(r"ssh://(?:[^/]*@)?(\w[\w.-]*)(?::\d+)?/(.*)|(?:[^/:]*@)?(\w[\w.-]*):(?!//)(.*)")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
 
 
@@ -53,8 +55,9 @@ def ahead_behind(repo: Repo, ours: str, theirs: str) -> tuple[int, int]:
 
 
 def remote_tip(repo: Repo, remote: str, branch: str) -> str | None:
-    ref = branch_ref(branch)
-    lines = _over_network(repo, "offline", remote, "ls-remote", "--", remote, ref, timeout=FETCH_SECONDS)
+    """Where a push to that remote would find the branch."""
+    ref, place = branch_ref(branch), repo.setting(f"remote.{remote}.pushurl") or remote
+    lines = _over_network(repo, "offline", remote, "ls-remote", "--", place, ref, timeout=FETCH_SECONDS)
     return next((line.split()[0] for line in lines.splitlines() if line.split()[1] == ref), None)
 
 
@@ -80,10 +83,47 @@ def hosted_name(url: str) -> str | None:
     return f"{found[1]}/{found[2]}" if found else None
 
 
+def repository_of(repo: Repo, remote: str, for_push: bool = False) -> str | None:
+    """HOST/OWNER/REPO behind a remote, through an ssh alias or a short form of git's `insteadOf`."""
+    pushed_to = repo.setting(f"remote.{remote}.pushurl") if for_push else None
+    if not (url := pushed_to or repo.setting(f"remote.{remote}.url")):
+        return None
+    in_full = repo.run("remote", "get-url", *["--push"] * for_push, "--", remote)
+    return hosted_name(_without_alias(url)) or hosted_name(_without_alias(in_full))
+
+
+def names(repo: Repo) -> list[str]:
+    return repo.run("remote").splitlines()
+
+
+def push_remote(repo: Repo, *branches: str) -> str | None:
+    """The remote that git is set to push the first of these to, apart from the one that it tracks."""
+    keys = (*(f"branch.{branch}.pushRemote" for branch in branches), "remote.pushDefault")
+    return next(filter(None, map(repo.setting, keys)), None)
+
+
 def has_github_remote(repo: Repo) -> bool:
     lines = repo.run("config", "--get-regexp", r"^remote\..*\.url$", ok=(0, 1)).splitlines()
     names = (hosted_name(line.partition(" ")[2]) or "" for line in lines)
     return any("github" in name.partition("/")[0].casefold() for name in names)
+
+
+def _without_alias(url: str) -> str:
+    """`ssh -G` only reads the user's settings. It connects to nothing."""
+    if not (found := _OVER_SSH.fullmatch(url.strip())):
+        return url
+    alias, path = found[1] or found[3], found[2] or found[4] or ""
+    try:
+        asked = ["ssh", "-G", alias]
+        settings = subprocess.run(
+            asked, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return url
+    host = re.search(r"^hostname (\S+)$", settings.stdout.decode(errors="replace"), re.MULTILINE)
+    name = host[1] if host else alias
+    url_there = f"ssh://{'github.com' if name == 'ssh.github.com' else name}/{path.lstrip('/')}"
+    return url_there if hosted_name(url_there) else url  # A host may be reached by its IP address.
 
 
 def _over_network(repo: Repo, code: str, remote: str, *args: str, timeout: float) -> str:

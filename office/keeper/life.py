@@ -129,7 +129,11 @@ def installed_at() -> float:
 def may_move(task: Task) -> bool:
     if task.plan and task.plan.due:
         return True
-    if task.group is Group.DONE or task.state is State.ELSEWHERE:
+    if (
+        task.group is Group.DONE
+        or task.state is State.ELSEWHERE
+        or (task.state is State.UNDONE and not task.tip)
+    ):
         return False
     # A person may commit in an open worktree, or merge its branch, at any time.
     return (

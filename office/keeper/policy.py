@@ -254,8 +254,11 @@ class _Planner:
                 step = SendBack(id=name, task_id=task.id, key=task.key, why="it has failed", facts=facts)
                 self._agenda.steps.append(step)
             elif due == "approve":
-                why = "it has passed, and lands by itself"
-                self._agenda.steps.append(Approve(id=name, task_id=task.id, key=task.key, why=why, task=task))
+                pull = facts.pull if facts.is_mended else None
+                why = f"it has passed, and {'goes to its pull request' if pull else 'lands'} by itself"
+                self._agenda.steps.append(
+                    Approve(id=name, task_id=task.id, key=task.key, why=why, task=task, pull=pull)
+                )
         return checks
 
     def _running_ahead(self, facts: Facts) -> Check | None:

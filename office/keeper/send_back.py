@@ -23,12 +23,13 @@ from office.tasks.own_words import FROM_OFFICE, is_from_office
 from office.tasks.state import State
 
 _CAUSES = uuid.UUID("6f1c1f0e-6b0b-4d5e-9a57-0ff1ce5e9d00")
+_FINISHED = (State.NOT_CHECKED, State.NOTHING_COMMITTED, State.PULL_REQUEST, State.PULL_REQUEST_DUE)
 
 
 def send_back(office: Office, facts: Facts) -> str:
     task, seen, failed = get_task(office, facts.task.id), facts.seen, failure(facts)
     last_run = next((run.id for run in task.runs if not run.live), "")
-    finished = task.state in (State.NOT_CHECKED, State.NOTHING_COMMITTED)
+    finished = task.state in _FINISHED
     if not failed or not finished or (task.tip, last_run) != (seen.tip, seen.last_run):
         return "it has moved on"
     made = facts.send_backs
@@ -38,10 +39,12 @@ def send_back(office: Office, facts: Facts) -> str:
         entry = made[-1]
     elif failed.kind == "uncommitted" and not (seen.unsettled or load_change(office, task).uncommitted):
         return "its files are committed by now"
-    elif text := compose_unasked(office, task):
-        name = str(uuid.uuid5(_CAUSES, f"{task.id} {failed.kind} {seen.tree}"))
+    elif text := compose_unasked(office, task, failed.feedback):
+        given = tuple(each.id for each in failed.feedback)
+        name = str(uuid.uuid5(_CAUSES, " ".join([task.id, failed.kind, seen.tree, *given])))
         text = f"{FROM_OFFICE} automatic send-back {rounds}.\n\n{text}"
         entry = SendBack(id=name, kind=failed.kind, tree=seen.tree, at=now(), after_run=last_run, text=text)
+        entry = replace(entry, feedback=given, pushed_tip=seen.tip if given else "")
         _keep(office, task.id, earlier, entry)
     else:
         return "nothing stands in its way any more"

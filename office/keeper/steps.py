@@ -6,6 +6,7 @@ from office.base.errors import OfficeError
 from office.gate.candidate import Candidate
 from office.gate.cross_check import Pairing
 from office.records.gate import GateRun
+from office.records.remotes import PullRequest
 from office.records.requests import Request
 from office.status.changes import Facts
 from office.tasks.model import Task
@@ -70,6 +71,7 @@ class Approve(Step):
     """Put a change that lands by itself into the queue."""
 
     task: Task
+    pull: PullRequest | None = None  # The one that it mends.
 
 
 @dataclass(frozen=True, kw_only=True)

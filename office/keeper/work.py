@@ -78,6 +78,9 @@ def land_change(office: Office, step: Land, task: Task, watch: Watch) -> str:
 def resume(office: Office, step: Resume, watch: Watch) -> str:
     if receipt := land.landed(office, step.task_id, step.request.landing):
         return _conclude(office, step.request, receipt, watch)
+    pull = office.store.get(PullRequest, step.task_id) if step.request.pull_request else None
+    if pull and pull.gated.commit == step.request.landing:
+        return _conclude(office, step.request, pull, watch)
     queue.claim(office, step.request, "")
     return "nothing had landed, so it starts over"
 
@@ -102,6 +105,8 @@ def refuse(office: Office, request: Request, error: OfficeError, watch: Watch) -
 
 def approve(office: Office, step: Approve) -> str:
     request = queue.request_for(office, "land", step.task, str(uuid.uuid4()))
+    if step.pull:
+        request = replace(request, pull_request=True, mending=True, squash=step.pull.gated.squashed)
     queue.submit(office, [replace(request, by_itself=True)])
     task = (step.task_id, step.key)
     timeline.record(office.store, request.id, "approved", "in the queue, by itself", task, at=request.at)

@@ -47,7 +47,7 @@ def catch_up(office: Office, tasks: Iterable[Task]) -> list[str]:
 
 
 def catch_up_on(office: Office, tasks: Iterable[Task]) -> list[str]:
-    from office.landing import external_merges, journal, rewrites, run_watch, stray_work
+    from office.landing import external_merges, journal, rewrites, run_watch, stray_work, teammates_undo
 
     told: list[str] = []
     tasks = list(tasks)
@@ -55,7 +55,12 @@ def catch_up_on(office: Office, tasks: Iterable[Task]) -> list[str]:
         with suppress(OfficeError):  # It must not stop a list of tasks. `interrupted` says what is wrong.
             told += journal.recover(office)
         told += run_watch.look_at_all(office) + stray_work.gather_all(office, tasks)
-        return told + rewrites.notice_rewrite(office) + external_merges.recognise(office, tasks)
+        told += rewrites.notice_rewrite(office) + teammates_undo.notice_reverts(office)
+        if merged := external_merges.recognise(
+            office, tasks
+        ):  # A landing and its revert may come in one pull.
+            told += merged + teammates_undo.notice_reverts(office)
+        return told
 
 
 def interrupted(office: Office) -> dict[str, Journal]:

@@ -10,7 +10,7 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
 from office.gate.change import branch_of, worktree_of
-from office.git import changes, history, reflog, remotes
+from office.git import changes, history, reflog, remotes, reverts
 from office.git.repo import Repo, branch_ref
 from office.landing import journal
 from office.landing.receipt import merged_words
@@ -91,6 +91,9 @@ def _look(
     if fork != tip:
         since = known.base_tip if known and repo.resolve(known.base_tip) else fork
         span = history.absorbed_at(repo, since, base, fork, tip) if fork != base else None
+        # After a rebase of the base, a landing and its revert are both new to the branch.
+        while span and (revert := reverts.revert_of(repo, base, task.key, *span)):
+            span = history.absorbed_at(repo, revert, base, fork, tip)
     elif repo.is_ancestor(tip, base) and (
         merged := _merged_work(repo, branch, office.base, known, landed_tip)
     ):

@@ -25,6 +25,7 @@ from office.records import timeline
 from office.records.landing import BASE_LOCK, Comments, Journal, Receipt, Seen, Undone
 from office.records.remotes import PullRequest
 from office.tasks import actions
+from office.tasks.lineage import remember
 from office.tasks.mirror import publish, withdraw
 
 
@@ -183,7 +184,10 @@ def _record_undo(office: Office, task_id: str, undone: Undone) -> None:
         office.store.put(task_id, earlier)
     else:
         office.store.delete(Receipt, task_id)
-    clean_up.restore(office, repo, undone)
+    if undone.tip and undone.how == "reverted":  # They look like copies of commits that the base has dropped.
+        remember(office, task_id, own=history.graph(repo, undone.tip, undone.commit))
+    if undone.tip:
+        clean_up.restore(office, repo, undone)
     if undone.how == "reverted":
         history.write_note(repo, undone.commit, msgspec.json.format(msgspec.json.encode(undone)))
 
@@ -202,7 +206,7 @@ def _tell_paperclip(office: Office, task_id: str, receipt: Receipt, undone: Undo
             issue = issues.get_issue(office.api, task_id)
             publish(office, task_id, merged_words(receipt), for_others(receipt), just_read=issue)
             actions.close_as_merged(office, issue, merged_words(receipt))
-            if receipt.pull_request:
+            if receipt.pull_request or not office.embedded:
                 withdraw(office, task_id, PullRequest)
     except OfficeError as error:
         if error.code not in ("not-found", "no-such-task"):  # A deleted task has nowhere to show it.

@@ -69,7 +69,7 @@ def prepare(
     ):
         raise review.blocked(task, status.current)
     if request.pull_request:
-        pull_requests.look_before_push(office, task, change)
+        pull_requests.look_before_push(office, task, change, request)
     if passed:
         return replace_fields(passed, change=change)
     onto = onto or change.base_tip
@@ -95,7 +95,7 @@ def land(
     if not queue.claim(office, request, gated.commit):
         raise cancelled(task.key)
     if request.pull_request:
-        return pull_requests.push(office, task, candidate.change, replace(gated, base=office.base), watch)
+        return pull_requests.push(office, task, request, candidate, replace(gated, base=office.base), watch)
     watch.say("land", f"moving {gated.base} to {gated.commit[:12]}")
     entry = Journal(
         step="moving", base=gated.base, before=gated.before, commit=gated.commit, outcome=gated, at=now()

@@ -148,7 +148,14 @@ def _setback(office: Office, outcome: Outcome) -> Setback:
     request, refusal = outcome.request, outcome.refusal
     of_the_check = refusal and refusal.code == "check-blind"
     recipe = task_recipe(office, request.task_id).digest if of_the_check else ""
-    return Setback(tip=request.tip, at=now(), refusal=refusal, landing=True, recipe=recipe)
+    return Setback(
+        tip=request.tip,
+        at=now(),
+        refusal=refusal,
+        landing=True,
+        pull_request=request.pull_request,
+        recipe=recipe,
+    )
 
 
 def _names(office: Office) -> tuple[str, str]:

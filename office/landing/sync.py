@@ -13,7 +13,7 @@ from office.gate.change import base_tip
 from office.git import changes, hooks, remotes
 from office.git.changes import listed
 from office.git.remotes import Upstream
-from office.landing import journal, pull_requests, upstream
+from office.landing import journal, pull_watch, upstream
 from office.landing.catch_up import catch_up
 from office.records.landing import Journal
 from office.records.remotes import PullRequest
@@ -47,7 +47,10 @@ def sync(office: Office, progress: Progress = quiet) -> Synced:
     progress(f"fetching {theirs.name}")
     if failure := upstream.fetch(office, theirs):
         raise failure
-    pull_requests.look_at_all(office, theirs)
+    if not office.embedded:
+        with suppress(OfficeError):  # For teammates' pull requests. The base can move without them.
+            list_tasks(office)
+    pull_watch.look_at_all(office, theirs)
     synced = _fast_forward(office, theirs)
     synced.notes.extend(catch_up(office, list_tasks(office)))
     release_holds(office)
@@ -62,7 +65,7 @@ def keep_up(office: Office) -> bool:
         return False
     # A busy lock means that another process is at it. Any other refusal shows as the base being behind.
     with suppress(OfficeError), locked(office.store.lock_path("keep-up"), "fetching", timeout=0):
-        pull_requests.look_at_all(office, theirs)  # First, so that the fetch brings what was seen merged.
+        pull_watch.look_at_all(office, theirs)  # First, so that the fetch brings what was seen merged.
         upstream.fetch(office, theirs)
         if any(each.state == "merged" for each in office.store.all(PullRequest).values()):
             _fast_forward(office, theirs)

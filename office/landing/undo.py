@@ -7,11 +7,10 @@ from msgspec.structs import replace
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
-from office.base.text import one_line
 from office.context import Office
 from office.gate.candidate import wants_signature
 from office.gate.change import branch_of, require_idle, worktree_of
-from office.git import branch_move, changes, history, replay
+from office.git import branch_move, changes, history, replay, reverts
 from office.git.changes import listed
 from office.landing import bypass, external_merges, journal, rewrites, run_watch
 from office.landing.receipt import merged_words, require_receipt
@@ -148,8 +147,7 @@ def _prepare(office: Office, task_id: str, receipt: Receipt, title: str) -> Undo
             "Nothing is left to do.",
         )
     sign, landed = wants_signature(office), changes.commits(repo, receipt.before, receipt.commit)
-    subjects = "".join(f"- {commit.sha[:12]} {commit.subject}\n" for commit in landed)
-    message = f"Revert {receipt.key}: {one_line(title)}\n\nThis reverts:\n{subjects}"
+    subjects, message = reverts.listing(landed), reverts.revert_message(receipt.key, title, landed)
     revert = current if is_gone else replay.squash(repo, current, reverted.tree, message, sign)
     # The old commits stay in the base's history, so merging them again would bring nothing. These are new.
     tree = replay.apply(repo, revert, receipt.before, receipt.commit).tree if is_gone else repo.tree(current)

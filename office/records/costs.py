@@ -18,6 +18,14 @@ class ReviewUsage(Record, kw_only=True):
     usage: Usage
 
 
+class ReviewUsages(Record, kw_only=True):
+    """Never stored: one office's reviews of a task, by their keys, as it publishes them for teammates."""
+
+    KIND: ClassVar[str] = "review-usages"
+
+    made: dict[str, ReviewUsage]
+
+
 class OutsideRun(Record, kw_only=True):
     """A finished run that no launcher on this machine metered, as Paperclip told it. Key: the run's id."""
 

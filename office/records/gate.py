@@ -12,7 +12,7 @@ from office.records.store import Record
 
 BASE = "base"  # In place of a task's id: the base, checked alone.
 
-FailureKind = Literal["uncommitted", "conflict", "review", "check"]
+FailureKind = Literal["uncommitted", "conflict", "review", "check", "pull request"]
 
 
 class Refusal(msgspec.Struct, frozen=True):
@@ -103,6 +103,7 @@ class Inspection(Record, kw_only=True):
     size: tuple[int, int] | None = None  # Lines added and removed.
     conflicts: list[str] = []
     sensitive: list[Sensitive] = []
+    sensitive_since_push: list[Sensitive] | None = None  # In what its pull request lacks. None: not known.
     uncommitted: list[str] = []
     more_uncommitted: int = 0  # Too many to keep their names.
     unsettled: str = ""  # Why the worktree has work that its branch does not show.
@@ -121,10 +122,12 @@ class SendBack(msgspec.Struct, frozen=True, kw_only=True):
     text: str = ""  # Kept until Paperclip is known to have it.
     problem: str = ""  # Why it was not sent.
     counts: bool = True  # False once a person has told the task something.
+    feedback: tuple[str, ...] = ()  # The ids of a pull request's checks and comments that it passed on.
+    pushed_tip: str = ""  # Where the branch was when that pull request was last pushed.
 
 
 class SendBacks(Record, kw_only=True):
-    """Those that office made by itself, oldest first."""
+    """Those that office made by itself, and those of a pull request's feedback. Oldest first."""
 
     KIND: ClassVar[str] = "send-backs"
 

@@ -157,6 +157,12 @@ class Receipt(Record, kw_only=True):
     checked_commit: str | None = None  # Set when the check ran on a twin that has the same files.
     by_itself: bool = False  # Nobody approved it: the task was set to land by itself.
     earlier: "Receipt | None" = None  # Of the same task, when work went on after a landing.
+    from_teammate: bool = False  # Another office published it, and git has confirmed its commit.
+    pushed: list[str] = []  # Each commit that its pull request has had. A teammate may have fetched any.
+
+    def covers(self, tip: str) -> bool:
+        """Whether a branch at `tip` has no work but this."""
+        return tip in (self.tip, self.commit, *self.pushed)
 
 
 class Undone(Record, kw_only=True):
@@ -168,7 +174,7 @@ class Undone(Record, kw_only=True):
     how: Literal["moved", "reverted"]
     before: str
     commit: str  # Where the base went.
-    tip: str  # Where the task's branch is put back.
+    tip: str  # Where the task's branch is put back. Empty: the change is in a teammate's clone.
     undone_at: datetime
     branch_was: str | None = None  # Set when it had gone on after the landing; `tip` has that work too.
 

@@ -29,6 +29,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     message: str | None = None
     override_review: str | None = None
     pull_request: bool = False
+    mending: bool = False  # It only brings an open pull request up to date, after a send-back.
     landing: str = ""  # The commit that the base is about to be moved to.
 
 
@@ -62,6 +63,7 @@ class Setback(Record, kw_only=True):
     at: datetime
     refusal: Refusal | None  # None: it was pushed for a pull request.
     landing: bool  # It was being landed, not only checked.
+    pull_request: bool = False  # It was set against the upstream, which may hold more than the base.
     base_tip: str = ""  # A check that could not be made is tried again once the base has moved.
     recipe: str = ""  # Or once this is no longer what it is checked with.
 

@@ -44,7 +44,10 @@ def check_agents(site: Site) -> Iterator[Row]:
 
 def check_roles(site: Site) -> Iterator[Row]:
     for role in role_statuses(site.folder):
-        if role.problem:
+        if role.problem and (elsewhere := site.office.binding.elsewhere):
+            detail = f"Its runs start in {elsewhere}, from the files there. In this clone: {role.problem}"
+            yield Row(f"role {role.name}", "warn", detail, "Repair there says whether they can.")
+        elif role.problem:
             yield Row(f"role {role.name}", "fail", f"It would be refused. {role.problem}", role.fix)
         else:
             size = f"{byte_size(role.size or 0)} of {byte_size(role.cap)}"

@@ -95,7 +95,8 @@ def _close(task: Task) -> str | None:
         return f"{task.key} has a run that is live or queued."
     if task.has_commits:
         return f"{task.key} has commits, so merge it or cancel it."
-    if task.group is Group.DONE or task.state in (State.UNKNOWN, State.ELSEWHERE, State.BYPASSED):
+    away = task.is_delivered or task.state in (State.ELSEWHERE, State.UNDONE)
+    if task.group is Group.DONE or away or task.state in (State.UNKNOWN, State.BYPASSED):
         return f"{task.key} is {task.state.value}: {task.reason}."
     return None
 

@@ -12,9 +12,10 @@ from office.gate.review import ReviewStatus, summary
 from office.gate.sensitive import grouped
 from office.gate.standing import passed_words, standing_run
 from office.git.changes import listed
-from office.records.gate import FailureKind, GateRun, Inspection, SendBack
+from office.records.gate import FailureKind, GateRun, Inspection, SendBack, Sensitive
 from office.records.keeper import Activity
 from office.records.landing import Undone
+from office.records.remotes import Feedback, PullRequest
 from office.records.requests import Request, Setback
 from office.tasks.model import Task
 from office.tasks.state import START_GRACE, State
@@ -63,6 +64,7 @@ class Facts:
     activity: Activity | None = None
     auto_since: datetime | None = None  # When it was set to land by itself.
     undone: Undone | None = None
+    pull: PullRequest | None = None  # This office's own, while it is open.
     bypassed_by: tuple[str, ...] = ()  # The tasks whose runs have moved the base.
     setback: Setback | None = None  # Of this tip.
     keeper_problem: str | None = None
@@ -71,6 +73,22 @@ class Facts:
     @property
     def run(self) -> GateRun | None:
         return standing_run(self.runs, self.seen.tip, self.seen.base_tip, self.recipe.digest)
+
+    @property
+    def is_pushed(self) -> bool:
+        """Its pull request has the change as it is now."""
+        return self.pull is not None and self.pull.tip == self.seen.tip
+
+    @property
+    def since_push(self) -> list[SendBack]:
+        """Those that passed on its pull request's feedback."""
+        return [each for each in self.send_backs if self.pull and each.pushed_tip == self.pull.tip]
+
+    @property
+    def is_mended(self) -> bool:
+        """Its agent has worked on that feedback, so what it has committed is for the pull request."""
+        ran = any(not each.problem and each.after_run != self.seen.last_run for each in self.since_push)
+        return ran and self.task.agent_id is not None
 
 
 class Verdict(NamedTuple):
@@ -84,12 +102,15 @@ class Failure(NamedTuple):
     kind: FailureKind
     words: str
     agents_to_mend: bool = True
+    feedback: tuple[Feedback, ...] = ()
 
 
 def work_out(facts: Facts) -> Verdict:
     task, seen = facts.task, facts.seen
     if facts.place[0] and not task.live_run and task.state is not State.GONE:
         return _busy(facts, State.LANDING, f"{facts.place[0]} of {facts.place[1]} in the queue")
+    if facts.pull and facts.is_pushed and task.state in (State.PULL_REQUEST, State.PULL_REQUEST_DUE):
+        return _in_pull_request(facts, facts.pull)
     if task.state not in (State.NOT_CHECKED, State.NOTHING_COMMITTED):
         return Verdict(task.state, task.reason)
     if seen.problem:
@@ -106,17 +127,15 @@ def work_out(facts: Facts) -> Verdict:
         return Verdict(State.NOTHING_COMMITTED, f"its commits change nothing over {facts.base}")
     if task.unconfirmed_verify:
         return Verdict(State.REFUSED, "its verify command is from another machine, and needs your word")
-    if (
-        (setback := facts.setback)
-        and setback.refusal
-        and setback.refusal.code not in (*_PASSING, "cancelled")
-    ):
+    if (setback := facts.setback) and setback.refusal and _is_lasting(setback, setback.refusal.code):
         return Verdict(State.REFUSED, one_line(f"{setback.refusal.message} {setback.refusal.fix}"))
     return _before_passing(facts) or _after_passing(facts)
 
 
 def failure(facts: Facts) -> Failure | None:
     seen, review, run = facts.seen, facts.review.current, facts.run
+    if facts.pull and facts.is_pushed and not (facts.is_mended and (seen.unsettled or seen.uncommitted)):
+        return _new_feedback(facts, facts.pull)
     if seen.unsettled or seen.uncommitted:
         files = listed(seen.uncommitted, 3, seen.more_uncommitted)
         return Failure("uncommitted", seen.unsettled.rstrip(".") or f"uncommitted: {files}")
@@ -146,6 +165,8 @@ def check_word(facts: Facts) -> Literal["passed", "failed", "none", "running"] |
 def why_not_by_itself(facts: Facts) -> str | None:
     """What keeps a change from landing with nobody looking, even once it has passed."""
     task, review, setback = facts.task, facts.review.current, facts.setback
+    if facts.is_mended:
+        return _why_not_pushed(facts)
     if facts.auto_since is None:
         return "it is not set to"
     if facts.bypassed_by:
@@ -154,8 +175,8 @@ def why_not_by_itself(facts: Facts) -> str | None:
         return "an earlier landing was taken back"
     if facts.recipe.checks_nothing:
         return "nothing checks it"
-    if reasons := grouped(facts.seen.sensitive):
-        return "it " + " and ".join(f"{why} ({listed(paths, 2)})" for why, paths in reasons.items())
+    if facts.seen.sensitive:
+        return _sensitive_words(facts.seen.sensitive)
     if task.agent_id and task.status != "done":
         return "its agent did not close the task"
     if review and review.verdict == "unavailable":
@@ -166,6 +187,71 @@ def why_not_by_itself(facts: Facts) -> str | None:
         if setback.refusal.code == "cancelled":
             return "it was taken out of the queue"
     return None
+
+
+def _why_not_pushed(facts: Facts) -> str | None:
+    """A pull request has checks and readers of its own, so less is asked than for a landing."""
+    if facts.seen.sensitive_since_push is None:
+        return "git no longer has what was pushed before"
+    if facts.seen.sensitive_since_push:
+        return _sensitive_words(facts.seen.sensitive_since_push)
+    if facts.task.status != "done":
+        return "its agent did not close the task"
+    if facts.setback and facts.setback.refusal and facts.setback.refusal.code == "cancelled":
+        return "it was taken out of the queue"
+    return None
+
+
+def _sensitive_words(parts: list[Sensitive]) -> str:
+    return "it " + " and ".join(f"{why} ({listed(paths, 2)})" for why, paths in grouped(parts).items())
+
+
+def _is_lasting(setback: Setback, code: str) -> bool:
+    """What fails only on the upstream does not show on the base, and would be tried for ever."""
+    return code not in (*_PASSING, "cancelled") or (
+        setback.pull_request and code in ("check-failed", "conflict")
+    )
+
+
+def _new_feedback(facts: Facts, pull: PullRequest) -> Failure | None:
+    """What its agent has not been given yet, and may be given unasked."""
+    if pull.problem or pull.head != pull.gated.commit:  # It may be over by now, or the push would be refused.
+        return None
+    made = [each for each in facts.send_backs if not (each.text and each.after_run == facts.seen.last_run)]
+    given = {name for each in made for name in each.feedback}
+    new = tuple(each for each in pull.feedback if not each.held and each.id not in given)
+    return Failure("pull request", listed([each.heading for each in new], 2), feedback=new) if new else None
+
+
+def _in_pull_request(facts: Facts, pull: PullRequest) -> Verdict:
+    failed, since, unmet = failure(facts), facts.since_push, pull.unmet(facts.send_backs)
+    if failed and failed.kind == "uncommitted":
+        return _after_failure(facts, failed)
+    last = since[-1] if since else None
+    sending = (
+        _busy(facts, State.CHECKING, f"{failed.words}; sending it back", "send-back") if failed else None
+    )
+    if last and not last.problem and last.after_run == facts.seen.last_run:
+        if last.text and sending:
+            return sending
+        if facts.now < (until := last.at + START_GRACE):
+            return Verdict(
+                State.QUEUED, f"sent back with the feedback on pull request #{pull.number}", None, until
+            )
+        return Verdict(State.PULL_REQUEST_DUE, f"{pull.text}; it was sent back, but no run has started")
+    rounds = sum(each.counts and not each.problem for each in facts.send_backs)
+    if sending and facts.task.agent_id and rounds < facts.gate.fix_rounds:
+        return sending
+    if not unmet:
+        return Verdict(State.PULL_REQUEST_DUE if pull.conflicts else facts.task.state, pull.text)
+    tried = ""
+    if last and any(each.id in last.feedback for each in unmet):
+        tried = f"not sent back: {last.problem}" if last.problem else "sent back, and it came back unchanged"
+    elif failed and facts.task.agent_id and facts.gate.fix_rounds:
+        tried = f"sent back {counted(rounds, 'time')} already"
+    return Verdict(
+        State.PULL_REQUEST_DUE, _joined(pull.text, listed([each.heading for each in unmet], 2), tried)
+    )
 
 
 def _busy(facts: Facts, state: State, words: str, due: Due | None = None) -> Verdict:
@@ -227,7 +313,8 @@ def _after_passing(facts: Facts) -> Verdict:
     if seen.in_the_way:
         return Verdict(State.REFUSED, one_line(f"{seen.in_the_way.message} {seen.in_the_way.fix}"))
     if why_not_by_itself(facts) is None:
-        verdict = _busy(facts, State.LANDING, "about to land by itself", "approve")
+        words = "about to be pushed to its pull request" if facts.is_mended else "about to land by itself"
+        verdict = _busy(facts, State.LANDING, words, "approve")
         if facts.setback and facts.now < (until := facts.setback.at + RETRY):
             return verdict._replace(due=None, holds_until=until)
         return verdict
@@ -236,6 +323,8 @@ def _after_passing(facts: Facts) -> Verdict:
 
 
 def _held_back(facts: Facts) -> str:
+    if facts.is_mended:
+        return f"not pushed by itself: {why_not_by_itself(facts)}"
     return f"does not land by itself: {why_not_by_itself(facts)}" if facts.auto_since else ""
 
 

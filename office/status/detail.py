@@ -8,11 +8,13 @@ import msgspec
 
 from office.agents.team import team
 from office.context import Office
+from office.landing.send_back import feedback_on
 from office.paperclip import issues, requests
 from office.paperclip.models import Interaction, InteractionResult, Question
 from office.records import timeline
 from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt, Review
+from office.records.remotes import Feedback
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Note
 from office.status.judge import judged
@@ -36,6 +38,7 @@ class Detail(msgspec.Struct, frozen=True):
     # The latest, from this machine or a teammate's. A review may be of an earlier state of the change.
     review: Review | None = None
     receipt: Receipt | None = None
+    feedback: tuple[Feedback, ...] = ()  # What its pull request still asks for.
 
 
 def load_detail(office: Office, key: str) -> Detail:
@@ -80,6 +83,7 @@ def load_detail(office: Office, key: str) -> Detail:
         sorted(thread, key=lambda message: message.at),
         task.unconfirmed_review or office.store.get(Review, task.id),
         office.store.get(Receipt, task.id) or (shared.receipt if shared else None),
+        tuple(feedback_on(office, task)),
     )
 
 

@@ -22,6 +22,7 @@ from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspecti
 from office.records.keeper import Health, KeeperFiles
 from office.records.landing import Receipt, Review, Undone
 from office.records.races import CrossChecks
+from office.records.remotes import PullRequest
 from office.records.requests import AutoLand, Request, Requests, Setback
 from office.records.sandbox import Sandbox
 from office.status import changes
@@ -177,6 +178,7 @@ def _gather(
     inspections = inspect(office, tasks, base_tip, files_too)
     reviews, runs, send_backs = store.all(Review), store.all(GateRuns), store.all(SendBacks)
     undone, setbacks, auto = store.all(Undone), store.all(Setback), store.all(AutoLand)
+    pulls = {task_id: each for task_id, each in store.all(PullRequest).items() if each.state == "open"}
     queue, asked = in_order(requests), defaultdict(list)
     for request in requests:
         asked[request.task_id, request.tip].append(request)
@@ -202,6 +204,7 @@ def _gather(
             activity=health.report.activities.get(task.id) if health.report else None,
             auto_since=auto[task.id].at if task.id in auto else None,
             undone=undone.get(task.id),
+            pull=pulls.get(task.id),
             bypassed_by=bypassed_by,
             setback=setback if holds else None,
             keeper_problem=keeper_problem(health),

@@ -15,7 +15,7 @@ from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Is
 from office.records.branches import Bypass
 from office.records.costs import TaskBudget
 from office.records.exact import restore
-from office.records.landing import Journal, Receipt, Review, Seen
+from office.records.landing import Journal, Receipt, Review, Seen, Undone
 from office.records.plans import TaskPlan
 from office.records.races import Race
 from office.records.remotes import PullRequest
@@ -23,7 +23,7 @@ from office.records.requests import AutoLand
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
-from office.tasks.model import Blocker, Task, last_ended, live_run
+from office.tasks.model import Blocker, PullLink, Task, last_ended, live_run
 from office.tasks.plans.progress import PlanProgress, is_proposal, progress_of, with_plan
 from office.tasks.state import Facts, Group, State, Verdict, work_out
 
@@ -43,6 +43,7 @@ RECORD_KINDS = (
     Race,
     TaskPlan,
 )
+_TEAMMATES = "a teammate's clone"
 _STATE_ORDER = {state: at for at, state in enumerate(State)}
 _PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
@@ -135,6 +136,7 @@ class Assembler:
         self._exact = office.store.all(ExactText)
         self._pull_requests = office.store.all(PullRequest)
         self._shared = {} if office.embedded else office.store.all(FromElsewhere)
+        self._undone = {} if office.embedded else office.store.all(Undone)
         self._plans = office.store.all(TaskPlan)
         self._children: dict[str | None, list[Issue]] = defaultdict(list)
         for issue in server.issues.values():
@@ -199,6 +201,7 @@ class Assembler:
             approvals=self._server.approvals.get(issue.id, ()),
             verify=verify.command if verify else None,
             elsewhere=self._elsewhere(issue, branch),
+            pull_request=self._pull_link(issue, branch),
             unconfirmed_verify=self._unconfirmed_verify(issue),
             unconfirmed_review=self._unconfirmed_review(issue),
         )
@@ -223,18 +226,45 @@ class Assembler:
         if self._office.embedded or branch in self._branches.tips or issue.id in self._receipts:
             return None
         if issue.assignee_user_id and issue.assignee_user_id != self._office.user_id:
-            return "a teammate's clone"
-        return self._office.binding.elsewhere if issue.execution_workspace_id else None
+            return _TEAMMATES
+        if issue.execution_workspace_id and self._office.binding.elsewhere:
+            return self._office.binding.elsewhere
+        shared = self._shared.get(issue.id)
+        return _TEAMMATES if shared and (shared.undone or shared.pull_request) else None
 
     def _landed_elsewhere(self, issue: Issue, branch: str | None) -> str | None:
-        shared = self._shared.get(issue.id)
-        if not shared or not (receipt := shared.receipt) or receipt.commit == shared.confirmed_commit:
+        shared, undone = self._shared.get(issue.id), self._undone.get(issue.id)
+        if not shared or self._has_own_work(issue, branch):
             return None
-        if self._has_commits(branch) and self._branches.tips[branch or ""] != receipt.tip:
+        reverted = [
+            *shared.reverted,
+            *([undone.receipt.commit] if undone and undone.how == "reverted" else []),
+        ]
+        if (receipt := shared.receipt) and receipt.commit not in reverted:
+            where = f"{receipt.base} at {receipt.commit[:7]} on {shared.machine}"
+            return f"merged into {where}; not in this clone yet"
+        if (pull := shared.merged_pull) and pull.merge_commit not in reverted:
+            return f"merged into {pull.gated.base} by pull request #{pull.number}; not in this clone yet"
+        return None
+
+    def _has_own_work(self, issue: Issue, branch: str | None) -> bool:
+        """Not so with a branch that was only checked out to look at, or that an undo has put back."""
+        shared, undone = self._shared.get(issue.id), self._undone.get(issue.id)
+        if not self._has_commits(branch):
+            return False
+        tip = self._branches.tips[branch or ""]
+        return not (shared and shared.covers(tip)) and not (undone and undone.tip == tip)
+
+    def _undone_elsewhere(self, issue: Issue, branch: str | None, last: Run | None) -> str | None:
+        """For a clone that has no change of its own to say so of."""
+        shared, own = self._shared.get(issue.id), self._undone.get(issue.id)
+        undone = (shared.undone if shared else None) or (own if own and not own.tip else None)
+        if not undone or (last and last.created_at > undone.undone_at):
             return None
-        return (
-            f"merged into {receipt.base} at {receipt.commit[:7]} on {shared.machine}; not in this clone yet"
-        )
+        tip = self._branches.tips.get(branch or "")
+        if tip and (not shared or not shared.covers(tip) or (own and own.tip == tip)):
+            return None
+        return f"its landing was taken back; its change is in {self._elsewhere(issue, branch) or _TEAMMATES}"
 
     def _unconfirmed_verify(self, issue: Issue) -> str | None:
         shared, own = self._shared.get(issue.id), self._verify.get(issue.id)
@@ -283,7 +313,9 @@ class Assembler:
             else None,
             landed_elsewhere=self._landed_elsewhere(issue, branch),
             elsewhere=self._elsewhere(issue, branch),
+            undone_elsewhere=self._undone_elsewhere(issue, branch, last) if self._shared else None,
             pull_request=self._pull_request(issue, branch),
+            teammates_pull=self._teammates_pull(issue, branch),
             history=self._is_history(issue),
             accepted=accepted is not None and accepted.after_run == (last.id if last else ""),
             held=issue.id in self._holds,
@@ -306,6 +338,16 @@ class Assembler:
         found = self._pull_requests.get(issue.id)
         current = found and found.state == "open" and found.tip == self._branches.tips.get(branch or "")
         return found if found and (current or found.state == "merged") else None
+
+    def _teammates_pull(self, issue: Issue, branch: str | None) -> PullRequest | None:
+        shared = self._shared.get(issue.id)
+        if not shared or not (pull := shared.pull_request) or self._has_own_work(issue, branch):
+            return None
+        return pull if pull.state == "open" and issue.id not in self._receipts else None
+
+    def _pull_link(self, issue: Issue, branch: str | None) -> PullLink | None:
+        pull = self._pull_requests.get(issue.id) or self._teammates_pull(issue, branch)
+        return PullLink(pull.number, pull.url, pull.state, pull.checks) if pull else None
 
     def _failure(self, run: Run) -> tuple[str | None, bool]:
         record = self._office.store.get(RunRecord, run.id)

@@ -14,6 +14,7 @@ from office.records.sharing import FromElsewhere
 from office.tasks import sharing
 from office.tasks.assemble import Assembler, Branches, ServerView, board_order, read_branches
 from office.tasks.model import Snapshot
+from office.tasks.shared_landings import confirm_landings
 
 # A write may be stamped before one that we have seen, and still be committed after it.
 _OVERLAP = timedelta(seconds=2)
@@ -139,7 +140,7 @@ class TaskFeed:
     def _snapshot(self) -> Snapshot:
         stamp = (self.office.repo.refs_stamp(), self.office.base, self.office.store.stamp(FromElsewhere))
         if self._branches is None or self._branches[0] != stamp or self._branches[1].problem:
-            sharing.confirm_landings(self.office)
+            confirm_landings(self.office)
             self._branches = (stamp, read_branches(self.office))
         view = self._view
         assembler = Assembler(self.office, view, self._branches[1])

@@ -13,6 +13,7 @@ from office.tasks import sharing
 from office.tasks.assemble import Assembler, ServerView, read_branches
 from office.tasks.feed import TaskFeed, may_have_question
 from office.tasks.model import Task
+from office.tasks.shared_landings import confirm_landings
 
 _MOST_SEARCHED = 500
 _KEY_OR_ID = re.compile(r"[A-Z0-9]{1,20}-\d{1,9}|[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}")
@@ -80,7 +81,7 @@ def task_of(office: Office, issue: Issue) -> Task:
     if not office.embedded:
         for each in known:
             sharing.take_in(office, each, each.work_products)
-        sharing.confirm_landings(office)
+        confirm_landings(office)
     workspaces = (each.current_execution_workspace for each in known)
     parents = [issues.get_issue(api, issue.parent_id)] if issue.parent_id else []
     their_runs = {each.id: _runs_with_causes(office, each) for each in known}

@@ -11,10 +11,15 @@ from office.base.text import start_of
 from office.context import Office
 from office.paperclip import issues
 from office.paperclip.models import Issue, WorkProduct
+from office.records.costs import ReviewUsages
+from office.records.landing import Receipt, Undone
+from office.records.remotes import PullRequest
 from office.records.store import Record
 
 R = TypeVar("R", bound=Record)
 _PROVIDER = "office"
+# These speak of one clone, so on a shared server each office has its own, and leaves those of others alone.
+_OF_A_CLONE = (Receipt, Undone, PullRequest, ReviewUsages)
 
 
 class Copy(NamedTuple, Generic[R]):
@@ -27,7 +32,7 @@ def publish(
     office: Office, task_id: str, title: str, record: Record, slot: str = "", just_read: Issue | None = None
 ) -> None:
     """Attach `record` to the task, in place of an earlier one of its kind and `slot`. Repeatable."""
-    name = f"{record.KIND}:{slot}"
+    name = f"{record.KIND}:{_origin() if _is_by_clone(office, type(record)) else slot}"
     # As JSON text, because Postgres refuses a NUL in a JSON value and a check's log may hold one.
     metadata = {
         "record": msgspec.json.encode(record).decode(),
@@ -36,7 +41,7 @@ def publish(
     }
     fields = {"title": start_of(title.replace("\0", ""), 300), "metadata": metadata}
     products = just_read.work_products if just_read else issues.list_work_products(office.api, task_id)
-    if earlier := _ours(products, name):
+    if earlier := _to_replace(office, products, type(record), slot):
         issues.update_work_product(office.api, earlier[0].id, fields)
     else:
         body = {"type": "artifact", "provider": _PROVIDER, "externalId": name, **fields}
@@ -45,7 +50,7 @@ def publish(
 
 
 def withdraw(office: Office, task_id: str, kind: type[Record]) -> None:
-    for product in _ours(issues.list_work_products(office.api, task_id), f"{kind.KIND}:"):
+    for product in _to_replace(office, issues.list_work_products(office.api, task_id), kind, ""):
         issues.delete_work_product(office.api, product.id)
         _tell_teammates(office, task_id)
 
@@ -62,6 +67,19 @@ def published(products: Iterable[WorkProduct], kind: type[R]) -> list[Copy[R]]:
         if record.version <= kind.NEWEST:
             found.append(Copy(record, str(metadata.get("machine", "")), metadata.get("origin") == _origin()))
     return found
+
+
+def _is_by_clone(office: Office, kind: type[Record]) -> bool:
+    return kind in _OF_A_CLONE and not office.embedded
+
+
+def _to_replace(
+    office: Office, products: Iterable[WorkProduct], kind: type[Record], slot: str
+) -> list[WorkProduct]:
+    if not _is_by_clone(office, kind):
+        return _ours(products, f"{kind.KIND}:{slot}")
+    of_kind = _ours(products, f"{kind.KIND}:", any_slot=True)
+    return [each for each in of_kind if (each.metadata or {}).get("origin") == _origin()]
 
 
 def _ours(products: Iterable[WorkProduct], name: str, any_slot: bool = False) -> list[WorkProduct]:

@@ -36,6 +36,13 @@ class Blocker(msgspec.Struct, frozen=True):
     dead: bool  # It ended with nothing to merge.
 
 
+class PullLink(msgspec.Struct, frozen=True):
+    number: int
+    url: str
+    state: str
+    checks: str
+
+
 class Task(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     key: str
@@ -66,6 +73,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     approvals: tuple[Approval, ...] = ()
     verify: str | None = None
     elsewhere: str | None = None  # Where its branch is, when that is not this repository.
+    pull_request: PullLink | None = None  # Its own or a teammate's, until the base here has it.
     # From a teammate's office. They count at the gate once they are confirmed.
     unconfirmed_verify: str | None = None
     unconfirmed_review: Review | None = None
@@ -126,6 +134,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     def group(self) -> Group:
         if self.racing and self.state.group is Group.NEEDS_YOU and self.state not in _OWN_NEEDS:
             return Group.IN_PROGRESS
+        if self.state is State.UNDONE and not self.tip:  # It needs whoever has the change.
+            return Group.IN_PROGRESS
         return self.state.group
 
     @property
@@ -174,6 +184,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
             "parent": self.parent,
             "land": self.land,
             "overlaps": list(self.overlaps),
+            "pull_request": msgspec.to_builtins(self.pull_request),
         }
 
 

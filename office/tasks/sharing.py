@@ -1,6 +1,7 @@
 """Taking in what teammates' offices publish. A record from another machine is confirmed before it counts."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -8,15 +9,16 @@ from msgspec.structs import replace
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
-from office.git.repo import branch_ref
 from office.paperclip import issues
 from office.paperclip.models import Issue, WorkProduct
+from office.records.costs import ReviewUsage, ReviewUsages
 from office.records.exact import keep_exact
 from office.records.landing import Receipt, Review, Undone
+from office.records.remotes import PullRequest
 from office.records.sharing import FromElsewhere
 from office.records.store import Record
 from office.records.tasks import ExactText, Hold, Verify
-from office.tasks.mirror import Copy, published
+from office.tasks.mirror import Copy, publish, published
 from office.tasks.model import Task
 from office.tasks.state import State
 
@@ -28,6 +30,10 @@ FROM_HERE = (
 )
 # Each costs a request, so of the tasks closed before adoption a list reads only the newest.
 _HISTORY_READ = 100
+
+
+def sharing_lock(office: Office) -> AbstractContextManager[None]:
+    return locked(office.store.lock_path("sharing"), "reading teammates' records")
 
 
 def take_in_changed(office: Office, listed: Iterable[Issue]) -> None:
@@ -46,13 +52,18 @@ def take_in_changed(office: Office, listed: Iterable[Issue]) -> None:
 def take_in(office: Office, issue: Issue, products: Sequence[WorkProduct]) -> None:
     store = office.store
     verify, review = _foreign(products, Verify), _foreign(products, Review)
-    receipt, hold, exact = (
-        _foreign(products, Receipt),
-        _foreign(products, Hold),
-        _foreign(products, ExactText),
+    hold, exact = _foreign(products, Hold), _foreign(products, ExactText)
+    receipts, undoings = _all_foreign(products, Receipt), _all_foreign(products, Undone)
+    # Whoever landed it may not have heard yet that it was taken back.
+    reverted = {it.record.receipt.commit for it in published(products, Undone) if it.record.how == "reverted"}
+    standing = (copy for copy in receipts if copy.record.commit not in reverted)
+    receipt = max(standing, key=lambda copy: copy.record.landed_at, default=None)
+    undone = max(undoings, key=lambda copy: copy.record.undone_at, default=None)
+    pull = max(
+        _all_foreign(products, PullRequest), key=lambda copy: copy.record.gated.landed_at, default=None
     )
-    source, undone = receipt or review or verify, _foreign(products, Undone)
-    with locked(store.lock_path("sharing"), "reading teammates' records"):
+    source = receipt or pull or undone or review or verify
+    with sharing_lock(office):
         before = store.get(FromElsewhere, issue.id)
         if before and before.as_of > issue.updated_at:
             return
@@ -64,10 +75,19 @@ def take_in(office: Office, issue: Issue, products: Sequence[WorkProduct]) -> No
             review=review.record if review else None,
             receipt=receipt.record if receipt else None,
             undone=undone.record if undone else None,
+            landings=[*(copy.record for copy in receipts), *(copy.record.receipt for copy in undoings)],
+            published_pull=pull.record if pull else None,
+            review_usage={
+                key: each
+                for copy in _all_foreign(products, ReviewUsages)
+                for key, each in copy.record.made.items()
+            },
             held=hold is not None,
         )
         if after == before:
             return
+        if not before or after.published_pull != before.published_pull:
+            after = replace(after, seen_pull=None)
         # These two need no confirming: a copy only restores backslashes, and any member may assign a task.
         for typed in exact.record.texts if exact else ():
             keep_exact(store, issue.id, typed)
@@ -78,30 +98,32 @@ def take_in(office: Office, issue: Issue, products: Sequence[WorkProduct]) -> No
         store.put(issue.id, after)
 
 
-def confirm_landings(office: Office) -> None:
-    """A teammate's receipt becomes ours once git shows its commit on our base, and goes when theirs does."""
-    store = office.store
-    _confirm_undoings(office)
-    due = [key for key, each in store.all(FromElsewhere).items() if _landed_at(each) != each.confirmed_commit]
-    for task_id in set(due) - store.damaged_tasks().keys() if due else ():
-        with locked(store.lock_path("sharing"), "reading teammates' records"):
-            if not (shared := store.get(FromElsewhere, task_id)):
-                continue
-            own = store.get(Receipt, task_id)
-            if own and own.commit == shared.confirmed_commit != _landed_at(shared):
-                store.delete(Receipt, task_id)
-            if shared.receipt is None:
-                store.put(task_id, replace(shared, confirmed_commit=None))
-            elif _is_on_our_base(office, task_id, shared.receipt):
-                tip = office.repo.resolve(shared.receipt.tip) or shared.receipt.commit
-                store.put(task_id, replace(shared.receipt, tip=tip, worktree=None))
-                store.put(task_id, replace(shared, confirmed_commit=shared.receipt.commit))
+def share_review_usage(office: Office, task_id: str) -> None:
+    """Paperclip knows the tokens of runs, but not those of reviews."""
+    made = {key: each for key, each in office.store.all(ReviewUsage).items() if each.task_id == task_id}
+    if made and not office.embedded:
+        publish(office, task_id, "The tokens of its reviews", ReviewUsages(made=made))
+
+
+def open_pull_requests(office: Office) -> dict[str, PullRequest]:
+    """Teammates', by task id."""
+    found = {task_id: each.pull_request for task_id, each in office.store.all(FromElsewhere).items()}
+    return {task_id: pull for task_id, pull in found.items() if pull and pull.state == "open"}
+
+
+def saw_pull_request(office: Office, task_id: str, was: PullRequest, is_now: PullRequest) -> None:
+    with sharing_lock(office):
+        if (shared := office.store.get(FromElsewhere, task_id)) and shared.pull_request == was != is_now:
+            office.store.put(task_id, replace(shared, seen_pull=is_now))
 
 
 def require_here(task: Task) -> None:
     """An empty diff would be untrue of a change that this repository has never seen."""
     if task.state is State.MERGED_ELSEWHERE:
         raise OfficeError("elsewhere", f"{task.key} is {task.reason}.", "Bring it here with `office sync`.")
+    if task.elsewhere and task.pull_request:
+        message = f"The change of {task.key} is in {task.pull_request.url}"
+        raise OfficeError("elsewhere", message, "Read it there. `office sync` brings it once it is merged.")
     if task.elsewhere:
         message = f"The change of {task.key} is in {task.elsewhere}."
         raise OfficeError("elsewhere", message, "Read, review and merge it there.")
@@ -119,7 +141,7 @@ def require_confirmed(task: Task) -> None:
 
 def confirm(office: Office, task: Task, with_verify: bool = True) -> None:
     """Let the verify command and the review that `task` shows from another machine count here."""
-    with locked(office.store.lock_path("sharing"), "reading teammates' records"):
+    with sharing_lock(office):
         shared = office.store.get(FromElsewhere, task.id)
         if shared and task.unconfirmed_verify and with_verify:
             office.store.put(task.id, Verify(command=task.unconfirmed_verify))
@@ -129,31 +151,9 @@ def confirm(office: Office, task: Task, with_verify: bool = True) -> None:
             office.store.put(task.id, task.unconfirmed_review)
 
 
-def _confirm_undoings(office: Office) -> None:
-    """A landing of ours is no more once a teammate's revert of it is on our base."""
-    repo, store = office.repo, office.store
-    for task_id, shared in store.all(FromElsewhere).items():
-        undone, own = shared.undone, shared.undone and store.if_whole(Receipt, task_id)
-        if not (undone and own and undone.how == "reverted" and undone.receipt.commit == own.commit):
-            continue
-        if repo.resolve(undone.commit) and repo.is_ancestor(undone.commit, branch_ref(office.base)):
-            store.put(task_id, undone)
-            store.delete(Receipt, task_id)
-
-
 def _foreign(products: Sequence[WorkProduct], kind: type[R]) -> Copy[R] | None:
-    return next((copy for copy in published(products, kind) if not copy.own), None)
+    return next(iter(_all_foreign(products, kind)), None)
 
 
-def _landed_at(shared: FromElsewhere) -> str | None:
-    return shared.receipt.commit if shared.receipt else None
-
-
-def _is_on_our_base(office: Office, task_id: str, receipt: Receipt) -> bool:
-    repo, undone = office.repo, office.store.get(Undone, task_id)
-    base, tip = repo.tip(office.base), repo.tip(receipt.branch or office.branch_name(receipt.key))
-    if receipt.base != office.base or not base or (undone and undone.receipt.commit == receipt.commit):
-        return False
-    if repo.resolve(receipt.commit) != receipt.commit or not repo.is_ancestor(receipt.commit, base):
-        return False
-    return tip in (None, receipt.tip) or repo.is_ancestor(tip or "", base)  # No work here that it lacks.
+def _all_foreign(products: Sequence[WorkProduct], kind: type[R]) -> list[Copy[R]]:
+    return [copy for copy in published(products, kind) if not copy.own]

@@ -82,6 +82,12 @@ _GROUPS = {
 }
 
 
+_OF_AN_AGENT = (
+    *(State.QUESTION, State.APPROVAL, State.FAILED, State.OVER_BUDGET),
+    *(State.STOPPED, State.QUEUED, State.PAUSED),
+)
+
+
 @dataclass(slots=True, kw_only=True)
 class Facts:
     """What Paperclip, git and office's records say about one task."""
@@ -107,6 +113,8 @@ class Facts:
     landed_elsewhere: str | None = None  # As a teammate's receipt has it. The base here lacks it.
     elsewhere: str | None = None  # Where its branch is, when that is not this repository.
     pull_request: PullRequest | None = None  # One that is merged, or open with the change as it is now.
+    teammates_pull: PullRequest | None = None  # One that is open.
+    undone_elsewhere: str | None = None
     history: bool = False  # Closed before the folder was adopted.
     accepted: bool = False  # As finished, without code.
     held: bool = False  # office is to start it once its blockers have landed.
@@ -134,9 +142,22 @@ def work_out(facts: Facts) -> Verdict:
         return Verdict(State.MERGED_ELSEWHERE, facts.landed_elsewhere)
     if facts.status == "cancelled":
         return Verdict(State.GONE, "cancelled; its branch is kept" if facts.has_commits else "cancelled")
-    if request := facts.pull_request:
-        due = request.state == "merged" or request.checks == "failing"
-        return Verdict(State.PULL_REQUEST_DUE if due else State.PULL_REQUEST, request.text)
+    verdict, pull = _by_its_runs(facts), facts.pull_request or facts.teammates_pull
+    if pull and (pull.state == "merged" or not _has_gone_on(facts, pull, verdict)):
+        due = pull.state == "merged" or (pull.checks == "failing" and pull is facts.pull_request)
+        return Verdict(State.PULL_REQUEST_DUE if due else State.PULL_REQUEST, pull.text)
+    if facts.undone_elsewhere and verdict.state not in _OF_AN_AGENT:
+        return Verdict(State.UNDONE, facts.undone_elsewhere)
+    return verdict
+
+
+def _has_gone_on(facts: Facts, pull: PullRequest, verdict: Verdict) -> bool:
+    """Its agent was given more to do after the push, and has not finished that."""
+    ran_since = facts.last_run is not None and facts.last_run.created_at > pull.gated.landed_at
+    return verdict.state in _OF_AN_AGENT and (ran_since or verdict.state is State.QUEUED)
+
+
+def _by_its_runs(facts: Facts) -> Verdict:
     if facts.status == "done":
         return _when_done(facts)
     if facts.question:

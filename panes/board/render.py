@@ -75,7 +75,7 @@ _NEXT_STEPS = {
     State.RUNNING: [("agents", "watch it"), ("tell", "tell it more"), ("land", "land by itself")],
     State.BY_HAND: [("work", "open its worktree")],
     State.PAUSED: [("agents", "resume its agent")],
-    State.PULL_REQUEST_DUE: [("work", "see its change"), ("sync", "sync, once it is merged")],
+    State.PULL_REQUEST_DUE: [("work", "read the feedback, or send it back"), ("sync", "sync")],
     State.MERGED_ELSEWHERE: [("sync", "bring the base up to its upstream")],
     State.TODO: [("assign", "assign"), ("take", "take it by hand")],
 }
@@ -92,6 +92,10 @@ def next_steps(task: Task) -> list[tuple[str, str]]:
     refused = _ACTIONS.difference(available(task)) | ({"land"} if task.land == "auto" else set())
     is_race = task.attempts is not None and task.state not in (State.MERGED, State.GONE, State.BLOCKER_GONE)
     called_for = _OF_A_RACE if is_race else _NEXT_STEPS.get(task.state, [])
+    if task.state is State.PULL_REQUEST_DUE and task.pull_request and task.pull_request.state == "merged":
+        called_for = _NEXT_STEPS[State.MERGED_ELSEWHERE]
+    elif task.state is State.UNDONE and not task.tip:
+        called_for = []
     steps = [step for step in called_for if step[0] not in refused]
     undecided = task.proposed or (task.plan and task.plan.proposed and not task.live_run)
     return [("plan", "decide on the proposed steps")] * bool(undecided and "plan" not in dict(steps)) + steps
@@ -144,6 +148,8 @@ class Sheet:
             yield _fact(
                 "verify", line(("from another machine, to confirm in Work: ", WARN), task.unconfirmed_verify)
             )
+        if task.pull_request:
+            yield _fact("pull", text(task.pull_request.url))
         if task.conflicts:
             from office.git.changes import listed
 
@@ -240,6 +246,8 @@ def _blocker_state(blocker: Blocker) -> tuple[str, str]:
 
 
 def _change_summary(change: "Change | OfficeError") -> Content:
+    if isinstance(change, OfficeError) and change.code == "elsewhere":
+        return line((change.message, MUTED))
     if isinstance(change, OfficeError):
         return line((f"not known: {change.message}", BAD))
     left = (f" · {counted(len(change.uncommitted), 'uncommitted file')}", WARN) if change.uncommitted else ""

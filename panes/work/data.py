@@ -17,6 +17,7 @@ from office.git.changes import FileDiff
 from office.landing import resolving
 from office.landing.plan import Plan, plan_merge
 from office.landing.queue import open_requests
+from office.landing.send_back import feedback_on
 from office.landing.viewed import viewed_files
 from office.landing.views import CONTEXT, Scope, diff_of, looked_before
 from office.records import timeline
@@ -24,7 +25,7 @@ from office.records.gate import GateRuns, Inspection
 from office.records.landing import CheckResult, Comments, FailedCheck, Receipt, Review, Undone
 from office.records.looked import Looked, Viewed
 from office.records.previews import Preview
-from office.records.remotes import PullRequest
+from office.records.remotes import Feedback, PullRequest
 from office.records.requests import Request, Requests
 from office.status.judge import judged
 from office.tasks.model import Task
@@ -61,6 +62,7 @@ class Facts:
     viewed: frozenset[str]
     undone: Undone | None
     pull_request: PullRequest | None
+    feedback: list[Feedback]
     looked_before: str | None
     unseen: bool  # The user has looked at an earlier state of the change, and not yet at this one.
     requests: list[Request]  # What the keeper has been asked about it, and has yet to answer.
@@ -176,6 +178,7 @@ def _facts(office: Office, task: Task, stamp: object, before: Facts | None) -> F
         viewed=viewed_files(office, task, change),
         undone=None if change.receipt else store.get(Undone, task.id),
         pull_request=None if change.receipt else store.get(PullRequest, task.id),
+        feedback=feedback_on(office, task),
         looked_before=earlier,
         unseen=bool(earlier and looked and looked.tip == earlier),
         requests=[request for request in open_requests(office) if request.task_id == task.id],

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from office.base.clock import local_time
 from office.base.errors import OfficeError
-from office.base.text import counted, start_of
+from office.base.text import counted, one_line, start_of
 from office.gate.change import Change
 from office.gate.review import WHOLE_CHANGE, ReviewStatus, details, notes, summary
 from office.gate.sensitive import grouped
@@ -53,20 +53,26 @@ def with_keys(error: OfficeError, task: Task, key_of: KeyOf) -> OfficeError:
     return OfficeError(error.code, error.message, next_step(error.code, task, key_of))
 
 
-def to_be_sent(data: "Data") -> Content:
+def to_be_sent(data: "Data", also: Sequence[str] = ()) -> Content:
     """In short, what a send-back tells the agent."""
     change, remarks = data.change, data.facts.remarks
+    feedback = [it for it in data.facts.feedback if it.kind == "check" or not it.held or it.id in also]
     parts = [
         *["the conflict"] * bool(change.conflicts),
         *["the uncommitted files"] * bool(change.uncommitted),
         *["the failed check"] * bool(data.plan.failed_check),
         *[counted(len(remarks.findings), "finding")] * bool(remarks.findings),
         *[counted(len(remarks.unsent), "comment")] * bool(remarks.unsent),
+        *["the feedback on its pull request"] * bool(feedback),
     ]
     told = f"It is told of {', '.join(parts) or 'the state of its worktree'}. This costs a run."
-    return lines(
-        [told, *(line((f"{it.path}:{it.line} ", MUTED), start_of(it.text, 200)) for it in remarks.unsent)]
+    told += " What it mends is checked and pushed." * bool(feedback)
+    own = (line((f"{it.path}:{it.line} ", MUTED), start_of(it.text, 200)) for it in remarks.unsent)
+    theirs = (
+        line((f"{it.heading} ", WARN if it.held else MUTED), start_of(one_line(it.text), 200))
+        for it in feedback
     )
+    return lines([told, *own, *theirs])
 
 
 def review_style(status: ReviewStatus) -> str:
@@ -193,6 +199,7 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
     if not data.change.receipt:
         rows += labelled("merge", _consequence(status, data.task, key_of))
         rows += labelled("", again, MUTED) if status.wants_reading else []
+    rows += feedback_rows(data)
     if review and status.stale:
         found = [Remark(it.path, it.start_line, it.severity, it.text, MUTED) for it in review.findings]
         section("Findings in the earlier change", found)
@@ -204,6 +211,16 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
         rows += (row for path, why in review.skipped for row in labelled("skipped", f"{path}: {why}"))
     foreign = foreign_review_rows(data.task, key_of)
     return rows + ([BLANK, *foreign] if foreign else []), places
+
+
+def feedback_rows(data: "Data") -> list[TextRow]:
+    rows = [BLANK, TextRow("On its pull request", f"bold {INFO}")] if data.facts.feedback else []
+    for each in data.facts.feedback:
+        heading = each.name + f" on {each.place}" * bool(each.place) + f" ({each.held})" * bool(each.held)
+        rows += labelled(each.kind, heading, WARN if each.held else BAD if each.kind == "check" else STRONG)
+        rows += labelled("", each.gist) if each.gist else []
+        rows += labelled("", each.url, MUTED) if each.url else []
+    return rows
 
 
 def foreign_review_rows(task: Task, key_of: KeyOf) -> list[TextRow]:

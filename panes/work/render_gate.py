@@ -67,6 +67,8 @@ def merge_rows(data: "Data", key_of: KeyOf) -> list[TextRow]:
     rows = labelled("state", task.reason or task.state.value, LOOKS[task.state][1])
     if task.place:
         rows += labelled("next", f"Nothing to do. {key_of('work.cancel')} takes it out of the queue.")
+    elif task.pull_request and task.state in (State.PULL_REQUEST, State.PULL_REQUEST_DUE):
+        rows += labelled("next", _in_pull_request(data, key_of))
     elif plan.refusal:
         refusal = with_keys(plan.refusal, task, key_of)
         style = MUTED if refusal.code in ("nothing-to-merge", "run-live") else ""
@@ -77,11 +79,25 @@ def merge_rows(data: "Data", key_of: KeyOf) -> list[TextRow]:
         rows += labelled("next", f"Press {key_of('work.merge')} to approve it.")
     if proposal := data.facts.pull_request:
         rows += labelled("pushed", f"{proposal.text}\n{proposal.url}", INFO)
+    elif task.pull_request:
+        rows += labelled("pushed", f"by a teammate\n{task.pull_request.url}", INFO)
     if undone := data.facts.undone:
         how = "moving the base back" if undone.how == "moved" else f"the revert {undone.commit[:12]}"
         rows += labelled("undone", f"an earlier landing was taken back by {how}", WARN)
     more = plan_rows(plan) if plan.change.commits else []
     return rows + [row for row in more if row.text != task.reason]
+
+
+def _in_pull_request(data: "Data", key_of: KeyOf) -> str:
+    task, pull = data.task, data.facts.pull_request
+    if task.pull_request and task.pull_request.state == "merged":
+        return "Bring it here with `office sync`."
+    if data.facts.feedback:
+        send = "" if why_not(task, "send-back") else f", or press {key_of('work.send_back')} to send it back"
+        return f"Read the feedback in the Review tab. Answer it on GitHub{send}."
+    if pull and pull.conflicts:
+        return "Run `office sync` to see the conflict here."
+    return "It waits to be merged on GitHub." + f" {key_of('work.merge')} pushes it anew." * bool(pull)
 
 
 def _receipt_rows(receipt: Receipt) -> list[TextRow]:

@@ -1,3 +1,4 @@
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -25,6 +26,30 @@ from tests.support.repositories import script
 )
 def test_a_hosted_repository_is_named_without_credentials(url, name):
     assert remotes.hosted_name(url) == name
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("git@github.work:acme/app.git", "github.com/acme/app"),
+        ("ssh://git@github.work/acme/app", "github.com/acme/app"),
+        ("work:acme/app.git", "github.com/acme/app"),
+        ("short:acme/app", "github.com/acme/app"),
+        ("git@git.example.invalid:acme/app.git", "git.example.invalid/acme/app"),
+        ("git@numbered.example.invalid:acme/app.git", "numbered.example.invalid/acme/app"),
+        ("/srv/acme/app.git", None),
+    ],
+)
+def test_a_remote_is_named_through_ssh_aliases_and_short_forms(sandbox, url, name):
+    repo, settings = Repo(folder := sandbox.repo()), sandbox.home / "ssh-settings"
+    hosts = {"github.work": "github.com", "work": "ssh.github.com", "numbered.*": "127.0.0.1"}
+    settings.write_text("".join(f"Host {alias}\n  HostName {host}\n" for alias, host in hosts.items()))
+    # ssh finds its user's settings through the password file, whatever HOME says.
+    script(sandbox.bin / "ssh", f'[ "$1" = -G ] && exec {shutil.which("ssh")} -F {settings} "$@"')
+    sandbox.git(folder, "config", "url.https://github.com/.insteadOf", "short:")
+    sandbox.git(folder, "remote", "add", "origin", url)
+
+    assert remotes.repository_of(repo, "origin") == name
 
 
 def test_the_upstream_is_what_the_branch_tracks_or_origins_twin(sandbox):

@@ -1,17 +1,17 @@
 import pytest
 
 from office.base.errors import OfficeError
-from office.landing.github import Pull, _Check
 from office.landing.plan import plan_merge
-from office.landing.sync import keep_up, sync
-from office.records.remotes import Fetched, PullRequest
+from office.landing.sync import sync
+from office.records.remotes import PullRequest
+from tests.support.debian import debian_program
 from tests.support.panes import WIDE, open_pane
-from tests.support.remote import Remote
+from tests.support.remote import Hosted, look
 
 
 @pytest.fixture
 def remote(desk, sandbox):
-    return Remote(sandbox, desk.folder)
+    return Hosted(sandbox, desk.folder)
 
 
 def propose(desk, task):
@@ -26,18 +26,12 @@ def refused(desk, remote, task, code):
     return raised.value
 
 
-def look(desk, task):
-    desk.office.store.delete(Fetched, "main")
-    keep_up(desk.office)
-    return desk.office.store.get(PullRequest, task.id)
-
-
 def test_the_commit_gated_against_the_upstream_is_pushed_to_one_pull_request(desk, remote, sandbox):
     before = desk.commit({"private": "not pushed"})
     task, theirs = desk.task({"a": "a"}, title="Add a"), remote.teammate_pushes({"theirs": "t"})
-    fork = {"number": 1, "url": "", "state": "OPEN", "head": task.branch, "base": "main", "body": "A fork's"}
-    remote.set(pulls=[fork | {"isCrossRepository": True, "mergeCommit": None, "statusCheckRollup": None}])
-    desk.check("test -f theirs -a ! -f private && git rev-parse HEAD && echo from-the-log")
+    remote.add_fork("other", owner="someone")
+    remote.github.open_pull(task.branch, owner="someone")
+    desk.check("test -f theirs -a ! -f private && git rev-parse HEAD && echo from-the-lo''g")
     desk.set("landing", "pr")
     assert "origin/main (pushes, and opens a pull request)" in plan_merge(desk.office, task).lines()[1]
 
@@ -49,7 +43,8 @@ def test_the_commit_gated_against_the_upstream_is_pushed_to_one_pull_request(des
     assert (pull["title"], pull["url"]) == ("Add a", first["pull_request"]["url"])
     assert f"check: passed\nreview: clean\nbefore: {theirs}\ncommit: {first['commit']}" in pull["body"]
     assert "from-the-log" not in pull["body"]
-    remote.set_pull(2, body=f"My own words\n{pull['body']}")
+    assert "### What was done\n\n> Add a, part 1" in pull["body"]
+    pull["body"] = f"My own words\n{pull['body']}"
     sandbox.commit(task.worktree, {"a": "better"})
     desk.record_review(task)
     remote.teammate_pushes({"more": "m"})
@@ -74,13 +69,13 @@ async def test_board_shows_the_state_and_the_checks_of_a_pull_request(desk, remo
 
     async with open_pane("board", desk.office, WIDE) as pane:
         await pane.see("↑ pull request", "pull request #1 open")
-        failed = {"__typename": "CheckRun", "status": "COMPLETED", "conclusion": "FAILURE"}
-        remote.set_pull(1, statusCheckRollup=[failed])
+        await pane.see(remote.pulls[0]["url"])
+        remote.github.run_check(remote.tips()[task.branch], "tests", "FAILURE")
         look(desk, task)
         await pane.see("Needs you", "⇡ pr needs you", "checks failing")
 
     for state in ("CLOSED", "OPEN"):
-        remote.set_pull(1, state=state)
+        remote.pulls[0]["state"] = state
         assert look(desk, task).state == state.lower()
 
 
@@ -88,7 +83,7 @@ def test_nothing_is_pushed_that_fails_the_gate_or_has_no_way_to_a_pull_request(d
     task = desk.task({"text": "ours\n"})
     desk.check("false")
     refused(desk, remote, task, "check-failed")
-    remote.set(signed_in=False)
+    remote.sign_out()
     assert "gh auth login" in refused(desk, remote, task, "github").message
     (sandbox.bin / "gh").unlink()
     refused(desk, remote, task, "no-gh")
@@ -116,7 +111,7 @@ def test_its_merge_marks_the_task_merged_and_releases_dependents(desk, remote, h
     task, before = desk.task({"a": "a"}, {"b": "b"}), desk.base
     dependent = desk.task(blockers=(task.key,))
     pull = propose(desk, task)
-    remote.set_pull(1, statusCheckRollup=[{"__typename": "CheckRun", "status": "QUEUED", "conclusion": ""}])
+    remote.github.run_check(pull.gated.commit, "tests", None)
     assert (look(desk, task).text, desk.reconcile()) == ("pull request #1 open, checks pending", [])
     commit = remote.merge_pull(1, how)
     refused(desk, remote, task, "nothing-to-merge")
@@ -141,9 +136,9 @@ def test_a_merge_of_other_content_is_not_called_checked(desk, remote):
     propose(desk, task)
     remote.teammate_pushes({"a": "edited on GitHub"}, task.branch)
     remote.merge_pull(1, "squash")
-    remote.set(signed_in=False)
+    remote.sign_out()
     assert look(desk, task).text.endswith("as last seen")
-    remote.set(signed_in=True)
+    remote.sign_in()
 
     sync(desk.office)
 
@@ -151,15 +146,59 @@ def test_a_merge_of_other_content_is_not_called_checked(desk, remote):
     assert (receipt.check, "other content" in receipt.notes[-1]) == (None, True)
 
 
-@pytest.mark.parametrize(
-    ("checks", "word"),
-    [
-        (None, "none"),
-        ([_Check("SUCCESS"), _Check("SKIPPED"), _Check(state="SUCCESS")], "passing"),
-        ([_Check("SUCCESS"), _Check("")], "pending"),
-        ([_Check(state="PENDING"), _Check("TIMED_OUT")], "failing"),
-        ([_Check(state="A_NEW_WORD")], "failing"),
-    ],
-)
-def test_checks_pass_only_when_all_are_known_to(checks, word):
-    assert Pull(1, "", "OPEN", status_check_rollup=checks).checks == word
+@pytest.mark.slow
+def test_debians_gh_opens_updates_and_follows_one_too(offline, sandbox):
+    remote, task = Hosted(sandbox, offline.folder, debian_program("gh")), offline.task({"a": "a"})
+    first = propose(offline, task).gated.commit
+    second = sandbox.commit(task.worktree, {"a": "better"})
+    offline.record_review(task)
+
+    propose(offline, task)
+
+    assert [each in remote.pulls[0]["body"] for each in (first, second)] == [False, True]
+    remote.github.run_check(second, "tests", "FAILURE", log="\x1b[31mred\x1b[0m")
+    assert [each.quote for each in look(offline, task).feedback] == ["red"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("known_by", ["remote.pushDefault", "remote.origin.pushurl", "no write access"])
+def test_it_can_come_from_a_fork(offline, sandbox, known_by):
+    remote, task = Hosted(sandbox, offline.folder), offline.task({"a": "a"})
+    if known_by == "no write access":
+        remote.github.permissions["me"] = "read"
+        assert "gh repo fork" in refused(offline, remote, task, "push-refused").fix
+    fork, before = remote.add_fork(), remote.tips()
+    if known_by.startswith("remote."):
+        value = offline.git("config", "remote.fork.url") if known_by.endswith("url") else "fork"
+        offline.git("config", known_by, value)
+    propose(offline, task)
+    tip = sandbox.commit(task.worktree, {"a": "better"})
+    offline.record_review(task)
+
+    assert propose(offline, task).number == 1
+
+    assert (remote.tips(), remote.tips(fork)[task.branch], remote.pulls[0]["owner"]) == (before, tip, "me")
+    commit = remote.merge_pull(1, "squash")
+    look(offline, task)
+    offline.reconcile()
+    assert (offline.receipt(task).commit, offline.fresh(task).merged) == (commit, True)
+
+
+@pytest.mark.slow
+def test_every_page_of_checks_is_read_and_a_token_that_may_not_read_them_still_follows(offline, sandbox):
+    remote, task = Hosted(sandbox, offline.folder), offline.task({"a": "a"})
+    github, commit = remote.github, propose(offline, task).gated.commit
+    github.page_size = 1
+    for conclusion in ("CANCELLED", "SUCCESS"):
+        github.run_check(commit, "tests", conclusion)
+    assert look(offline, task).checks == "passing"
+    github.set_status(commit, "builds", "ERROR")
+    assert look(offline, task).checks == "failing"
+
+    github.may_read_checks, remote.pulls[0]["reviewDecision"] = False, "APPROVED"
+
+    assert look(offline, task).text == "pull request #1 open, gh may not read its checks, approved"
+    remote.pulls[0]["mergeable"] = "CONFLICTING"
+    look(offline, task)
+    shown = offline.fresh(task)
+    assert (shown.state, shown.reason.endswith("conflicts with main")) == ("pr needs you", True)

@@ -130,3 +130,21 @@ def test_undoing_a_second_landing_brings_the_first_receipt_back(offline, sandbox
     assert (offline.receipt(task), offline.fresh(task).merged) == (first, False)
     offline.merge(task)
     assert not (offline.folder / "debug").exists()
+
+
+def test_a_reverted_landing_stays_undone_when_the_base_is_rebased(offline):
+    start, task = offline.base, offline.task({"a": "a"}, {"b": "b"})
+    offline.merge(task)
+    offline.commit({"later": "later"})
+    offline.undo(task)
+    offline.git("switch", "-qc", "theirs", start)
+    offline.commit({"theirs": "theirs"})
+    offline.git("rebase", "-q", "theirs", "main")
+
+    assert (offline.reconcile(), offline.fresh(task).state) == ([], "undone")
+
+    offline.git("merge", "-q", "--squash", task.branch)
+    offline.git("checkout", task.branch, "--", "a", "b")
+    offline.git("commit", "-qm", "By hand")
+    offline.reconcile()
+    assert offline.receipt(task).commit == offline.base

@@ -1,13 +1,13 @@
 """Importing from New task, by keys in a real terminal."""
 
 from office.tasks.lookup import list_tasks
-from tests.support.remote import Remote
+from tests.support.remote import Hosted
 
 ROWS = "ID\tTitle\tBlockers\tVerify\nb\tUse [/b] it\ta\tmake test\na\tMake it\t\t\n"
 
 
 def test_a_pasted_list_a_file_and_github_are_shown_and_then_filed(office, sandbox, terminal):
-    Remote(sandbox, office.folder).set(issues=[{"number": 7, "title": "It crashes", "labels": ["bug"]}])
+    Hosted(sandbox, office.folder).github.issues = [{"number": 7, "title": "It crashes", "labels": ["bug"]}]
     (office.folder / "bad.csv").write_text("id,title,blockers\na,A,b\nb,B,a\n")
     terminal.office("pane", "new", cwd=office.folder)
     terminal.wait_for("● live")

@@ -10,6 +10,7 @@ from tests.support.server import STARTING_ENVIRONMENT
 
 CACHE = ROOT / ".cache" / "conda"
 SPECS = {"fish": "fish 4.*", "zsh": "zsh 5.*", "tmux": "tmux >=3.3", "sshd": "openssh", "lazygit": "lazygit"}
+SPECS |= {"gh": "gh >=2.100"}
 SPECS |= {"git": "git >=2.45", "git-lfs": "git-lfs", "lefthook": "lefthook"}
 SPECS |= {"go": "go-nocgo", "cargo": "rust", "just": "just"}
 

@@ -1,4 +1,4 @@
-"""A harness as its makers publish it, installed into this project's cache."""
+"""A package from npm as its makers publish it, installed into this project's cache."""
 
 import shutil
 import subprocess

@@ -1,34 +1,35 @@
-"""A real bare remote with a teammate's clone, and the stand-in for GitHub's side."""
+"""A real bare remote with a teammate's clone. `Hosted` adds the real gh, and GitHub's stand-in for it."""
 
-import json
-import sys
-from pathlib import Path
-
+from office.landing.sync import keep_up
+from office.records.remotes import Fetched, PullRequest
+from tests.support.conda import conda_program
+from tests.support.github import HOST, LOGIN, NAME, REPOSITORY, TOKEN, GitHub, serve
 from tests.support.repositories import script
 
-NAME = "github.example.invalid/acme/app"
+_QUIET = "GH_TELEMETRY=false DO_NOT_TRACK=1 GH_NO_UPDATE_NOTIFIER=1 GH_NO_EXTENSION_UPDATE_NOTIFIER=1"
+
+
+def look(desk, task):
+    """As the keeper does every two minutes."""
+    desk.office.store.delete(Fetched, "main")
+    keep_up(desk.office)
+    return desk.office.store.get(PullRequest, task.id)
 
 
 class Remote:
     def __init__(self, sandbox, folder):
         self.sandbox, self.folder = sandbox, folder
         self.path, self.teammate = sandbox.root / "remote.git", sandbox.root / "teammate"
-        self._state = sandbox.root / "github.json"
         sandbox.git(sandbox.root, "clone", "-q", "--bare", folder, self.path)
         sandbox.git(sandbox.root, "clone", "-q", self.path, self.teammate)
-        # Git rewrites this address to the folder, so nothing leaves the machine.
-        url = f"https://me:s3cret@{NAME}.git"
-        sandbox.git(folder, "config", f"url.{self.path}.insteadOf", url)
-        sandbox.git(folder, "remote", "add", "-f", "origin", url)
-        sandbox.git(folder, "branch", "--set-upstream-to=origin/main")
-        self._save({"name": NAME, "remote": str(self.path), "signed_in": True, "pulls": [], "issues": []})
-        script(
-            sandbox.bin / "gh",
-            f'exec {sys.executable} -IS {Path(__file__).with_name("gh.py")} {self._state} "$@"',
-        )
+        self.connect(folder)
 
-    def tips(self):
-        lines = self.sandbox.git(self.path, "for-each-ref", "--format=%(refname:short) %(objectname)")
+    def connect(self, folder):
+        self._add_remote(folder, "origin", f"https://me:s3cret@{NAME}.git", self.path)
+        self.sandbox.git(folder, "branch", "--set-upstream-to=origin/main")
+
+    def tips(self, bare=None):
+        lines = self.sandbox.git(bare or self.path, "for-each-ref", "--format=%(refname:short) %(objectname)")
         return dict(line.split() for line in lines.splitlines())
 
     def teammate_pushes(self, files, branch="main"):
@@ -40,38 +41,56 @@ class Remote:
     def go_offline(self):
         self.path.rename(self.path.with_suffix(".away"))
 
+    def _add_remote(self, folder, name, url, bare):
+        # Git rewrites this address to the folder, so nothing leaves the machine.
+        self.sandbox.git(folder, "config", f"url.{bare}.insteadOf", url)
+        self.sandbox.git(folder, "remote", "add", "-f", name, url)
+
+    def _as_teammate(self, branch):
+        self.sandbox.git(self.teammate, "fetch", "-q")
+        self.sandbox.git(self.teammate, "checkout", "-q", "--detach", f"origin/{branch}")
+
+
+class Hosted(Remote):
+    def __init__(self, sandbox, folder, gh=None):
+        super().__init__(sandbox, folder)
+        self.github, self._home = GitHub(self.path), sandbox.root / "gh"
+        self._home.mkdir()
+        sandbox.at_close.append(serve(self.github, self._home / "socket"))
+        (self._home / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {self._home / "socket"}\n')
+        self.sign_in()
+        own = f"HOME={self._home} GH_CONFIG_DIR={self._home} TMPDIR={self._home} {_QUIET}"
+        script(sandbox.bin / "gh", f'{own} exec {gh or conda_program("gh")} "$@"')
+
     @property
     def pulls(self):
-        return self._load()["pulls"]
+        return self.github.pulls
 
-    def set(self, **state):
-        self._save(self._load() | state)
+    def sign_in(self):
+        (self._home / "hosts.yml").write_text(f"{HOST}:\n  user: {LOGIN}\n  oauth_token: {TOKEN}\n")
 
-    def set_pull(self, number, **fields):
-        self.set(pulls=[pull | fields if pull["number"] == number else pull for pull in self.pulls])
+    def sign_out(self):
+        (self._home / "hosts.yml").unlink()
+
+    def add_fork(self, name="fork", owner=LOGIN):
+        bare = self.github.repositories[owner] = self.sandbox.root / f"{owner}.git"
+        self.sandbox.git(self.sandbox.root, "clone", "-q", "--bare", self.path, bare)
+        self._add_remote(self.folder, name, f"https://{HOST}/{owner}/{REPOSITORY}.git", bare)
+        return bare
 
     def merge_pull(self, number, how):
         """As GitHub's button does: `how` is merge, squash or rebase. The branch is deleted."""
-        branch = self.pulls[number - 1]["head"]
-        head = self.tips()[branch]
+        pull = self.pulls[number - 1]
+        head, bare = self.github.head_of(pull), self.github.repositories[pull["owner"]]
         self._as_teammate("main")
         steps = {
             "merge": [f"merge -q --no-ff --no-edit {head}"],
             "squash": [f"merge -q --squash {head}", "commit -qm Squashed"],
             "rebase": [f"cherry-pick -x HEAD..{head}"],
         }
-        for step in (*steps[how], f"push -q origin HEAD:main :{branch}"):
+        fetch, delete = f"fetch -q {bare} {pull['head']}", f"push -q {bare} :{pull['head']}"
+        for step in (fetch, *steps[how], "push -q origin HEAD:main", delete):
             self.sandbox.git(self.teammate, *step.split())
         commit = self.tips()["main"]
-        self.set_pull(number, state="MERGED", mergeCommit={"oid": commit}, mergedHead=head)
+        pull.update(state="MERGED", mergeCommit={"oid": commit}, lastHead=head)
         return commit
-
-    def _as_teammate(self, branch):
-        self.sandbox.git(self.teammate, "fetch", "-q")
-        self.sandbox.git(self.teammate, "checkout", "-q", "--detach", f"origin/{branch}")
-
-    def _load(self):
-        return json.loads(self._state.read_text())
-
-    def _save(self, state):
-        self._state.write_text(json.dumps(state))

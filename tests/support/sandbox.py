@@ -33,6 +33,7 @@ class Sandbox:
         self.bin = root / "bin"  # First on PATH.
         self.tmux_dir = root / "t"
         self.mark = {f"OFFICE_SANDBOX_{uuid.uuid4().hex}": "1"}
+        self.at_close = []
         for folder in (self.home, self.bin, self.tmux_dir, self.office_home / "data"):
             folder.mkdir(parents=True)
         (self.home / ".gitconfig").write_text("[user]\n\tname = Test\n\temail = test@example.invalid\n")
@@ -116,6 +117,8 @@ class Sandbox:
             Server(server).stop()
         end_tree(None, self.mark, grace=1)
         self._stop_keepers()
+        for stop in self.at_close:
+            stop()
         shutil.rmtree(self.root, ignore_errors=True)
 
     def _stop_keepers(self):

@@ -30,7 +30,7 @@ class _Issue(msgspec.Struct):
 def read_github(office: Office, labels: Sequence[str] = ()) -> TaskList:
     """The open issues that have all of these labels, oldest first."""
     upstream = remotes.upstream_of(office.repo, office.base)
-    gh = Gh(office.repo, upstream.remote if upstream else "origin")
+    gh = Gh.of_remote(office.repo, upstream.remote if upstream else "origin")
     words = ["issue", "list", "--state", "open", "--limit", str(MOST_TASKS + 1)]
     for label in labels:
         words += ["--label", require_utf8(label)]
@@ -39,7 +39,7 @@ def read_github(office: Office, labels: Sequence[str] = ()) -> TaskList:
         message = f"GitHub has over {MOST_TASKS:,} such issues, which is the limit."
         raise OfficeError("too-large", message, "Take them a label at a time.")
     entries = [_entry(issue) for issue in sorted(found, key=lambda issue: issue.number)]
-    return TaskList(gh.repository or "GitHub", entries)
+    return TaskList(gh.repository, entries)
 
 
 def linked_issue(description: str) -> str | None:
@@ -47,13 +47,13 @@ def linked_issue(description: str) -> str | None:
     return found["url"] if found else None
 
 
-def closing_line(office: Office, task: Task, repository: str | None) -> str | None:
+def closing_line(office: Office, task: Task, repository: str) -> str | None:
     """What makes a pull request in HOST/OWNER/REPO close the task's issue. None: it has no issue."""
     record = office.store.get(GitHubIssue, task.id)
     url = record.url if record else linked_issue(task.description)  # A teammate's import left no record here.
     if not url or not (issue := re.fullmatch(_ISSUE_URL, url)):
         return None
-    is_here = f"{issue['host']}/{issue['repository']}".casefold() == (repository or "").casefold()
+    is_here = f"{issue['host']}/{issue['repository']}".casefold() == repository.casefold()
     return f"Closes {'' if is_here else issue['repository']}#{issue['number']}"
 
 

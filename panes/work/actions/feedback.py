@@ -77,18 +77,26 @@ def send_back(app: "WorkPane") -> None:
 
     task, data = app.chosen, app.shown
 
-    def offer(found: str) -> None:
+    def gather() -> tuple[str, list[str]]:
+        """Comments by people without write access never ride along: they go when nothing else is left."""
+        held = [each.id for each in data.facts.feedback if each.kind == "comment" and each.held]
+        if (found := send_back.compose(app.office, task)) or not held:
+            return found, []
+        return send_back.compose(app.office, task, also=held), held
+
+    def offer(gathered: tuple[str, list[str]]) -> None:
+        found, also = gathered
         send_text(
             app,
             f"Send {task.key} back to {task.assignee}" + ": add your own words, if any" * bool(found),
-            to_be_sent(data) if found else "Say what should change. This costs a run.",
-            partial(send_back.send_back, app.office, task),
+            to_be_sent(data, also) if found else "Say what should change. This costs a run.",
+            partial(send_back.send_back, app.office, task, also=also),
             f"{task.key} is sent back to {task.assignee}.",
             allow_empty=bool(found),
             check=None,
         )
 
-    app.perform("Gathering", partial(send_back.compose, app.office, task), offer)
+    app.perform("Gathering", gather, offer)
 
 
 def why_not_override(app: "WorkPane") -> str | None:

@@ -7,7 +7,7 @@ from office.records.landing import Review
 from office.records.sharing import FromElsewhere
 from office.tasks.chosen import choose
 from tests.support.panes import WIDE, open_pane
-from tests.support.remote import Remote
+from tests.support.remote import Hosted
 from tests.support.tasks import change
 
 
@@ -16,7 +16,7 @@ async def test_foreign_records_and_a_pull_request(company, shared_server, sandbo
     (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
     office = sandbox.adopt(sandbox.repo())
     assert not office.embedded
-    remote = Remote(sandbox, office.folder)
+    remote = Hosted(sandbox, office.folder)
     set_value(office.folder, "landing", "pr")
     task, base = change(office, "Add notes", {"notes.txt": "one\n"}), office.repo.tip("main")
     theirs = Review(verdict="clean", commit=task.tip, fork=base, patch_id="", reviewed_at=now())

@@ -20,8 +20,9 @@ from office.tasks.backlog.importing import import_tasks
 from office.tasks.backlog.preview import fingerprint, preview
 from office.tasks.backlog.reading import read_list
 from office.tasks.lookup import get_task, list_tasks
+from tests.support.github import NAME
 from tests.support.proxy import Proxy
-from tests.support.remote import NAME, Remote
+from tests.support.remote import Hosted
 from tests.support.sandbox import OFFICE
 from tests.support.tasks import unassigned
 from tests.support.waiting import wait_for
@@ -142,10 +143,10 @@ def test_a_failure_on_the_way_says_how_far_it_came(office, proxy):
 
 
 def test_a_github_issue_becomes_one_task_whose_pull_request_closes_it(office, sandbox):
-    remote = Remote(sandbox, office.folder)
+    remote = Hosted(sandbox, office.folder)
     bug = {"number": 7, "title": "It crashes", "body": "Steps:\r\n1. Start", "labels": ["bug"]}
     others = [{"number": 8, "title": "It crashes"}, {"number": 3, "title": "Old", "state": "closed"}]
-    remote.set(issues=[bug, *others])
+    remote.github.issues, remote.github.page_size = [bug, *others], 1
 
     def run(*words, **options):
         return sandbox.json(*words, cwd=office.folder, **options)
@@ -154,15 +155,15 @@ def test_a_github_issue_becomes_one_task_whose_pull_request_closes_it(office, sa
     assert task["description"] == f"GitHub issue: https://{NAME}/issues/7\n\nSteps:\n1. Start"
     for token in office.store.all(Imported):  # As in a teammate's office.
         office.store.delete(Imported, token)
-    remote.set(issues=[bug | {"title": "Retitled"}, *others])
+    bug["title"] = "Retitled"
     [second] = run("task", "import", "--github")
     assert second["description"].endswith("/issues/8")
 
     issues.update_issue(office.api, task["id"], {"description": "Without the link"})
     sandbox.commit(get_task(office, task["key"]).worktree, {"fix": "fixed"})
     run("merge", task["key"], "--pr")
-    assert remote.pulls[0]["body"].startswith(f"Task {task['key']}.\n\nCloses #7\n\n")
-    remote.set(signed_in=False)
+    assert remote.pulls[0]["body"].startswith("Closes #7\n\n")
+    remote.sign_out()
     assert "gh auth login" in run("task", "import", "--github", status=1)["message"]
 
 
