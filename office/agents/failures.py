@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 _NEXT_STEP = {
     "login": "Sign in with `office agent login` or renew the key, then retry.",
     "limit": "Retry once the limit has passed.",
+    "credit": "Add credit there, or choose another model with `office agent set`, then retry.",
+    "time": "A retry continues it. `office config set budget.run_minutes N` changes the limit.",
     "context": "Give the task to an agent with a larger model, or split it.",
     "provider": "Retry once it is back.",
     "network": "Retry once the network is back.",

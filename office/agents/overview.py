@@ -8,6 +8,7 @@ from office.agents.membership import membership
 from office.agents.readiness import command_problem, model_problem, role_problem
 from office.agents.roles import load_role
 from office.agents.team import harness_of, launched_here, model_of, runs_at_once
+from office.agents.thinking import thinking_of
 from office.context import Office
 from office.paperclip.models import Agent
 
@@ -20,6 +21,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     role: str | None
     harness: str  # Paperclip's adapter, when it is none of office's.
     model: str | None
+    thinking: str | None  # None: the default.
     runs_at_once: int | None
     problem: str | None  # Why a run would be refused, with the next step.
     lacks: list[str]
@@ -43,6 +45,7 @@ def profile(office: Office, agent: Agent) -> Profile:
         role=member.role if member else None,
         harness=harness.name if harness else agent.adapter_type,
         model=model_of(agent) or None,
+        thinking=thinking_of(agent) or None,
         runs_at_once=runs_at_once(agent),
         problem=f"{problem.message} {problem.fix}" if problem else None,
         lacks=lacks,

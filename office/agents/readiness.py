@@ -8,6 +8,7 @@ from office.agents.extras import Granted, granted
 from office.agents.roles import load_role
 from office.agents.shim import shim_is_current, shim_path, write_shim
 from office.agents.team import launched_here, launcher_config, model_of, require_membership, set_agent
+from office.agents.thinking import thinking_of
 from office.base.errors import OfficeError
 from office.context import Office
 from office.harnesses.harness import Harness, Launch, Model
@@ -32,7 +33,7 @@ class Equipment(NamedTuple):
             scratch=scratch,
             mcp_servers=self.extras.mcp_servers,
             extensions=self.extras.extensions,
-            thinking=str(agent.adapter_config.get(self.harness.thinking_key) or ""),
+            thinking=thinking_of(agent),
             conversation=conversation,
             interactive=interactive,
         )

@@ -1,20 +1,28 @@
 """A person continues an agent's conversation in the harness's own screen, in the task's worktree."""
 
+import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from office.agents.bundle import build_bundle
 from office.agents.conversations import conversation_lock, conversation_path
-from office.agents.readiness import equipment
+from office.agents.readiness import Equipment, equipment
 from office.agents.team import launched_here
+from office.base.clock import now
 from office.base.environment import picked, without_paperclip
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office
 from office.paperclip.models import Agent
+from office.records.costs import OutsideRun
+from office.records.runs import Usage
 from office.workspace.sandbox.spawn import confined
 
 HAND_BACK = (
@@ -47,13 +55,37 @@ def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variabl
         bundle = build_bundle(office.folder, equipped.role, Path(scratch, "bundle"))
         conversation = conversation_path(office.store, task_id, agent.id, harness.name)
         launch = equipped.launch(agent, bundle.prompt_file, Path(scratch), conversation, interactive=True)
+        launch = replace(launch, project=office.folder)
         # The person's own shell, with the logins that the agent had.
         env = {**without_paperclip(), **harness.environment(), **picked(["PATH"]), **variables}
         with (
+            _metered(office, agent, task_id, equipped, conversation),
             confined(office, worktree, lambda: harness.places(launch, env), tty=True) as enclosure,
             harness.environment_in(enclosure, launch, env) as inside,
         ):
             return attend(enclosure.command(harness.arguments(launch)), inside, worktree)
+
+
+@contextmanager
+def _metered(
+    office: Office, agent: Agent, task_id: str, equipped: Equipment, conversation: Path
+) -> Iterator[None]:
+    """The cost is recorded as unknown first, and stays so if office is killed or the harness cannot tell."""
+    key, before = f"takeover-{os.urandom(8).hex()}", equipped.harness.conversation_usage(conversation)
+    record = OutsideRun(
+        task_id=task_id, agent_id=agent.id, at=now(), usage=None, conversation=conversation.name
+    )
+    office.store.put(key, record)
+    try:
+        yield
+    finally:
+        after = equipped.harness.conversation_usage(conversation)
+        if before is not None and after is not None:
+            usage = reduce(Usage.plus, after[len(before) :], equipped.model.no_usage())
+            if usage.tokens:
+                office.store.put(key, replace(record, at=now(), usage=usage))
+            else:
+                office.store.delete(OutsideRun, key)
 
 
 def attend(command: list[str], env: Mapping[str, str], cwd: Path) -> int:

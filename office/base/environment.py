@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
 # What a download needs behind a proxy or a private certificate authority.
 NETWORK_VARIABLES = (
     "SSL_CERT_FILE",
@@ -14,7 +15,12 @@ NETWORK_VARIABLES = (
     "REQUESTS_CA_BUNDLE",
     "GIT_SSL_CAINFO",
     "PIP_CERT",
-    *(spelling for name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY") for spelling in (name, name.lower())),
+    "AWS_CA_BUNDLE",
+    "NODE_USE_SYSTEM_CA",
+    "NODE_USE_ENV_PROXY",
+    *PROXY_VARIABLES,
+    "NO_PROXY",
+    "no_proxy",
 )
 
 

@@ -143,7 +143,7 @@ class Attempt:
         if failure and not limit_hit:
             if failure.kind == "stopped" and self._halt == "campaign":
                 raise OfficeError("cancelled", failure.message, again)
-            self.hopeless = failure.kind in ("login", "model")
+            self.hopeless = failure.kind in ("login", "credit", "model")
             stalled = failure.kind == "stopped" and self._halt == "stall"
             cause = "The run stalled: no reply and no call came in time." if stalled else failure.message
             raise OfficeError("harness-failed", f"{cause.rstrip('.')}.", again)

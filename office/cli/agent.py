@@ -35,6 +35,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
         "set", "change an agent", _set, "office agent set Builder --model openai/gpt-5 --max-runs 2"
     )
     change.add_argument("--max-runs", type=int, metavar="N", help="how many runs it may have at once")
+    change.add_argument("--thinking", metavar="LEVEL", help="such as low or high, or default")
     pause = verbs.add("pause", "stop an agent's runs and start no more", _pause, "office agent pause Builder")
     resume = verbs.add("resume", "let a paused agent go on", _resume, "office agent resume Builder")
     models = verbs.add("models", "list the models that a harness has", _models, "office agent models")
@@ -80,12 +81,17 @@ def _add(args: Args) -> Report:
 
 
 def _set(args: Args) -> Report:
-    from office.agents.team import set_agent
+    from office.agents.team import require_membership, set_agent
+    from office.agents.thinking import require_level, set_thinking
+    from office.harnesses.registry import harness
 
     office, agent = _named(args)
     keep_keys()
     changes = {"role": args.role, "harness": args.harness, "model": args.model, "max_runs": args.max_runs}
-    return _shown(office, set_agent(office, agent, **changes))
+    if args.thinking is not None:  # A wrong level changes nothing else either.
+        require_level(harness(args.harness) if args.harness else require_membership(agent)[1], args.thinking)
+    agent = set_agent(office, agent, **changes)
+    return _shown(office, agent if args.thinking is None else set_thinking(office, agent, args.thinking))
 
 
 def _pause(args: Args) -> Report:
@@ -210,7 +216,7 @@ def _lines(profiles: "list[Profile]") -> list[str]:
             each.role or "unmanaged",
             each.harness,
             each.runs_at_once or "",
-            each.model or "no model",
+            (each.model or "no model") + (f", thinking {each.thinking}" if each.thinking else ""),
         )
         for each in profiles
     ]

@@ -43,6 +43,7 @@ class GateConfig(msgspec.Struct, frozen=True, kw_only=True):
 class BudgetConfig(msgspec.Struct, frozen=True, kw_only=True):
     task_usd: Dollars | None = None
     month_usd: Dollars | None = None
+    run_minutes: Annotated[float, msgspec.Meta(ge=0)] = 120  # 0: no limit.
 
 
 class HarnessConfig(msgspec.Struct, frozen=True, kw_only=True):

@@ -13,9 +13,9 @@ import msgspec
 from office.base.enclosure import Enclosure, Rules
 from office.base.files import write_atomic
 from office.base.paths import private_dir, typed_path
-from office.harnesses import claude_folder, user_files
-from office.harnesses.claude_transcript import ClaudeTranscript
-from office.harnesses.environment import CLOUDS, Cloud
+from office.harnesses import claude_folder, claude_settings, user_files
+from office.harnesses.claude_transcript import ClaudeTranscript, stored_usage
+from office.harnesses.environment import CLOUDS, Cloud, direct_to_loopback
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
 from office.harnesses.transcript import Transcript, parse_event
 from office.records.runs import Usage
@@ -25,6 +25,7 @@ _DISCOVER_NOTHING = (
     "--restricted",
     "--strict-mcp-config",
 )
+_FRESH_PROMPT = ("--system-prompt-snapshot", "off")  # Else a continued conversation keeps its first prompt.
 # Only the partial messages have a reply's final token count before the run ends.
 _EVENTS = ("--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
 _READING = ("Read", "Grep", "Glob")
@@ -33,14 +34,7 @@ _TOOLS: dict[Tools, tuple[str, ...]] = {
     "read-only": _READING,
     "none": (),
 }
-# --restricted ignores the user's settings, so those that their login depends on are passed back in.
-_LOGIN_SETTINGS = (
-    "apiKeyHelper",
-    "awsAuthRefresh",
-    "awsCredentialExport",
-    "gcpAuthRefresh",
-    "modelOverrides",
-)
+_LONG_CONTEXT = "[1m]"  # After a model's name. Only Claude Code knows it.
 _SUBSCRIPTIONS = ("claude.ai", "oauth_token")
 # Left alone, it repeats a failing request ten times over three minutes.
 _DEFAULTS = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1", "MCP_TIMEOUT": "120000"}
@@ -53,16 +47,20 @@ class ClaudeCode(Harness):
     adapter_settings = (("engine", "cli"),)  # Paperclip's default engine ignores the command.
     own_variables = re.compile(
         r"CLAUDE_CODE_(USE|SKIP|MAX|DISABLE|CLIENT)_\w+|CLAUDE_(CONFIG_DIR|CODE_OAUTH_TOKEN)"
+        r"|CLAUDE_CODE_(CERT_STORE|EFFORT_LEVEL|EXTRA_BODY|ENABLE_PROXY_AUTH_HELPER|PROXY_RESOLVES_HOSTS)"
+        r"|(API|BASH_DEFAULT|BASH_MAX|CLAUDE_STREAM_\w+|CLAUDE_CODE_AWS_\w+)_TIMEOUT_MS|MCP_(TOOL_)?TIMEOUT"
+        r"|CLAUDE_CODE_\w+_HELPER_TTL_MS|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING\w*"
     )
     project_files = (".claude/**", ".mcp.json", "CLAUDE*.md")
     first_events = ("system",)
     login_hint = "Follow Claude Code's own sign-in."
     thinking_key = "effort"
+    update_command = "claude update"
     thinking_levels = ("low", "medium", "high", "xhigh", "max")
 
     def environment(self) -> dict[str, str]:
-        own = user_files.table_in(self._settings(), "env")
-        return {**_DEFAULTS, **self._user_environment(), **{name: str(value) for name, value in own.items()}}
+        own = {name: str(value) for name, value in user_files.table_in(self._settings(), "env").items()}
+        return direct_to_loopback({**_DEFAULTS, **self._user_environment(), **own})
 
     def arguments(self, launch: Launch) -> list[str]:
         tools = _TOOLS[launch.tools]
@@ -79,15 +77,19 @@ class ClaudeCode(Harness):
             *("--allowedTools", ",".join(allowed)),
             *("--mcp-config", str(servers)),
             *("--system-prompt-file", str(launch.system_prompt)),
-            *("--system-prompt-snapshot", "off"),  # Else a continued conversation keeps its first prompt.
-            *self._isolation(launch.scratch, launch.skills),
+            *self._isolation(launch.scratch, launch),
         ]
 
     def transcript(self, earlier: Usage | None = None) -> Transcript:
         return ClaudeTranscript(earlier or Usage())
 
     def has_conversation(self, conversation: Path) -> bool:
-        return any(self._folder().glob(f"projects/*/{conversation.name}.jsonl"))
+        return any(self._files_of(conversation))
+
+    def conversation_usage(self, conversation: Path) -> list[Usage]:
+        return stored_usage(
+            event for file in self._files_of(conversation) for event in user_files.read_events(file)
+        )
 
     def secret_files(self) -> list[Path]:
         return [self._folder() / claude_folder.LOGIN]
@@ -100,6 +102,10 @@ class ClaudeCode(Harness):
         self, enclosure: Enclosure, launch: Launch, env: Mapping[str, str]
     ) -> Iterator[dict[str, str]]:
         env = enclosure.environment(env)
+        if not launch.interactive:  # Else it goes on after its result, and Paperclip kills the run.
+            env = env | {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
+        if launch.thinking:  # The variable outranks the flag.
+            env = env | {"CLAUDE_CODE_EFFORT_LEVEL": launch.thinking}
         if not enclosure.confines:
             yield env
             return
@@ -119,11 +125,16 @@ class ClaudeCode(Harness):
         bearer, key = env.get("ANTHROPIC_AUTH_TOKEN"), env.get("ANTHROPIC_API_KEY")
         if model.subscription or model.provider != "anthropic" or not (token := bearer or key):
             return None
+        if env.get("ANTHROPIC_CUSTOM_HEADERS") or env.get("CLAUDE_CODE_CLIENT_CERT"):
+            return None
         url = env.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
         return Endpoint(url.rstrip("/"), token, model.id, anthropic=True, bearer=bool(bearer))
 
     def find_model(self, name: str, catalog: Catalog) -> Model | None:
         listed = next((model for model in catalog.models if model.name == name), None)
+        if not listed and name.endswith(_LONG_CONTEXT):
+            plain = self.find_model(name.removesuffix(_LONG_CONTEXT), catalog)
+            return plain and msgspec.structs.replace(plain, name=name)
         # Its list has the newest of each family, and it takes the full name of any other.
         if not listed and catalog.models and "claude-" in name:
             direct = (
@@ -140,10 +151,12 @@ class ClaudeCode(Harness):
 
     def _clouds(self, source: Mapping[str, str]) -> list[Cloud]:
         settings = user_files.read_text(_folder_in(source) / "settings.json")
-        return [cloud for cloud in CLOUDS if _switch(cloud) in source or _switch(cloud) in settings]
+        return [
+            cloud for cloud in CLOUDS if any(name in source or name in settings for name in _switches(cloud))
+        ]
 
     def _clouds_of(self, launch: Launch, env: Mapping[str, str]) -> list[Cloud]:
-        return [cloud for cloud in CLOUDS if env.get(_switch(cloud))]
+        return [cloud for cloud in CLOUDS if any(map(env.get, _switches(cloud)))]
 
     def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
         asked = self._ask("auth", "status")
@@ -160,7 +173,7 @@ class ClaudeCode(Harness):
             login.get("apiKeySource") or self.environment().get("ANTHROPIC_AUTH_TOKEN")
         )
         models = [
-            Model(name=name, provider=provider, id=ids.get(name, name), subscription=subscription)
+            Model(name=name, provider=provider, id=_id_of(name, ids), subscription=subscription)
             for name in dict.fromkeys([*ids, *ids.values(), usual])
         ]
         in_shell = any(map(self._user_environment().get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
@@ -182,12 +195,18 @@ class ClaudeCode(Harness):
             return ["--no-session-persistence"]
         return ["--resume" if self.has_conversation(conversation) else "--session-id", conversation.name]
 
-    def _isolation(self, scratch: Path, skills: Path | None = None) -> list[str]:
-        kept = {key: value for key, value in self._settings().items() if key in _LOGIN_SETTINGS}
-        if skills:  # --restricted keeps Read from it. With --add-dir, each takeover would ask about trust.
-            kept.setdefault("permissions", {})["additionalDirectories"] = [str(skills)]
+    def _files_of(self, conversation: Path) -> list[Path]:
+        return sorted(self._folder().glob(f"projects/*/{conversation.name}.jsonl"))
+
+    def _isolation(self, scratch: Path, launch: Launch | None = None) -> list[str]:
+        """The list of models is asked for with these flags too, so an old version is known early."""
+        project, approved = (launch.project, launch.approved) if launch else (None, ())
+        kept = claude_settings.passed_on(self._folder(), project, approved)
+        if launch and launch.skills:
+            # --restricted keeps Read from it. With --add-dir, each takeover would ask about trust.
+            kept.setdefault("permissions", {})["additionalDirectories"] = [str(launch.skills)]
         write_atomic(scratch / "settings.json", json.dumps(kept))
-        return [*_DISCOVER_NOTHING, "--settings", str(scratch / "settings.json")]
+        return [*_DISCOVER_NOTHING, *_FRESH_PROMPT, "--settings", str(scratch / "settings.json")]
 
     def _login_files(self) -> list[Path]:
         return [self._folder() / claude_folder.LOGIN, self._folder() / "settings.json"]
@@ -207,5 +226,11 @@ def _state_file(env: Mapping[str, str]) -> Path:
     return typed_path(env.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
 
 
-def _switch(cloud: Cloud) -> str:
-    return f"CLAUDE_CODE_USE_{cloud.word.upper()}"
+def _id_of(name: str, ids: Mapping[str, str]) -> str:
+    plain = name.removesuffix(_LONG_CONTEXT)
+    return (ids.get(name) or ids.get(plain, plain)).removesuffix(_LONG_CONTEXT)
+
+
+def _switches(cloud: Cloud) -> list[str]:
+    words = (cloud.word, "anthropic_aws", "mantle") if cloud.word == "bedrock" else (cloud.word,)
+    return [f"CLAUDE_CODE_USE_{word.upper()}" for word in words]

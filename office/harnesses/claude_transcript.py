@@ -1,12 +1,22 @@
 """Claude Code's stream of JSON events."""
 
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from office.harnesses.transcript import Entry, Event, Transcript, model_failure
 from office.records.runs import Usage
 
 _OWN_MESSAGE = "<synthetic>"  # The model's name on a message that Claude Code wrote itself.
-_TOTALS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_TOTALS = {
+    "input": "inputTokens",
+    "output": "outputTokens",
+    "cache_read": "cacheReadInputTokens",
+    "cache_write": "cacheCreationInputTokens",
+}
+_PROTECTED = re.compile(r"permissions to (?:edit|write to) (/.+?),? (?:which is|but you)")
 
 
 class ClaudeTranscript(Transcript):
@@ -37,6 +47,10 @@ class ClaudeTranscript(Transcript):
                 return [
                     Entry("notice", f"{cause}: trying again ({event['attempt']} of {event['max_retries']}).")
                 ]
+            case "system", "permission_denied" if event.get("decision_reason_type") == "safetyCheck":
+                self.protected += map(Path, _PROTECTED.findall(event["message"]))
+            case "system", "compact_boundary":
+                return [Entry("notice", "The conversation was shortened to fit.")]
             case "stream_event", _:
                 return self._streamed(event["event"])
             case "assistant", _ if event["message"]["model"] != _OWN_MESSAGE:
@@ -68,23 +82,43 @@ class ClaudeTranscript(Transcript):
         if missed:
             self.usage = replace(self.usage, input=0, output=0, cache_read=0, cache_write=0)
             self._counted(_usage(result["usage"]))
+        unseen = self._count_unseen(result)
         self.usage = replace(self.usage, reported_usd=self._own_price(result))
         self.finished = not result["is_error"]
         if self.finished:
-            return []
+            return unseen
         said = result.get("result") or " ".join(result.get("errors", [])) or result["subtype"]
         self.failure = model_failure(said, result.get("api_error_status"))
-        return [Entry("error", self.failure.message)]
+        return [*unseen, Entry("error", self.failure.message)]
+
+    def _count_unseen(self, result: Event) -> list[Entry]:
+        """Its own calls, such as the one that shortens a conversation, are only in the conversation's sum."""
+        seen = self._earlier.plus(self.usage)
+        more = {name: _sum(result, key) - getattr(seen, name) for name, key in _TOTALS.items()}
+        unseen = replace(Usage(), **more)
+        return [self._counted(unseen)] if unseen.tokens and min(more.values()) >= 0 else []
 
     def _own_price(self, result: Event) -> float | None:
         """It prices the whole conversation. This run's share is known only if the tokens add up."""
         total = float(result["total_cost_usd"])
-        counted = sum(used.get(name, 0) for used in result["modelUsage"].values() for name in _TOTALS)
+        counted = sum(_sum(result, key) for key in _TOTALS.values())
         if not self._earlier.tokens or counted == self.usage.tokens:
             return (total or None) if self.usage.tokens else None
         if self._earlier.reported_usd is None or counted != self._earlier.tokens + self.usage.tokens:
             return None
         return max(0.0, round(total - self._earlier.reported_usd, 10)) or None
+
+
+def stored_usage(entries: Iterable[Event]) -> list[Usage]:
+    """From a conversation's file, where each block of a reply repeats the reply's tokens."""
+    replies = (entry.get("message") or {} for entry in entries if entry["type"] == "assistant")
+    by_id = {reply.get("id"): reply for reply in replies if reply.get("usage")}
+    used = (_usage({**reply["usage"], "model": reply.get("model", "")}) for reply in by_id.values())
+    return [each for each in used if each.tokens]
+
+
+def _sum(result: Event, key: str) -> int:
+    return sum(int(used.get(key, 0)) for used in result["modelUsage"].values())
 
 
 def _usage(used: Event) -> Usage:

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from office.base import formats
-from office.base.environment import NETWORK_VARIABLES, picked, shell_environment, without_paperclip
+from office.base.environment import (
+    NETWORK_VARIABLES,
+    PROXY_VARIABLES,
+    picked,
+    shell_environment,
+    without_paperclip,
+)
 from office.base.errors import OfficeError
 from office.base.paths import LOCATION_VARIABLES, data_dir, typed_path
 
@@ -27,7 +33,9 @@ PROVIDER_VARIABLES = re.compile(
     r"\w*_API_KEY"
     r"|(ANTHROPIC|AZURE_OPENAI)_\w+|DISABLE_(TELEMETRY|ERROR_REPORTING)|DO_NOT_TRACK"
     r"|COPILOT_GITHUB_TOKEN|HF_TOKEN|AWS_BEARER_TOKEN_BEDROCK|CLOUDFLARE_(ACCOUNT|GATEWAY)_ID"
+    r"|AWS_(DEFAULT_)?REGION"
 )
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "[::1]")
 
 
 class Cloud(NamedTuple):
@@ -44,7 +52,16 @@ class Cloud(NamedTuple):
 
 CLOUDS = (
     Cloud("bedrock", ("AWS_",), "~/.aws"),
-    Cloud("vertex", ("GOOGLE_CLOUD_", "GOOGLE_APPLICATION_", "GCLOUD_", "CLOUD_ML_"), "~/.config/gcloud"),
+    Cloud(
+        "vertex",
+        ("GOOGLE_CLOUD_", "GOOGLE_APPLICATION_", "GCLOUD_", "CLOUD_ML_", "CLOUDSDK_", "VERTEX_"),
+        "~/.config/gcloud",
+    ),
+    Cloud(
+        "foundry",
+        tuple(f"AZURE_{word}_" for word in ("CLIENT", "TENANT", "FEDERATED", "AUTHORITY", "CONFIG", "TOKEN")),
+        "~/.azure",
+    ),
 )
 
 
@@ -77,7 +94,16 @@ def with_logins(logins: Mapping[str, str]) -> dict[str, str]:
         remembered_file(), Remembered
     )  # Without its keys, a run might pay with another login.
     kept = record.variables if record else {}
-    return {**logins, **kept, **picked((*LOCATION_VARIABLES, *TOOL_VARIABLES, "TMPDIR"))}
+    return direct_to_loopback({**logins, **kept, **picked((*LOCATION_VARIABLES, *TOOL_VARIABLES, "TMPDIR"))})
+
+
+def direct_to_loopback(env: dict[str, str], proxied: bool = False) -> dict[str, str]:
+    """A proxy cannot reach a model on this machine. `proxied`: one is set elsewhere than in `env`."""
+    if not proxied and not any(map(env.get, PROXY_VARIABLES)):
+        return env
+    hosts = re.findall(r"[^,\s]+", f"{env.get('NO_PROXY', '')},{env.get('no_proxy', '')}")
+    direct = "*" if "*" in hosts else ",".join(dict.fromkeys((*hosts, *_LOOPBACK)))
+    return env | {"NO_PROXY": direct, "no_proxy": direct}
 
 
 def is_login_variable(name: str) -> bool:

@@ -42,6 +42,9 @@ McpServers = Mapping[str, Mapping[str, Any]]
 # Gives the lines for a run's log that have come since it was last called.
 SideEvents = Callable[[], list[str]]
 
+TOO_OLD = "harness-too-old"
+
+_UNKNOWN_FLAG = re.compile(r"(?:unknown option|unexpected argument) '(--[\w-]+)")
 _PROBE_SECONDS = 120
 _CATALOG_AGE = timedelta(hours=12)
 
@@ -58,6 +61,10 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     thinking: str = ""
     conversation: Path | None = None  # Named by a UUID. It is continued when it exists; None keeps nothing.
     interactive: bool = False
+    project: Path | None = (
+        None  # The user's own folder. What its settings forbid the harness stays forbidden.
+    )
+    approved: Sequence[Path] = ()  # Those of `Transcript.protected` that the person lets it write.
 
     @property
     def skills(self) -> Path | None:
@@ -123,6 +130,7 @@ class Harness(ABC):
     cannot: tuple[str, ...] = ()  # What its agents lack.
     login_hint: str
     thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
+    update_command = ""  # For the user's own install.
     thinking_levels: tuple[str, ...] = ()  # Empty where they depend on the model.
 
     @abstractmethod
@@ -186,6 +194,10 @@ class Harness(ABC):
 
     def side_events(self, launch: Launch) -> SideEvents | None:
         """For a harness that does not print all that a transcript needs."""
+        return None
+
+    def conversation_usage(self, conversation: Path) -> list[Usage] | None:
+        """Of each model call so far, oldest first, as its own file has them. None: it cannot tell."""
         return None
 
     def explain(self, said: str) -> str:
@@ -275,6 +287,9 @@ class Harness(ABC):
                 raise self._broken(str(error)) from error
 
     def _broken(self, said: str) -> OfficeError:
+        if self.update_command and (flag := _UNKNOWN_FLAG.search(said)):
+            message = f"{self.title} at {self.program()} is too old: it lacks {flag[1]}."
+            return OfficeError(TOO_OLD, message, f"Update it with `{self.update_command}`.")
         return OfficeError(
             "harness-failed",
             f"{self.title} did not list its models: {end_of(said.strip(), 400) or 'it said nothing'}",

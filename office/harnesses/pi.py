@@ -15,9 +15,9 @@ from office.base.text import nearest
 from office.config.settings import Price
 from office.harnesses import user_files
 from office.harnesses.carrier import CARRIER
-from office.harnesses.environment import Cloud, clouds_in
+from office.harnesses.environment import Cloud, clouds_in, direct_to_loopback
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
-from office.harnesses.pi_transcript import PiTranscript
+from office.harnesses.pi_transcript import PiTranscript, stored_usage
 from office.harnesses.transcript import Transcript, parse_event
 from office.records.runs import Usage
 
@@ -36,6 +36,7 @@ _TOOLS: dict[Tools, tuple[str, ...]] = {
     "none": (),
 }
 _SIGN_IN_IS_PAID_BY_USE = ("openrouter", "radius")
+_KEY_IS_OF_A_PLAN = re.compile(r"kimi-coding|opencode-go|zai(-coding-cn)?|(qwen|xiaomi)-token-plan[\w-]*")
 _OPENAI_APIS = ("openai-completions", "openai-responses")
 _UNKNOWN_MODEL = re.compile(r"Pi model is unavailable: (\S+)\. Available models: (.*)")
 _ADAPTER_ERRORS = {
@@ -73,6 +74,11 @@ class Pi(Harness):
             )
         return path
 
+    def environment(self) -> dict[str, str]:
+        env = self._user_environment()
+        settings = user_files.read_settings(_folder_in(env) / "settings.json")
+        return direct_to_loopback(env, proxied=bool(settings.get("httpProxy")))
+
     def arguments(self, launch: Launch) -> list[str]:
         tools = [*_TOOLS[launch.tools], *(["mcp__*"] if launch.mcp_servers else [])]
         extensions = [*launch.extensions, *([str(_mcp_extension(launch))] if launch.mcp_servers else [])]
@@ -96,6 +102,9 @@ class Pi(Harness):
 
     def has_conversation(self, conversation: Path) -> bool:
         return (file := _session_file(conversation)).is_file() and file.stat().st_size > 0
+
+    def conversation_usage(self, conversation: Path) -> list[Usage]:
+        return stored_usage(user_files.read_events(_session_file(conversation)))
 
     def secret_files(self) -> list[Path]:
         return [self._folder() / "auth.json"]
@@ -128,6 +137,9 @@ class Pi(Harness):
         anthropic = model.api == "anthropic-messages"
         if model.subscription or not model.url or not (anthropic or model.api in _OPENAI_APIS):
             return None
+        providers = user_files.table_in(user_files.read_settings(self._folder() / "models.json"), "providers")
+        if '"headers"' in json.dumps(providers.get(model.provider)):  # Only Pi can work out their values.
+            return None
         printed = self._ask("auth", "print-api-key", "--provider", model.provider)
         token = printed.stdout.strip()
         if printed.returncode or not token:
@@ -146,8 +158,12 @@ class Pi(Harness):
         return user_files.variables_in("".join(map(user_files.read_text, files)))
 
     def _clouds(self, source: Mapping[str, str]) -> list[Cloud]:
-        settings = user_files.read_settings(_folder_in(source) / "settings.json")
-        return clouds_in(str(settings.get("defaultProvider")))
+        files = (_folder_in(source) / name for name in ("settings.json", "models.json", "auth.json"))
+        by_token = "bedrock" if source.get("AWS_BEARER_TOKEN_BEDROCK") else ""
+        providers = re.findall(
+            r'"(amazon-bedrock|google-vertex)["/]', "".join(map(user_files.read_text, files))
+        )
+        return clouds_in(" ".join([by_token, *providers]))
 
     def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
         if refresh and not self.environment().get("PI_OFFLINE"):
@@ -168,8 +184,7 @@ class Pi(Harness):
                 url=model.get("baseUrl") or "",
                 api=model.get("api") or "",
                 price=_price(model.get("cost") or {}),
-                subscription=user_files.table_in(logins, model["provider"]).get("type") == "oauth"
-                and model["provider"] not in _SIGN_IN_IS_PAID_BY_USE,
+                subscription=_is_plan(model["provider"], user_files.table_in(logins, model["provider"])),
             )
             for model in answers["get_available_models"].get("models", [])
         ]
@@ -198,6 +213,11 @@ def _folder_in(env: Mapping[str, str]) -> Path:
 
 def _isolation(extensions: Sequence[str]) -> list[str]:
     return [*_DISCOVER_NOTHING, *(word for extension in extensions for word in ("--extension", extension))]
+
+
+def _is_plan(provider: str, login: Mapping[str, object]) -> bool:
+    signed_in = login.get("type") == "oauth" and provider not in _SIGN_IN_IS_PAID_BY_USE
+    return signed_in or bool(_KEY_IS_OF_A_PLAN.fullmatch(provider))
 
 
 def _price(cost: Mapping[str, float]) -> Price | None:

@@ -1,5 +1,7 @@
 """Pi's JSON events."""
 
+from collections.abc import Iterable
+
 from office.harnesses.transcript import Entry, Event, Transcript, model_failure
 from office.records.runs import Usage
 
@@ -9,7 +11,8 @@ _REPEATS = ("message_start", "message_update", "tool_execution_update", "agent_e
 
 class PiTranscript(Transcript):
     def worth_keeping(self, event: Event) -> bool:
-        return event["type"] not in _REPEATS
+        entry = event.get("entry")
+        return event["type"] not in _REPEATS or (isinstance(entry, dict) and entry.get("type") == "usage")
 
     def misleads_paperclip(self, event: Event) -> bool:
         # Paperclip fails a run for any errored message, even one that Pi recovered from.
@@ -31,6 +34,8 @@ class PiTranscript(Transcript):
             case "auto_retry_start":
                 self.retries += 1
                 return [Entry("notice", f"Trying again ({event['attempt']} of {event['maxAttempts']}).")]
+            case "entry_appended" if event["entry"]["type"] == "usage":  # Such as for keeping a cache warm.
+                return [self._counted(_usage(event["entry"]["usage"]))]
             case "compaction_end" if event.get("result"):
                 used = event["result"].get("usage")
                 counted = [self._counted(_usage(used))] if used else []
@@ -47,6 +52,17 @@ class PiTranscript(Transcript):
             self.failure = model_failure(message.get("errorMessage") or message["stopReason"])
             entries.append(Entry("error", self.failure.message))
         return entries
+
+
+def stored_usage(entries: Iterable[Event]) -> list[Usage]:
+    """From a conversation's file: its replies, summaries and cache refreshes."""
+    calls = (entry.get("message") or entry for entry in entries)
+    used = (
+        _usage(call["usage"], call.get("provider", ""), call.get("model", ""))
+        for call in calls
+        if call.get("usage")
+    )
+    return [each for each in used if each.tokens]
 
 
 def _usage(used: Event, provider: str = "", model: str = "") -> Usage:

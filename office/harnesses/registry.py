@@ -8,7 +8,7 @@ from office.base.errors import OfficeError
 from office.base.text import did_you_mean, nearest
 from office.harnesses.claude import ClaudeCode
 from office.harnesses.codex import Codex
-from office.harnesses.harness import Harness, Model
+from office.harnesses.harness import TOO_OLD, Harness, Model
 from office.harnesses.opencode import OpenCode
 from office.harnesses.pi import Pi
 
@@ -30,10 +30,12 @@ def preferred_harness(model: str | None = None) -> Harness:
     A sign-in beats a variable, which may be in the shell for something else.
     """
     ranked = []
+    too_old = []
     for candidate in HARNESSES.values():
         try:
             catalog = candidate.catalog()
-        except OfficeError:  # A missing or broken one is no candidate. Repair reports it if an agent uses it.
+        except OfficeError as error:  # Repair reports a missing or broken one if an agent uses it.
+            too_old += [candidate] if error.code == TOO_OLD else []
             continue
         found = candidate.find_model(model, catalog) if model else None
         if not (catalog.models or found):
@@ -42,7 +44,7 @@ def preferred_harness(model: str | None = None) -> Harness:
         if is_listed and not catalog.by_variable:
             return candidate
         ranked.append(((not is_listed, not found, catalog.by_variable), candidate))
-    return min(ranked, key=lambda each: each[0])[1] if ranked else BROUGHT_ALONG
+    return min(ranked, key=lambda each: each[0])[1] if ranked else (*too_old, BROUGHT_ALONG)[0]
 
 
 def require_model(chosen: Harness, name: str | None, extensions: Sequence[str] = ()) -> Model:

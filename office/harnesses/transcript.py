@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -44,7 +45,13 @@ class Transcript:
         self.tools: list[str] | None = None  # What the model was offered, once the harness has said so.
         self.exits_badly = False  # It will, for an error from which it has recovered.
         self.dead_servers: set[str] = set()  # For a harness that names these, and not its tools.
-        self._tool_of_call: dict[str, str] = {}
+        self.protected: list[Path] = []  # Files that the harness would write only with a person's approval.
+        self._open_calls: dict[str, Entry] = {}
+
+    @property
+    def open_call(self) -> Entry | None:
+        """The oldest tool call that has no result yet."""
+        return next(iter(self._open_calls.copy().values()), None)
 
     def feed(self, line: str) -> list[Entry]:
         event = parse_event(line)
@@ -83,16 +90,19 @@ class Transcript:
         return entries
 
     def _called(self, call_id: str, tool: str, arguments: Event) -> Entry:
-        self._tool_of_call[call_id] = tool
         main = next((name for name in _MAIN_ARGUMENTS if isinstance(arguments.get(name), str)), None)
         rest = {name: value for name, value in arguments.items() if name != main}
         parts = [arguments[main] if main else "", json.dumps(rest, ensure_ascii=False) if rest else ""]
-        return Entry("tool-call", "\n".join(filter(None, parts)), str(tool), str(call_id))
+        self._open_calls[call_id] = Entry(
+            "tool-call", "\n".join(filter(None, parts)), str(tool), str(call_id)
+        )
+        return self._open_calls[call_id]
 
     def _returned(self, call_id: str, content: str | list[Event], failed: object) -> Entry:
         if not isinstance(content, str):
             content = "\n".join(block.get("text", f"[{block['type']}]") for block in content)
-        return Entry("tool-result", content, self._tool_of_call.pop(call_id, ""), str(call_id), bool(failed))
+        call = self._open_calls.pop(call_id, None)
+        return Entry("tool-result", content, call.tool if call else "", str(call_id), bool(failed))
 
     def _counted(self, reply: Usage) -> Entry:
         self.usage = self.usage.plus(reply)
@@ -116,11 +126,17 @@ def own_line(kind: Kind, text: str) -> str:
     return json.dumps({"type": _OWN_EVENT, "kind": kind, "text": text})
 
 
+_STATUS = re.compile(r"^(?:[\w .-]{0,40}?(?:error|status|code)\W{0,3})?([45]\d\d)\b", re.IGNORECASE)
+# Providers send this under 400, 402, 403 and 429, and no waiting mends it.
+_NO_CREDIT = re.compile(
+    r"credit balance|insufficient.(quota|credits?|balance|funds)|out of credits|payment required"
+    r"|exceeded your current quota.*openai",
+    re.IGNORECASE,
+)
 _CAUSES: tuple[tuple[FailureKind, str, str], ...] = (
     (
         "limit",
-        r"^\W*(402|429)\b|rate.?limit|usage limit|hit your .*limit|quota|credit balance|too many requests"
-        r"|throttl",
+        r"^\W*429\b|rate.?limit|usage limit|hit your .*limit|quota|too many requests|throttl",
         "The provider's rate or usage limit was reached",
     ),
     (
@@ -131,11 +147,16 @@ _CAUSES: tuple[tuple[FailureKind, str, str], ...] = (
     ),
     (
         "login",
-        r"^\W*40[13]\b|unauthori[sz]ed|authenticat|api.?key|not logged in|/login|token.* expired",
+        r"^\W*40[13]\b|unauthori[sz]ed|authenticat|api.?key|not logged in|/login|token.* expired"
+        r"|invalid_grant|refresh.token|token.* revoked|expired.?token|(load|resolve|refresh).* credentials",
         "The provider refused the login or the key",
     ),
     ("model", r"^\W*404\b|model.* (not found|does not exist)|unknown model", "The provider lacks this model"),
-    ("provider", r"^\W*5\d\d\b", "The provider, or a router before it, failed"),
+    (
+        "provider",
+        r"^\W*5\d\d\b|overloaded|server.error|\bapi_error|service.unavailable|bad gateway",
+        "The provider, or a router before it, failed",
+    ),
     (
         "network",
         r"connection|unable to connect|fetch failed|network|timed? ?out|terminated|ECONN|ENOTFOUND|EAI_AGAIN",
@@ -147,8 +168,10 @@ _CAUSES: tuple[tuple[FailureKind, str, str], ...] = (
 def model_failure(said: str, status: object = None) -> Failure:
     """Name the cause of a failed model call, from its HTTP status where there is one, else from its words."""
     said = start_of(" ".join(said.split()), 400)
-    code = str(status or "".join(re.findall(r"^(?:API Error:? )?(\d{3})\b", said)))
+    code = str(status or "".join(_STATUS.findall(said)))
     detail = said if code in said else f"{code} {said}"
+    if code == "402" or _NO_CREDIT.search(said):
+        return Failure("credit", f"The account at the provider has no credit left: {detail}")
     for evidence in (code, said):
         for kind, pattern, sentence in _CAUSES:
             if re.search(pattern, evidence, re.IGNORECASE):

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+from office.harnesses.transcript import parse_event
 
 
 def read_text(path: Path) -> str:
@@ -21,6 +23,11 @@ def read_settings(path: Path) -> dict[str, Any]:
     except ValueError:
         return {}
     return found if isinstance(found, dict) else {}
+
+
+def read_events(path: Path) -> Iterator[dict[str, Any]]:
+    """A file with an object on each line. A line that was cut short is left out."""
+    return filter(None, map(parse_event, read_text(path).split("\n")))
 
 
 def table_in(settings: Mapping[str, Any], key: str) -> dict[str, Any]:

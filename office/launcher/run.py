@@ -31,15 +31,18 @@ from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event, Transcript
 from office.keeper.life import start_quietly
 from office.landing import run_watch
+from office.launcher import protected_files
 from office.launcher.guards import give_back, hold_if_early, refuse_if_unasked, require_own_worktree
 from office.launcher.journal import SERVER_GONE, Journal
 from office.launcher.left_open import follow_up, is_needless, last_word
 from office.launcher.parking import wait_for_a_person
 from office.launcher.prompt import task_prompt, task_sha256
 from office.launcher.temporary_folder import short_tmpdir
+from office.launcher.time_limit import time_limited
 from office.launcher.wake import Wake
 from office.paperclip.issues import get_issue, list_work_products
 from office.paperclip.models import Issue
+from office.records.costs import takeovers_of
 from office.records.plans import TaskPlan
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
 from office.tasks.sharing import take_in
@@ -133,7 +136,11 @@ class _Run:
             take_in(office, issue, list_work_products(office.api, issue.id))
         prompt = task_prompt(office, wake, issue, self.worktree, earlier[-1] if earlier else None)
         prompt += bundle.note
-        self.transcript = harness.transcript(reduce(Usage.plus, (run.usage for run in earlier), Usage()))
+        used = [
+            *(run.usage for run in earlier),
+            *(takeovers_of(office.store, conversation.name) if earlier else ()),
+        ]
+        self.transcript = harness.transcript(reduce(Usage.plus, used, Usage()))
         record.usage = self.transcript.usage = equipped.model.no_usage()
         record.manifest, record.task_sha256 = bundle.manifest, task_sha256(issue)
         record.worktree, record.conversation = str(self.worktree), conversation.name
@@ -144,6 +151,8 @@ class _Run:
             office.project_id, records=office.store.root, worktree=self.worktree, surface=surface
         )
         launch = equipped.launch(agent, bundle.prompt_file, self.scratch, conversation)
+        approved = protected_files.approved(wake, self.worktree) if earlier else []
+        launch = replace(launch, project=office.folder, approved=approved)
         if plans:  # It has nothing by which to change anything.
             launch = replace(launch, tools="read-only", mcp_servers={})
         if word.is_reminder and earlier and earlier[-1].started_at < word.at:
@@ -153,6 +162,7 @@ class _Run:
         with (
             confined(office, self.worktree, lambda: harness.places(launch, env)) as enclosure,
             kept_outside(enclosure, tools, env | record.tree) as served,
+            time_limited(office, self.journal, self.transcript),
         ):
             record.sandbox = enclosure.mechanism
             record.server_git_open = enclosure.confines and server_git_is_open(office)
@@ -171,6 +181,12 @@ class _Run:
             )
         if harness.carried:
             self.journal.tell_paperclip(last_line(self.transcript))
+        if not failure and protected_files.ask_about(
+            wake, self.worktree, self.transcript.protected, record.started_at
+        ):
+            self.journal.say(
+                "notice", f"{harness.title} needs your approval for a file, so the task asks you."
+            )
         return self._lacked_tools(failure, is_first=not earlier) or failure
 
     def _lacked_tools(self, failure: Failure | None, is_first: bool) -> Failure | None:

@@ -1,9 +1,14 @@
 """What agents ask of a person: questions, confirmations and approvals."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import msgspec
 
 from office.paperclip.client import Paperclip, part
 from office.paperclip.models import Approval, Interaction, RelatedIssue
+
+_MOST_QUESTIONS = 10  # In one request.
 
 
 def list_interactions(api: Paperclip, task_id: str) -> list[Interaction]:
@@ -12,6 +17,19 @@ def list_interactions(api: Paperclip, task_id: str) -> list[Interaction]:
 
 def pending_interactions(api: Paperclip, task_id: str) -> tuple[Interaction, ...]:
     return tuple(each for each in list_interactions(api, task_id) if each.status == "pending")
+
+
+def ask_to_choose(api: Paperclip, task_id: str, prompts: Sequence[str], labels: Sequence[str]) -> None:
+    """Paperclip withdraws an agent's open questions when it asks new ones, so those are asked again."""
+    options = [{"id": f"o{number}", "label": label} for number, label in enumerate(labels, 1)]
+    still_open = [
+        each for request in pending_interactions(api, task_id) for each in request.payload.questions
+    ]
+    new = [{"prompt": prompt, "selectionMode": "single", "options": options} for prompt in prompts]
+    asked = [*msgspec.to_builtins(still_open), *new][:_MOST_QUESTIONS]
+    questions = [{**question, "id": f"q{number}"} for number, question in enumerate(asked, 1)]
+    body = {"kind": "ask_user_questions", "payload": {"version": 1, "questions": questions}}
+    api.post(f"/issues/{part(task_id)}/interactions", body)
 
 
 def answer_interaction(

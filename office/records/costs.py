@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from office.records.runs import Usage
-from office.records.store import Record
+from office.records.store import Record, Store
 
 
 class ReviewUsage(Record, kw_only=True):
@@ -27,7 +27,10 @@ class ReviewUsages(Record, kw_only=True):
 
 
 class OutsideRun(Record, kw_only=True):
-    """A finished run that no launcher on this machine metered, as Paperclip told it. Key: the run's id."""
+    """A finished run that no launcher on this machine metered, as Paperclip told it. Key: the run's id.
+
+    The time in which a person had a conversation is one too, under a random key.
+    """
 
     KIND: ClassVar[str] = "outside-runs"
 
@@ -35,6 +38,7 @@ class OutsideRun(Record, kw_only=True):
     agent_id: str
     at: datetime
     usage: Usage | None  # None: neither Paperclip nor the log has a count.
+    conversation: str = ""  # The one that was taken over.
 
 
 class TaskBudget(Record, kw_only=True):
@@ -43,3 +47,9 @@ class TaskBudget(Record, kw_only=True):
     KIND: ClassVar[str] = "task-budgets"
 
     usd: float
+
+
+def takeovers_of(store: Store, conversation: str) -> list[Usage]:
+    return [
+        run.usage for run in store.all(OutsideRun).values() if run.conversation == conversation and run.usage
+    ]

@@ -15,12 +15,14 @@ from office.records.store import Record, Store
 FailureKind = Literal[
     "login",  # The provider refused the key or the login.
     "limit",  # A rate or usage limit.
+    "credit",  # The account at the provider is used up.
     "context",  # The conversation no longer fits the model.
     "provider",  # The provider, a router or a proxy failed.
     "request",  # The provider refused the request, for a cause that office does not know.
     "network",  # No answer at all.
     "model",  # No model, or one that the harness does not have.
     "budget",
+    "time",  # It reached `budget.run_minutes`.
     "refused",  # The launcher would not start the harness.
     "setup",  # The project's set-up step failed.
     "stopped",  # Cancelled or timed out.
@@ -33,6 +35,7 @@ _KIND_OF_CODE: dict[str, FailureKind] = {
     "cancelled": "stopped",
     "not-installed": "harness",
     "harness-failed": "harness",
+    "harness-too-old": "harness",
     "unreachable": "network",
 }
 

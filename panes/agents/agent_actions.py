@@ -1,4 +1,4 @@
-"""The keys that change an agent: pause, cap, model, role, sign-in, and adding one."""
+"""The keys that change an agent: pause, cap, model, thinking, role, sign-in, and adding one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -127,6 +127,27 @@ def _models(pane: "AgentsPane", role: str) -> list[Choice[ModelChoice] | Heading
     return choices
 
 
+def _set_thinking(pane: "AgentsPane") -> None:
+    from office.agents.team import require_membership
+    from office.agents.thinking import DEFAULT, require_level, set_thinking, thinking_of
+
+    agent = _agent(pane)
+    harness = require_membership(agent)[1]
+
+    def keep(level: str) -> None:
+        done = f"The thinking level of {agent.name} is {level} from its next run on."
+        pane.perform("Saving", partial(set_thinking, pane.office, agent, level), done)
+
+    choices = [Choice(DEFAULT, DEFAULT, f"As your settings of {harness.title} have it.")]
+    choices += (Choice(level, level) for level in harness.thinking_levels)
+    title, message = f"The thinking level of {agent.name}", "More takes longer and costs more tokens."
+    if harness.thinking_levels:
+        pane.pick(title, choices, keep, current=thinking_of(agent) or DEFAULT, message=message)
+    else:
+        message = f"Now: {thinking_of(agent) or DEFAULT}. Its model decides which there are. {message}"
+        pane.ask(title, keep, message=message, check=partial(require_level, harness))
+
+
 def _set_role(pane: "AgentsPane") -> None:
     agent = _agent(pane)
     member = membership(agent)
@@ -227,6 +248,15 @@ KEYS = [
         "Choose its model from those that the harnesses have.",
         _set_model,
         why_not=_why_unmanaged,
+    ),
+    _key(
+        "agents.thinking",
+        "M",
+        "Thinking",
+        "Set how hard its model thinks.",
+        _set_thinking,
+        why_not=_why_unmanaged,
+        footer=False,
     ),
     _key("agents.add", "a", "Add", "Add an agent.", _add, why_not=PaneApp.why_offline),
     _key("agents.cap", "c", "Cap", "Set how many runs it may have at once.", _set_cap, footer=False),

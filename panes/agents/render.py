@@ -8,6 +8,7 @@ from textual.content import Content
 
 from office.agents.membership import membership
 from office.agents.team import harness_of, model_of, runs_at_once
+from office.agents.thinking import thinking_of
 from office.base.clock import duration, local_time, now
 from office.base.enclosure import left_open
 from office.base.text import byte_size, counted
@@ -177,6 +178,8 @@ class Sheet:
     def _agent_set_up(self, agent: Agent) -> Iterator[TextRow]:
         member, known = membership(agent), self.team.profiles.get(agent.id)
         yield from labelled("model", f"{model_of(agent) or 'none chosen'}, on {_harness_name(agent)}")
+        if level := thinking_of(agent):
+            yield from labelled("thinking", level)
         if cap := runs_at_once(agent):
             yield from labelled("at once", f"up to {counted(cap, 'run')}")
         for role in self.team.roles:

@@ -56,6 +56,9 @@ OPTIONS = (
     Option("gate.setup", "set-up step", "Prepares each new worktree, for example `npm ci`."),
     Option("gate.copy", "copied files", "Ignored files that each new worktree gets, parted by commas."),
     Option("gate.timeout_seconds", "time limit", "The seconds that the check may take."),
+    Option(
+        "budget.run_minutes", "run limit", "The minutes that one run of an agent may take. 0 is no limit."
+    ),
     Option("gate.squash", "squash", "Land each change as one commit.", _YES_NO),
     Option("gate.reviewer", "reviewer", "Who reads a change: ocr, or the reviewer role.", ("ocr", "role")),
     Option("gate.require_review", "need a review", "Refuse a change whose review could not run.", _YES_NO),

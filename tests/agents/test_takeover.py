@@ -3,10 +3,13 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from office.agents.skill_edits import add_skill
 from office.agents.team import default_agent, model_of
+from office.costs.ledger import task_cost
 from office.tasks.state import State
-from tests.support.model import KEY, MODEL, finish, hang, say, shell
+from tests.support.model import KEY, MODEL, USD_PER_REPLY, finish, hang, say, shell
 from tests.support.runs import rest, start
 from tests.support.skills import SCRIPT_SAYS, runs_script, tides
 from tests.support.waiting import DEADLINE
@@ -36,6 +39,8 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
 
     assert rest(office, task).state is State.READY
     assert "Use French" in model.requests[-1].prompts[1] and len(model.requests[-1].prompts) == 3
+    answered = len(model.requests) - 1  # One was left waiting.
+    assert task_cost(office, task.id, []).usd == pytest.approx(answered * USD_PER_REPLY)
 
 
 def test_signing_in_gives_the_builder_a_model(model, company, sandbox, terminal):

@@ -62,7 +62,14 @@ def test_a_line_of_offices_own_comes_back_as_it_was(text):
         ("Failed to authenticate.", 403, "login"),
         ("Not logged in · Please run /login", None, "login"),
         ("You've hit your session limit · resets 5pm", None, "limit"),
-        ("Credit balance is too low", 400, "limit"),
+        ("Credit balance is too low", 400, "credit"),
+        ("402 Buy more", None, "credit"),
+        ('429 {"code": "insufficient_quota"}', None, "credit"),
+        ("OpenAI API error (500): The connection to our database broke", None, "provider"),
+        ("Azure OpenAI API error (401): no", None, "login"),
+        ('{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}', None, "provider"),
+        ('OAuth refresh failed: {"error": "invalid_grant"}', 400, "login"),
+        ("Could not load credentials from any providers", None, "login"),
         ("API Error: 502 upstream connection reset", None, "provider"),
         ("404 no such thing", None, "model"),
         ("Connection error.", None, "network"),
@@ -86,7 +93,7 @@ def test_a_failed_call_gets_its_cause(said, status, kind):
         (Usage(), 100, 0.5),
         (Usage(input=300, reported_usd=0.2), 400, 0.3),
         (Usage(input=300, reported_usd=0.2), 100, 0.5),  # Claude Code did not carry the earlier sum over.
-        (Usage(input=300, reported_usd=0.2), 900, None),  # A person had taken over meanwhile.
+        (Usage(input=300, reported_usd=0.2), 250, None),  # It carried over only a part.
         (Usage(input=300), 400, None),  # The earlier run was killed before it had a price.
     ],
 )

@@ -13,8 +13,8 @@ from tests.support.npm import install_from_npm
 VERSION = "2.1.358"
 
 
-def install_claude():
-    modules = install_from_npm("claude", "@anthropic-ai/claude-code", VERSION)
+def install_claude(version=VERSION):
+    modules = install_from_npm("claude", "@anthropic-ai/claude-code", version)
     return modules / "@anthropic-ai" / f"claude-code-{platform()}" / "claude"
 
 

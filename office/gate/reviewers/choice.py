@@ -7,6 +7,7 @@ from office.agents.extras import granted
 from office.agents.membership import membership
 from office.agents.roles import REVIEWER, load_role
 from office.agents.team import harness_of, model_of, team
+from office.agents.thinking import thinking_of
 from office.base.environment import picked, shell_environment
 from office.base.errors import OfficeError
 from office.config.settings import Price
@@ -38,6 +39,7 @@ class RoleModel(NamedTuple):
     harness: Harness
     model: Model
     extensions: list[str]
+    thinking: str
 
     @property
     def reviewer(self) -> str:
@@ -56,24 +58,24 @@ def choose(office: Office) -> OcrModel | RoleModel:
 
 
 def role_model(office: Office) -> RoleModel:
-    harness, name = _agents_model(office)
+    harness, name, thinking = _agents_model(office)
     extensions = granted(harness, load_role(office.folder, REVIEWER)).extensions
     if not harness.installed() or not harness.models(extensions):
         raise OfficeError(
             "no-model", "There is no model to review with.", "Sign in with `office agent login`."
         )
-    return RoleModel(harness, registry.require_model(harness, name, extensions), extensions)
+    return RoleModel(harness, registry.require_model(harness, name, extensions), extensions, thinking)
 
 
-def _agents_model(office: Office) -> tuple[Harness, str | None]:
+def _agents_model(office: Office) -> tuple[Harness, str | None, str]:
     """That of an agent with the reviewer role, else the default agent's, else the user's usual one."""
     agents = team(office)
     reviewers = [agent for agent in agents if (member := membership(agent)) and member.role == REVIEWER]
     usual = [agent for agent in agents if agent.name.casefold() == office.config.default_agent.casefold()]
     for agent in (*reviewers, *usual):
         if membership(agent) and (harness := harness_of(agent)) and model_of(agent):
-            return harness, model_of(agent)
-    return registry.preferred_harness(), None
+            return harness, model_of(agent), thinking_of(agent) if agent in reviewers else ""
+    return registry.preferred_harness(), None, ""
 
 
 def _own_ocr_model() -> OcrModel | None:

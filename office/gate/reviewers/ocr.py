@@ -103,7 +103,7 @@ class Ocr:
         skipped = skipped + [(path, f"not read: {why}") for path, why in unread.items()]
         nothing = problem and not findings and (not result or len(unread) == len(wanted))
         self.cannot_use_model = bool(
-            nothing and ending.how == "exited" and model_failure(cause).kind != "limit"
+            nothing and ending.how == "exited" and model_failure(cause).kind not in ("limit", "credit")
         )
         as_asked = agreed(history.answers)
         return concluded(model.reviewer, findings, skipped, read_any=True, problem=problem, as_asked=as_asked)

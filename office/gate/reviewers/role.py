@@ -74,6 +74,7 @@ def read(
                     timeout=TIMEOUT_SECONDS,
                     cancel=meter.stop,
                     extensions=chosen.extensions,
+                    thinking=chosen.thinking,
                     on_usage=partial(_count, meter, used),
                     enclose=partial(_enclosed, office, repo.path),
                 )

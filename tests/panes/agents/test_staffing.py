@@ -2,6 +2,7 @@ import re
 
 from office.agents.membership import membership
 from office.agents.team import find_agent, model_of, runs_at_once
+from office.agents.thinking import thinking_of
 from office.paperclip.agents import create_agent
 from tests.support.model import UNPRICED_MODEL
 from tests.support.panes import WIDE, open_pane
@@ -27,7 +28,13 @@ async def test_agents_are_paused_capped_added_and_given_a_model_and_a_role(model
         await pane.type("free")
         await pane.press("enter")
         await pane.see(f"{UNPRICED_MODEL}, on pi")
+        await pane.press("M")
+        await pane.see("The thinking level of Builder", "minimal")
+        await pane.type("xhigh")
+        await pane.press("enter")
+        await pane.see("is xhigh from its next run on")
         builder = find_agent(office, "Builder")
+        assert thinking_of(builder) == "xhigh"
         assert (runs_at_once(builder), model_of(builder)) == (2, UNPRICED_MODEL)
 
         await pane.press("a")
