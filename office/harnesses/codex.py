@@ -52,17 +52,8 @@ _DISCOVER_NOTHING = {
     "allow_login_shell": False,  # A profile would take the worktree's programs off the PATH.
 }
 _FEATURES_OFF = (
-    *(
-        "apps",
-        "plugins",
-        "hooks",
-        "goals",
-        "tool_suggest",
-        "image_generation",
-        "sleep_tool",
-        "shell_snapshot",
-    ),
-    *("daemon_auto_start", "unbounded_connection_retries"),
+    *("apps", "plugins", "hooks", "goals", "tool_suggest", "image_generation", "sleep_tool"),
+    *("shell_snapshot", "daemon_auto_start", "unbounded_connection_retries"),
     # With these, a continued conversation keeps its first prompt beside the new one.
     *("incremental_tools", "incremental_tools_legacy", "incremental_tools_legacy_gcp"),
 )
@@ -87,6 +78,7 @@ class Codex(Harness):
     first_events = ("thread.started",)
     login_hint = "Follow Codex's own sign-in."
     thinking_key = "thinking"
+    update_command = "codex update"
     cannot = ("a price from Codex: its costs are estimated from its tokens",)
 
     def arguments(self, launch: Launch) -> list[str]:
@@ -94,14 +86,7 @@ class Codex(Harness):
         resume = ["resume", thread_of(earlier[0])] if earlier else []
         if launch.interactive:
             return [str(self.program()), *resume]
-        return [
-            str(self.program()),
-            "exec",
-            "--json",
-            "--skip-git-repo-check",
-            *resume,
-            "-",
-        ]
+        return [str(self.program()), "exec", "--json", "--skip-git-repo-check", *resume, "-"]
 
     @contextmanager
     def environment_in(
@@ -157,6 +142,8 @@ class Codex(Harness):
             **{key: theirs[key] for key in _MODEL_SETTINGS if key in theirs},
             **({"model_reasoning_effort": launch.thinking} if launch.thinking else {}),
             **_DISCOVER_NOTHING,
+            # Its screen would ask, and a yes would load the settings that an agent left in the worktree.
+            "projects": {str(launch.project): {"trust_level": "untrusted"}} if launch.project else {},
             "model": launch.model,
             "model_instructions_file": str(launch.system_prompt),
             # Its own sandbox for writing cannot commit in a linked worktree. office has one that can.

@@ -55,6 +55,7 @@ class OpenCode(Harness):
     first_events = ("step_start", "error")
     login_hint = "Choose a provider, and follow OpenCode's own sign-in."
     thinking_key = "thinking"
+    update_command = "opencode upgrade"
     cannot = ("a command in its transcript, and that reply's tokens, before the command has ended",)
 
     def arguments(self, launch: Launch) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 
 from office.agents.skill_edits import add_skill
 from office.agents.team import default_agent, model_of
+from office.costs.limits import set_project_limit
 from office.costs.ledger import task_cost
 from office.tasks.state import State
 from tests.support.model import KEY, MODEL, USD_PER_REPLY, finish, hang, say, shell
@@ -41,6 +42,34 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
     assert "Use French" in model.requests[-1].prompts[1] and len(model.requests[-1].prompts) == 3
     answered = len(model.requests) - 1  # One was left waiting.
     assert task_cost(office, task.id, []).usd == pytest.approx(answered * USD_PER_REPLY)
+
+
+@pytest.mark.parametrize("harness_name", ["codex", "opencode"], indirect=True)
+def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office, terminal):
+    set_project_limit(office, "task", 0.0001)
+    model.script(shell("echo so-far-so-good"), hang())
+    model.script(say("Noted, in French."), when="Use French")
+    task = rest(office, start(office))
+    assert (task.state, task_cost(office, task.id, []).input_tokens) == (State.OVER_BUDGET, 1000)
+
+    set_project_limit(office, "task", 5)
+    terminal.office("agent", "takeover", task.key, cwd=office.folder, size=(120, 60))
+    if harness_name == "codex":
+        terminal.wait_for("Open restricted")
+        terminal.press("Enter")
+    terminal.wait_for("so-far-so-good")
+    terminal.type("Use French")
+    terminal.wait_for("Use French")
+    terminal.press("Enter")
+    terminal.wait_for("Noted, in French.")
+    terminal.wait_until(lambda: "interrupt" not in terminal.screen().rpartition("Noted")[2], "the turn's end")
+    terminal.press("C-d")
+    terminal.wait_for(f"Hand {task.key} back to Builder?")
+    terminal.press("Enter")
+    assert terminal.wait_for_exit() == 0
+
+    assert "Add a status" in model.requests[-1].prompts[0]
+    assert task_cost(office, task.id, []).input_tokens == 2000
 
 
 def test_signing_in_gives_the_builder_a_model(model, company, sandbox, terminal):

@@ -68,3 +68,18 @@ def test_it_ends_the_same_when_the_keeper_is_killed_at_every_step(desk, model):
     # A cross-check is logged as one attempt "against" the tests of another.
     for step in (" against", " review:", " approve:", " land:"):
         assert any(step in each for each in killed_at), killed_at
+
+
+def test_codex_races_opencode(codex, opencode, desk, model):
+    desk.cli("agent", "add", "First", "--role", "builder", "--harness", "codex")
+    desk.cli("agent", "add", "Second", "--role", "builder", "--harness", "opencode")
+    model.script(*finish({"by": "opencode\n"}))
+    model.script(*finish({"by": "codex\n"}), when=lambda request: request.path.endswith("/responses"))
+
+    race = desk.cli("task", "new", "Sign it", "--race", "First,Second")["key"]
+
+    assert desk.cli("task", "wait", race, "--timeout", 2 * DEADLINE)["state"] == "pick one"
+    attempts = desk.cli("race", "show", race)["attempts"]
+    signed = {it["agent"]: desk.sandbox.git(desk.folder, "show", f"{it['branch']}:by") for it in attempts}
+    assert signed == {"First": "codex", "Second": "opencode"}
+    assert all(it["usd"] > 0 for it in attempts)
