@@ -11,7 +11,6 @@ from office.adoption.project import project_by_id
 from office.adoption.request import Request
 from office.agents.membership import membership
 from office.agents.team import team
-from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir, private_dir
@@ -21,10 +20,10 @@ from office.context import Office, connect
 from office.git import worktrees
 from office.git.repo import Repo
 from office.keeper import life
-from office.paperclip import access, issues
-from office.paperclip.client import part
+from office.paperclip import access, agents, issues, projects
 from office.records.offices import find_binding, forget_binding
-from office.runtime.programs import FOR_EVERY_OFFICE, ensure_programs
+from office.runtime.missing import ensure_programs
+from office.runtime.programs import FOR_EVERY_OFFICE
 from office.session import build
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
@@ -86,10 +85,7 @@ def _forget_other_server() -> None:
 
 
 def _make_repository(folder: Path) -> None:
-    repo = Repo(private_dir(folder))
-    repo.run("init", "-q", "--template=", "--initial-branch=main")
-    for name, value in _GIT_SETTINGS.items():
-        repo.run("config", name, value)
+    Repo(private_dir(folder)).create(_GIT_SETTINGS, "--initial-branch=main")
     _commit(folder, demo_content.START, "Say hello")
 
 
@@ -141,18 +137,18 @@ def _remove(progress: Progress) -> bool:
 
 
 def _remove_project(office: Office) -> None:
-    api, path = office.api, f"/projects/{part(office.project_id)}"
+    api = office.api
     if not project_by_id(api, office.project_id):
         return
     for agent in filter(membership, team(office)):
-        api.post(f"/agents/{part(agent.id)}/terminate")
+        agents.terminate(api, agent.id)
     try:
         found = issues.list_issues(api, office.company_id, office.project_id)
         for issue in sorted(found, key=lambda issue: -(issue.issue_number or 0)):  # Children before parents.
-            api.delete(f"/issues/{part(issue.id)}")
-        api.delete(path)
+            issues.delete_issue(api, issue.id)
+        projects.delete_project(api, office.project_id)
     except OfficeError as error:
         if "status" not in error.details:
             raise
         # Paperclip keeps what an agent has run on. Archived, it is in no list.
-        api.patch(path, {"archivedAt": now().isoformat().replace("+00:00", "Z")})
+        projects.archive_project(api, office.project_id)

@@ -6,6 +6,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean, one_line
 from office.config.harness import FOLDER
+from office.git import refs
 from office.git.repo import Repo, find_root
 
 _USUAL_BASES = ("main", "master", "trunk", "develop")
@@ -42,9 +43,8 @@ def pick_base(repo: Repo, wanted: str | None) -> str:
     branches, current = repo.branch_tips(), repo.current_branch()
     if wanted:
         return existing_branch(repo, wanted)
-    remote = repo.run("symbolic-ref", "-q", "refs/remotes/origin/HEAD", ok=(0, 1, 128))
     usual = current if current in _USUAL_BASES else None
-    for name in (usual, remote.removeprefix("refs/remotes/origin/"), *_USUAL_BASES, current):
+    for name in (usual, refs.default_branch_of_origin(repo), *_USUAL_BASES, current):
         if name in branches:
             return name
     raise OfficeError(

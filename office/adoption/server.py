@@ -17,7 +17,8 @@ from office.paperclip.client import Paperclip
 from office.paperclip.models import Me
 from office.records.offices import all_bindings, find_binding
 from office.runtime.home import ServerHome
-from office.runtime.programs import FOR_EVERY_OFFICE, ensure_programs
+from office.runtime.missing import ensure_programs
+from office.runtime.programs import FOR_EVERY_OFFICE
 
 EMBEDDED = "embedded"
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from office.base.environment import machine_name
 from office.base.errors import OfficeError
 from office.base.urls import is_loopback
+from office.git import worktrees
 from office.git.repo import Repo
 from office.paperclip import access, projects
 from office.paperclip.client import Paperclip
@@ -35,7 +36,7 @@ def claim(api: Paperclip, project: Project, folder: Path, embedded: bool, notes:
     elif not _moved_here(project, folder, embedded):
         return _place(project)
     else:
-        Repo(folder).run("worktree", "repair", ok=(0, 1))  # Each worktree still names the old place.
+        worktrees.follow_moved_repository(Repo(folder))
         notes.append(f"The folder has moved here from {there}.")
     projects.set_folder(api, project, str(folder), machine_name())
     return None

@@ -90,9 +90,5 @@ def plan_release(office: Office, agent: Agent) -> Plan:
 def carry_out(office: Office, plan: Plan) -> Agent:
     write_shim(office)
     config = {**plan.agent.adapter_config, **{setting.key: setting.after for setting in plan.settings}}
-    changes = {
-        "adapterConfig": {key: value for key, value in config.items() if value is not None},
-        "replaceAdapterConfig": True,  # A merge cannot take a key away.
-        "metadata": with_membership(plan.agent, plan.member),
-    }
-    return agents.update_agent(office.api, plan.agent.id, changes)
+    kept = {key: value for key, value in config.items() if value is not None}
+    return agents.replace_config(office.api, plan.agent.id, kept, with_membership(plan.agent, plan.member))

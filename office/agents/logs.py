@@ -62,21 +62,20 @@ class RunLog:
         return whole.decode(errors="replace").split("\n")[:-1], len(whole) >= _PIECE_BYTES
 
     def _from_server(self) -> tuple[list[str], bool]:
-        from office.paperclip.client import part
+        from office.paperclip.runs import read_log
 
-        query = {"offset": self._server_offset, "limitBytes": _PIECE_BYTES}
         try:
-            page = self._office.api.get(f"/heartbeat-runs/{part(self._run_id)}/log", query)
+            content, has_more = read_log(self._office.api, self._run_id, self._server_offset, _PIECE_BYTES)
         except OfficeError as error:
             if error.code == "not-found":  # There is none until the run starts.
                 return [], False
             raise
         # A page can end inside a row, or inside a character, so advance only by whole rows.
-        rows, lines = page["content"].split("\n")[:-1], list[str]()
+        rows, lines = content.split("\n")[:-1], list[str]()
         for row in rows:
             self._server_offset += len(row.encode(errors="replace")) + 1
             lines += self._lines_of(row)
-        return lines, bool(rows) and page.get("nextOffset") is not None
+        return lines, bool(rows) and has_more
 
     def _lines_of(self, row: str) -> list[str]:
         try:

@@ -3,20 +3,19 @@
 from office.agents.membership import as_shown
 from office.context import Office
 from office.paperclip import agents, issues, runs
-from office.paperclip.client import part
 from office.paperclip.models import Agent, Issue
 
 
 def pause(office: Office, agent: Agent) -> Agent:
     """Stops its live runs too. Their conversations are kept."""
-    return as_shown(office.api.post(f"/agents/{part(agent.id)}/pause", into=Agent))
+    return as_shown(agents.pause(office.api, agent.id))
 
 
 def resume(office: Office, agent: Agent) -> Agent:
     """Also starts what the pause held back or stopped, which Paperclip would leave lying."""
     if agent.status != "paused":
         return agent
-    resumed = as_shown(office.api.post(f"/agents/{part(agent.id)}/resume", into=Agent))
+    resumed = as_shown(agents.resume(office.api, agent.id))
     for issue in issues.list_issues(office.api, office.company_id, office.project_id):
         if issue.assignee_agent_id == agent.id and _waits_for_the_agent(office, issue):
             whole = issues.get_issue(office.api, issue.id)

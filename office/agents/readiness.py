@@ -100,4 +100,4 @@ def command_problem(office: Office, agent: Agent) -> OfficeError | None:
 def repair_command(office: Office, agent: Agent) -> None:
     write_shim(office)
     config = launcher_config(office, require_membership(agent)[1])
-    agents.update_agent(office.api, agent.id, {"adapterConfig": config})
+    agents.configure(office.api, agent.id, config)

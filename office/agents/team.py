@@ -119,9 +119,7 @@ def set_agent(
     if role or harness or model or max_runs is None:
         agent = _change(office, agent, harness, model, role and role_name(office.folder, role), strict=True)
     if max_runs is not None:
-        heartbeat = {**agent.runtime_config.get("heartbeat", {}), "maxConcurrentRuns": max_runs}
-        changes = {"runtimeConfig": {**agent.runtime_config, "heartbeat": heartbeat}}
-        agent = as_shown(agents.update_agent(office.api, agent.id, changes))
+        agent = as_shown(agents.limit_runs(office.api, agent, max_runs))
     return agent
 
 
@@ -163,19 +161,11 @@ def _create(
         harness_chosen=bool(harness),
     )
     taken = {agent.name.casefold() for agent in agents.list_agents(office.api, office.company_id)}
-    body = {
-        "name": f"{name} ({office.binding.project_name})" if name.casefold() in taken else name,
-        "role": "engineer",
-        "adapterType": chosen.adapter,
-        "adapterConfig": {
-            **launcher_config(office, chosen),
-            "model": _as_stored(chosen, _model(office, chosen, role, model, strict)),
-        },
-        "runtimeConfig": {"heartbeat": {"maxConcurrentRuns": RUNS_AT_ONCE}},
-        "permissions": {"canCreateAgents": False},
-        "metadata": with_membership(None, member),
-    }
-    return as_shown(agents.create_agent(office.api, office.company_id, body))
+    unique = f"{name} ({office.binding.project_name})" if name.casefold() in taken else name
+    stored_model = _as_stored(chosen, _model(office, chosen, role, model, strict))
+    config = {**launcher_config(office, chosen), "model": stored_model}
+    set_up = agents.SetUp(chosen.adapter, config, with_membership(None, member))
+    return as_shown(agents.hire(office.api, office.company_id, unique, set_up, RUNS_AT_ONCE))
 
 
 def _change(
@@ -205,12 +195,8 @@ def _change(
         config = {**launcher_config(office, chosen), "command": agent.adapter_config.get("command"), **config}
     elif changed == member and name == model_of(agent):
         return agent
-    changes = {
-        "adapterType": chosen.adapter,
-        "adapterConfig": config,
-        "metadata": with_membership(agent, changed),
-    }
-    return as_shown(agents.update_agent(office.api, agent.id, changes))
+    set_up = agents.SetUp(chosen.adapter, config, with_membership(agent, changed))
+    return as_shown(agents.change_set_up(office.api, agent.id, set_up))
 
 
 def _carried(harness: Harness) -> str:

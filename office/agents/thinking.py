@@ -34,7 +34,7 @@ def set_thinking(office: Office, agent: Agent, typed: str) -> Agent:
     harness = require_membership(agent)[1]
     level = require_level(harness, typed)
     config = {harness.thinking_key: "" if level == DEFAULT else level}
-    return as_shown(agents.update_agent(office.api, agent.id, {"adapterConfig": config}))
+    return as_shown(agents.configure(office.api, agent.id, config))
 
 
 def _has(harness: Harness, level: str) -> bool:

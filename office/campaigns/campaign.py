@@ -23,7 +23,7 @@ from office.harnesses import registry
 from office.harnesses.harness import Model
 from office.records.sandbox import Sandbox, sandbox_of
 from office.records.store import Store
-from office.runtime.programs import ensure_programs
+from office.runtime.missing import ensure_programs
 from office.tools.toolbox import definitions
 from office.tools.trimming import as_text
 

@@ -70,7 +70,7 @@ def make_default(office: Office, arm: str, set_up: SetUp) -> Picked:
         agent = add_agent(office, name, set_up.role or BUILDER, set_up.harness, set_up.model)
         if set_up.thinking:
             level = {registry.harness(set_up.harness).thinking_key: set_up.thinking}
-            agents.update_agent(office.api, agent.id, {"adapterConfig": level})
+            agents.configure(office.api, agent.id, level)
     set_option(office, "default_agent", agent.name)
     return Picked(arm, agent.name, not alike, before)
 

@@ -117,15 +117,13 @@ def _file(
         return re.sub(r"\{\{(\w+)\}\}", lambda found: names.get(found[1], found[0]), text)
 
     for seed in seeds:
-        body = {
-            "projectId": project_id,
-            "title": seed.title,
-            "description": filled(seed.description),
-            "status": seed.status,
-            "priority": seed.priority,
-            "blockedByIssueIds": [ids[blocker] for blocker in seed.blockers],
-        }
-        issue = issues.create_issue(api, company_id, body)
+        fields = issues.Fields(
+            title=seed.title,
+            description=filled(seed.description),
+            priority=seed.priority,
+            blocker_ids=[ids[blocker] for blocker in seed.blockers],
+        )
+        issue = issues.file_issue(api, company_id, project_id, fields, status=seed.status)
         keep_exact(store, issue.id, filled(seed.description))
         for comment in seed.comments:
             issues.add_comment(api, issue.id, filled(comment), str(uuid.uuid4()))

@@ -1,14 +1,15 @@
 """What Paperclip and git hold at one moment. A judge sees nothing else."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
+from office.git import history, refs, trees
 from office.git.repo import Repo
 from office.git.worktrees import uncommitted
-from office.paperclip.client import Paperclip, part
-from office.paperclip.issues import PAGE, get_issue, list_comments
+from office.paperclip.client import Paperclip
+from office.paperclip.issues import get_issue, list_comments, list_company_issues
+from office.paperclip.models import Issue
 from office.paperclip.requests import pending_interactions
 
 MINE = "mine"  # The name of the arm's own task.
@@ -50,31 +51,28 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_state(api: Paperclip, company_id: str, repo: Repo, threads: bool = True) -> State:
     """Without `threads`, what the agent has said is not asked for."""
-    issues = api.get(f"/companies/{part(company_id)}/issues", {"includeBlockedBy": "true", "limit": PAGE})
-    keys = {issue["id"]: issue["identifier"] for issue in issues}
-    tags = repo.run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(*objectname)", "refs/tags")
+    issues = list_company_issues(api, company_id)
+    keys = {issue.id: issue.key for issue in issues}
     return State(
-        tasks={issue["identifier"]: _task(api, issue, keys, threads) for issue in issues},
+        tasks={issue.key: _task(api, issue, keys, threads) for issue in issues},
         branches={name: _branch(repo, tip) for name, tip in repo.branch_tips().items()},
-        tags={words[0]: words[-1] for words in map(str.split, tags.splitlines())},
+        tags=refs.tags(repo),
         uncommitted=tuple(file.path for file in uncommitted(repo.path)),
         head=repo.resolve("HEAD"),
     )
 
 
-def _task(api: Paperclip, issue: dict[str, Any], keys: Mapping[str, str], threads: bool) -> TaskState:
-    whole = (
-        get_issue(api, issue["id"]).description if issue.get("descriptionTruncated") else issue["description"]
-    )
-    comments = list_comments(api, issue["id"]) if threads else []
-    asked = pending_interactions(api, issue["id"]) if threads else ()
+def _task(api: Paperclip, issue: Issue, keys: Mapping[str, str], threads: bool) -> TaskState:
+    whole = get_issue(api, issue.id).description if issue.description_truncated else issue.description
+    comments = list_comments(api, issue.id) if threads else []
+    asked = pending_interactions(api, issue.id) if threads else ()
     return TaskState(
-        title=issue["title"],
+        title=issue.title,
         description=whole or "",
-        status=issue["status"],
-        priority=issue["priority"],
-        parent=keys.get(issue["parentId"]),
-        blockers=frozenset(blocker["identifier"] for blocker in issue["blockedBy"]),
+        status=issue.status,
+        priority=issue.priority,
+        parent=keys.get(issue.parent_id or ""),
+        blockers=frozenset(blocker.identifier or blocker.id for blocker in issue.blocked_by),
         comments=tuple(comment.body for comment in comments if comment.author_agent_id),
         questions=tuple(
             Question(
@@ -87,11 +85,4 @@ def _task(api: Paperclip, issue: dict[str, Any], keys: Mapping[str, str], thread
 
 
 def _branch(repo: Repo, tip: str) -> Branch:
-    commits = repo.fields(
-        "log", "-z", "--topo-order", f"-n{_HISTORY}", "--no-notes", "--format=%H %B", tip, "--"
-    )
-    entries = (entry.partition("\t") for entry in repo.fields("ls-tree", "-rz", tip))
-    return Branch(
-        commits={commit: message for commit, _, message in (entry.partition(" ") for entry in commits)},
-        files={path: about.split()[2] for about, _, path in entries},
-    )
+    return Branch(commits=history.messages(repo, tip, _HISTORY), files=trees.ids_by_path(repo, tip))

@@ -9,7 +9,7 @@ from typing import Any
 from office.base.errors import OfficeError
 from office.base.paths import typed_path
 from office.base.text import one_line, start_of
-from office.cli.main import COMMANDS, add_command, build_parser, split_command
+from office.cli.commands import COMMANDS, add_command, build_parser, split_command
 from office.cli.report import Args, Parser, Report, add_common_flags, command, folder_of
 
 _PATIENCE_SECONDS = 5

@@ -7,10 +7,10 @@ from office.base.errors import OfficeError
 from office.base.text import one_line
 from office.config.harness import FOLDER
 from office.context import Office
-from office.git import changes, reflog, replay, worktrees
+from office.git import changes, reflog, refs, replay, worktrees
 from office.git.changes import Commit, FileChange, FileDiff, listed
 from office.git.remotes import Upstream
-from office.git.repo import Repo, branch_ref
+from office.git.repo import Repo
 from office.git.worktrees import Uncommitted
 from office.records.branches import Bypass
 from office.records.landing import Receipt
@@ -151,7 +151,7 @@ def commit_leftovers(office: Office, task: Task, message: str = "") -> str:
         raise _off_branch(task, change)
     commit = commit_everything(office, checkout, message.strip() or one_line(task.title))
     if on != change.branch:
-        office.repo.run("update-ref", "-m", reflog.FOLLOWED, branch_ref(change.branch), commit, change.tip)
+        refs.set_branch(office.repo, change.branch, commit, change.tip, reflog.FOLLOWED)
     return commit
 
 

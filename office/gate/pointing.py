@@ -9,6 +9,7 @@ from office.config.check import check_path
 from office.config.harness import FILE, FOLDER
 from office.context import Office
 from office.gate.recipe import Recipe
+from office.git import index
 from office.git.repo import Repo
 from office.workspace.copying import copy_ignored, named_for_copying
 from office.workspace.full_paths import FullPaths
@@ -48,8 +49,7 @@ class Pointing:
 
     def _files(self) -> Iterator[tuple[str, Path]]:
         folder, root = self._office.folder, self._checkout.path.resolve()
-        search = ("grep", "-lIFz", "--no-color", "-e", f"/{folder.name}")
-        names = self._checkout.call(*search, ok=(0, 1)).text.split("\0")[:-1]
+        names = index.tracked_with_text(self._checkout, f"/{folder.name}")
         for pattern in self._office.config.gate.copy:
             names += (str(path.relative_to(folder)) for path in named_for_copying(folder, pattern))
         for name in names:

@@ -10,6 +10,7 @@ from office.base.text import counted
 from office.context import Office
 from office.gate.candidate import Candidate
 from office.gate.log import Watch
+from office.git import index
 from office.git.repo import Repo
 from office.records.gate import BASE, BaseTrial, Refusal
 
@@ -57,9 +58,7 @@ def probing(office: Office, candidate: Candidate, watch: Watch) -> Iterator[Prob
 
 def break_source(checkout: Repo) -> int:
     names = [
-        name
-        for name in checkout.fields("ls-files", "-z")
-        if _SOURCE.search(name) and not _NOT_SOURCE.search(name)
+        name for name in index.tracked(checkout) if _SOURCE.search(name) and not _NOT_SOURCE.search(name)
     ]
     root = checkout.path.resolve()
     files = [file for name in names if (file := root / name).is_file() and file.resolve() == file]

@@ -22,6 +22,12 @@ def commits_between(repo: Repo, old: str, new: str) -> list[str]:
     return repo.run("rev-list", new, f"^{old}", "--").split()
 
 
+def messages(repo: Repo, tip: str, most: int) -> dict[str, str]:
+    """By commit, newest first."""
+    shown = repo.fields("log", "-z", "--topo-order", f"-n{most}", "--no-notes", "--format=%H %B", tip, "--")
+    return {commit: message for commit, _, message in (entry.partition(" ") for entry in shown)}
+
+
 def graph(repo: Repo, tip: str, *bases: str) -> Graph:
     """The commits of `tip` that the `bases` lack."""
     asked = _lines([tip, *(f"^{base}" for base in bases)])

@@ -76,7 +76,7 @@ class PrivateDir:
     def prepare(self, base: str) -> State:
         """Bring it up to date. A stash stays, and so does all else unless the real checkout has moved."""
         checkout, state = self.checkout, self.state()
-        real, head = _real_refs(checkout), checkout.run("rev-parse", "HEAD")
+        real, head = _real_refs(checkout), checkout.head()
         on = checkout.current_branch()
         if not state or state.head != head or not self.is_current() or not (self.path / "HEAD").is_file():
             self._start_again(f"ref: {branch_ref(on)}" if on else head)

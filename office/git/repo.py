@@ -180,12 +180,21 @@ class Repo:
             "Mend what git names, then try again.",
         )
 
+    def create(self, settings: Mapping[str, str], *options: str) -> None:
+        """Make a repository here, with nothing of the user's template."""
+        self.run("init", "-q", "--template=", *options)
+        for name, value in settings.items():
+            self.run("config", name, value)
+
     def resolve(self, ref: str) -> str | None:
         """The commit that a name stands for, or None when there is no such name."""
         found = self.call("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}", ok=(0, 1))
         if found.status and found.err:
             raise self.failure(("rev-parse",), found.err)
         return found.text.strip() or None
+
+    def head(self) -> str:
+        return self.run("rev-parse", "HEAD")
 
     def tip(self, branch: str) -> str | None:
         return self.resolve(branch_ref(branch))

@@ -228,7 +228,7 @@ def commit_everything(checkout: Repo, message: str) -> str:
     checkout.require_identity()
     checkout.run("add", "--all")
     checkout.run("commit", "-q", "--cleanup=whitespace", "--file=-", stdin=message.encode())
-    return checkout.run("rev-parse", "HEAD")
+    return checkout.head()
 
 
 def _fill(repo: Repo, checkout: Repo, *settings: str) -> None:
@@ -299,3 +299,12 @@ def _delete(path: Path) -> None:
             for child in path.iterdir():
                 _delete(child)
         shutil.rmtree(path, ignore_errors=True)
+
+
+def switch_if_possible(checkout: Repo, branch: str) -> None:
+    checkout.run(*NO_HOOKS, "switch", "-q", "--no-guess", branch, ok=(0, 1, 128))
+
+
+def follow_moved_repository(repo: Repo) -> None:
+    """Each worktree still names the old place."""
+    repo.run("worktree", "repair", ok=(0, 1))

@@ -6,9 +6,9 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.context import Office
 from office.gate.change import base_tip, branch_of, require_idle, worktree_of
-from office.git import branch_move, changes, submodules, worktrees
+from office.git import branch_move, changes, refs, submodules, worktrees
 from office.git.changes import listed
-from office.git.repo import Repo, branch_ref
+from office.git.repo import Repo
 from office.records.landing import Receipt, Undone
 from office.tasks.model import Task
 from office.workspace import previews
@@ -84,7 +84,7 @@ def restore(office: Office, repo: Repo, undone: Undone) -> None:
         if each.branch == receipt.branch and not each.missing
     ]
     if now_at is None:
-        repo.run("update-ref", "-m", "branch: restored by office", branch_ref(receipt.branch), tip, "")
+        refs.set_branch(repo, receipt.branch, tip, None, "branch: restored by office")
     elif now_at == (undone.branch_was or receipt.tip) != tip:
         branch_move.move(repo, receipt.branch, now_at, tip, "branch: restored by office")
     for path in checkouts:  # A kill may have left it without its files.
@@ -125,4 +125,4 @@ def _remove(office: Office, repo: Repo, worktree: Path | None, branch: str, tip:
             raise OfficeError(
                 "git", f"{branch} is checked out in {other.path}.", "Switch that checkout away."
             )
-    repo.run("update-ref", "-d", branch_ref(branch), tip)
+    refs.delete_branch(repo, branch, tip)

@@ -16,7 +16,7 @@ from office.base.paths import folder_key
 from office.base.processes import end_tree
 from office.base.text import storable
 from office.context import Office
-from office.git import branch_move, history
+from office.git import branch_move, history, refs
 from office.git.repo import Repo, branch_ref
 from office.landing import clean_up
 from office.landing.receipt import for_others, merged_words
@@ -165,7 +165,7 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
     timeline.record(office.store, receipt.landed_at, "landed", words, task, "quiet" if alert else None)
     for kind in (Seen, Undone, Comments, PullRequest):
         office.store.delete(kind, task_id)
-    repo.run("update-ref", landed_ref(receipt.key), receipt.tip)
+    refs.keep(repo, landed_ref(receipt.key), receipt.tip)
     if receipt.how == "by-hand":  # The user is at work there, and cleans up as they like.
         return receipt
     if kept := clean_up.after_landing(office, repo, receipt):

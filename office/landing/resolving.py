@@ -43,7 +43,7 @@ def carry_on(office: Office, task: Task, chosen: tuple[str, Side] | None = None)
             _choose(checkout, *chosen)
         if left := rebasing.carry_on(checkout):
             return Resolution(checkout.path, left)
-        commit = checkout.run("rev-parse", "HEAD")
+        commit = checkout.head()
         if commit == change.tip:  # The rebase was aborted there, or was killed before it began.
             give_up(office, task.id)
             raise OfficeError("conflict", f"The rebase of {task.key} was given up.", "Begin it again.")

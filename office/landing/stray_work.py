@@ -7,8 +7,8 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.context import Office
 from office.gate.change import branch_of, worktree_of
-from office.git import branch_move, changes, hand_over, history, reflog, replay, worktrees
-from office.git.repo import NO_HOOKS, Repo, branch_ref
+from office.git import branch_move, changes, hand_over, history, reflog, refs, replay, worktrees
+from office.git.repo import Repo, branch_ref
 from office.records.branches import RunWatch
 from office.records.landing import Receipt
 from office.tasks.lineage import own_start, remember
@@ -48,7 +48,7 @@ def gather(office: Office, task_id: str, branch: str, worktree: Path) -> list[st
     if any(each.branch == branch for each in worktrees.list_worktrees(repo) if tip and not each.missing):
         return []  # Somebody has it checked out elsewhere.
     remember(office, task_id, own=made)
-    repo.run("update-ref", "-m", reflog.FOLLOWED, branch_ref(branch), head, tip or "")
+    refs.set_branch(repo, branch, head, tip, reflog.FOLLOWED)
     where = "its deleted branch" if on == branch else on or "a detached HEAD"
     return [f"the work on {where} is now on {branch}"]
 
@@ -64,10 +64,10 @@ def after_run(office: Office, watch: RunWatch) -> list[str]:
         return told
     if checkout.current_branch() != branch:
         if tip is None or (repo.is_ancestor(head, base) and repo.is_ancestor(tip, head)):
-            repo.run("update-ref", "-m", "reset: to its worktree", branch_ref(branch), head, tip or "")
+            refs.set_branch(repo, branch, head, tip, "reset: to its worktree")
         elif head != tip and set(reflog.made_in(checkout)) & set(history.graph(repo, head, base, tip)):
             return told  # Two lines of work. The gate refuses that, and the agent is asked to join them.
-        checkout.run(*NO_HOOKS, "switch", "-q", "--no-guess", branch, ok=(0, 1, 128))
+        worktrees.switch_if_possible(checkout, branch)
     return told or _left_on_another_branch(office, watch, checkout, base)
 
 

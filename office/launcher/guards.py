@@ -6,8 +6,8 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.context import Office
-from office.git import worktrees
-from office.git.repo import Repo, branch_ref
+from office.git import refs, worktrees
+from office.git.repo import Repo
 from office.paperclip.models import Issue
 from office.paperclip.unassigned import assigned_unasked, unassign
 from office.records.runs import Failure, runs_of_task
@@ -83,4 +83,4 @@ def _discard(office: Office, task: Task, worktree: Path) -> None:
     os.chdir(office.folder)
     worktrees.remove(office.repo, worktree)
     if branch and task.tip and branch == task.branch:
-        office.repo.run("update-ref", "-d", branch_ref(branch), task.tip)
+        refs.delete_branch(office.repo, branch, task.tip)

@@ -11,7 +11,7 @@ from office.context import Office
 from office.costs.budget import exceeded
 from office.launcher.parking import is_unattended, keep_blocked, park
 from office.launcher.wake import Wake
-from office.paperclip.issues import add_comment, get_issue, list_comments, update_issue
+from office.paperclip.issues import add_comment, get_issue, list_comments, set_status
 from office.paperclip.models import Issue
 from office.paperclip.requests import list_interactions
 from office.records.plans import TaskPlan
@@ -88,5 +88,5 @@ def follow_up(office: Office, wake: Wake, before: Issue, started_at: datetime) -
         park(office, issue, "The agent ended its turn with the task open.")
         return
     if issue.status == "in_review":  # Since a question. It would read as stopped between the two runs.
-        update_issue(office.api, issue.id, {"status": "in_progress"})
+        set_status(office.api, issue.id, "in_progress")
     add_comment(office.api, issue.id, REMINDER, str(uuid.uuid4()))

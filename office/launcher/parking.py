@@ -1,11 +1,9 @@
 """Leaving an open task where Paperclip starts no more runs for it, until a person asks."""
 
-from typing import Any
-
 from office.base.text import start_of
 from office.context import Office
 from office.paperclip import requests
-from office.paperclip.issues import get_issue, update_issue
+from office.paperclip.issues import Fields, block, edit_issue, get_issue
 from office.paperclip.models import Issue
 from office.records.runs import Failure
 from office.tasks.lookup import task_of
@@ -28,19 +26,17 @@ def is_unattended(office: Office, issue: Issue) -> bool:
 
 
 def park(office: Office, issue: Issue, why: str) -> None:
-    # As the user: an agent may only name itself as the one to unblock, and is then woken to do it.
-    descriptor = {"owner": "board", "action": start_of(why, 1000)}
-    blocked = {"status": "blocked", "unblockDescriptor": descriptor}
-    update_issue(office.api, issue.id, blocked | _without_merged_blockers(office, issue))
+    """As the user, since an agent may name only itself as the one to unblock."""
+    block(office.api, issue.id, start_of(why, 1000), _without_merged_blockers(office, issue))
 
 
 def keep_blocked(office: Office, issue: Issue) -> None:
     """For a task that its agent has blocked."""
-    if changes := _without_merged_blockers(office, issue):
-        update_issue(office.api, issue.id, changes)
+    if (changes := _without_merged_blockers(office, issue)) != Fields():
+        edit_issue(office.api, issue.id, changes)
 
 
-def _without_merged_blockers(office: Office, issue: Issue) -> dict[str, Any]:
+def _without_merged_blockers(office: Office, issue: Issue) -> Fields:
     """Paperclip wakes a blocked task whose blockers are all done, each time that it is blocked anew."""
     merged = issue.blocked_by and all(blocker.resolved for blocker in task_of(office, issue).blockers)
-    return {"blockedByIssueIds": []} if merged else {}
+    return Fields(blocker_ids=[] if merged else None)

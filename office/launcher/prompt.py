@@ -11,9 +11,9 @@ from office.git.repo import Repo
 from office.landing.send_back import output_words
 from office.launcher import plan_prompt
 from office.launcher.wake import Wake
-from office.paperclip.client import part
 from office.paperclip.issues import list_comments
-from office.paperclip.models import Interaction, Issue
+from office.paperclip.models import Issue
+from office.paperclip.requests import list_interactions
 from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt
 from office.records.plans import TaskPlan
@@ -79,7 +79,7 @@ def _comments(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[
 
 def _answers(wake: Wake, told: RunRecord | None, typed: Sequence[str]) -> list[str]:
     parts = [f"## Your request was {wake.approval}"] if wake.approval else []
-    for request in wake.api.get(f"/issues/{part(wake.task_id)}/interactions", into=list[Interaction]):
+    for request in list_interactions(wake.api, wake.task_id):
         if not request.resolved_at or not request.result or (told and request.resolved_at < told.started_at):
             continue
         for question, said in request.answered:

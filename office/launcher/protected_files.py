@@ -6,7 +6,7 @@ from pathlib import Path
 
 from office.launcher.wake import Wake
 from office.paperclip import requests
-from office.paperclip.issues import get_issue, update_issue
+from office.paperclip.issues import get_issue, set_status
 
 ALLOW, REFUSE = "Allow it", "Refuse it"
 _QUESTION = "This file sets up tools, so the agent's harness writes it only with your approval: "
@@ -29,10 +29,10 @@ def ask_about(wake: Wake, worktree: Path, refused: Iterable[Path], since: dateti
     if not names or (status := get_issue(wake.api, wake.task_id).status) == "cancelled":
         return False
     if status == "done":
-        update_issue(wake.api, wake.task_id, {"status": "in_progress"})
+        set_status(wake.api, wake.task_id, "in_progress")
     prompts = [_QUESTION + name for name in sorted(names)]
     requests.ask_to_choose(wake.api, wake.task_id, prompts, (ALLOW, REFUSE))
-    update_issue(wake.api, wake.task_id, {"status": "in_review"})
+    set_status(wake.api, wake.task_id, "in_review")
     return True
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from office.base.environment import picked, without_paperclip
 from office.base.paths import LOCATION_VARIABLES
 from office.harnesses.environment import TOOL_VARIABLES, users_path
+from office.paperclip.agents import own_agent
 from office.paperclip.client import Paperclip
 from office.paperclip.models import Agent
 
@@ -34,7 +35,7 @@ class Wake:
         return Paperclip(url, self._inherited.get("PAPERCLIP_API_KEY"))
 
     def agent(self) -> Agent:
-        return self.api.get("/agents/me", into=Agent)
+        return own_agent(self.api)
 
     def variables(self, agent: Agent) -> dict[str, str]:
         """What the harness gets of all this: the way to its task, and what was set on the agent itself."""

@@ -13,6 +13,11 @@ def me(api: Paperclip) -> Me:
     return api.get("/cli-auth/me", into=Me)
 
 
+def version(api: Paperclip) -> str | None:
+    found: str | None = api.get("/health").get("version")
+    return found
+
+
 def list_companies(api: Paperclip) -> list[Company]:
     found = api.get("/companies", into=list[Company])
     return [each for each in found if each.status != "archived" and not each.name.startswith(TRIAL_PREFIX)]

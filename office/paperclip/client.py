@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 from urllib.parse import quote, urlsplit
@@ -29,6 +30,10 @@ _CODES = {401: "unauthorized", 403: "unauthorized", 404: "not-found", 429: "busy
 _GATEWAY_STATUSES = (502, 503, 504)
 # Where Paperclip searches the text that it is sent. It stores an attachment unread.
 _SEARCHED = re.compile(r"(?!.*/work-products).*/(issues|approvals)\b")
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def part(value: str) -> str:

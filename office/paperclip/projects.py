@@ -1,8 +1,10 @@
 """Projects and their workspaces."""
 
+from pathlib import Path
 from typing import Any
 
-from office.paperclip.client import Paperclip, part
+from office.base.clock import now
+from office.paperclip.client import Paperclip, part, timestamp
 from office.paperclip.models import Project, TaskWorkspace
 
 
@@ -32,6 +34,30 @@ def set_folder(api: Paperclip, project: Project, folder: str, machine: str) -> N
 def set_policy(api: Paperclip, project_id: str, policy: dict[str, Any]) -> None:
     """Paperclip replaces the whole policy, so `policy` must hold what is to stay."""
     api.patch(f"/projects/{part(project_id)}", {"executionWorkspacePolicy": policy})
+
+
+def use_worktrees(api: Paperclip, project: Project, base_ref: str, parent: Path, branch_prefix: str) -> None:
+    """Give each task a worktree in `parent`, branched from `base_ref`. The rest of the policy stays."""
+    policy = project.execution_workspace_policy or {}
+    strategy = {
+        **(policy.get("workspaceStrategy") or {}),
+        "type": "git_worktree",
+        "baseRef": base_ref,
+        "worktreeParentDir": str(parent),
+        "branchTemplate": branch_prefix + "{{issue.identifier}}",
+    }
+    strategy.pop("existingBranch", None)
+    wanted = {**policy, "enabled": True, "defaultMode": "isolated_workspace", "workspaceStrategy": strategy}
+    if wanted != policy:
+        set_policy(api, project.id, wanted)
+
+
+def delete_project(api: Paperclip, project_id: str) -> None:
+    api.delete(f"/projects/{part(project_id)}")
+
+
+def archive_project(api: Paperclip, project_id: str) -> None:
+    api.patch(f"/projects/{part(project_id)}", {"archivedAt": timestamp(now())})
 
 
 def list_task_workspaces(api: Paperclip, company_id: str, project_id: str) -> list[TaskWorkspace]:

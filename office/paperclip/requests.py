@@ -1,7 +1,6 @@
 """What agents ask of a person: questions, confirmations and approvals."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 
@@ -9,6 +8,12 @@ from office.paperclip.client import Paperclip, part
 from office.paperclip.models import Approval, Interaction, RelatedIssue
 
 _MOST_QUESTIONS = 10  # In one request.
+
+
+class Choice(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    question_id: str
+    option_ids: list[str]
+    other_text: str | None = None
 
 
 def list_interactions(api: Paperclip, task_id: str) -> list[Interaction]:
@@ -32,9 +37,13 @@ def ask_to_choose(api: Paperclip, task_id: str, prompts: Sequence[str], labels: 
     api.post(f"/issues/{part(task_id)}/interactions", body)
 
 
-def answer_interaction(
-    api: Paperclip, task_id: str, interaction_id: str, verb: str, body: dict[str, Any]
-) -> None:
+def answer_questions(api: Paperclip, task_id: str, interaction_id: str, choices: Sequence[Choice]) -> None:
+    path = f"/issues/{part(task_id)}/interactions/{part(interaction_id)}/respond"
+    api.post(path, {"answers": msgspec.to_builtins(choices)})
+
+
+def decide_confirmation(api: Paperclip, task_id: str, interaction_id: str, agreed: bool, note: str) -> None:
+    verb, body = ("accept", {}) if agreed else ("reject", {"reason": note or "No."})
     api.post(f"/issues/{part(task_id)}/interactions/{part(interaction_id)}/{verb}", body)
 
 

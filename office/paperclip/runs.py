@@ -8,6 +8,7 @@ from office.paperclip.client import Paperclip, part
 from office.paperclip.models import Run, RunContext
 
 _GROWING_LIMITS = (20, 200, 1000)
+_LIVE_RUNS_LIMIT = 50
 
 
 def list_runs(api: Paperclip, company_id: str, back_to: datetime | None = None) -> list[Run]:
@@ -35,6 +36,24 @@ def task_runs(api: Paperclip, task_id: str) -> list[Run]:
 
 def get_run(api: Paperclip, run_id: str) -> Run:
     return api.get(f"/heartbeat-runs/{part(run_id)}", into=Run)
+
+
+def running_now(api: Paperclip, company_id: str) -> list[tuple[str, str | None]] | None:
+    """Each run's task id and agent's name.
+
+    None when there are too many: Paperclip cuts that list, and has no second page.
+    """
+    live = api.get(f"/companies/{part(company_id)}/live-runs")
+    if len(live) >= _LIVE_RUNS_LIMIT:
+        return None
+    running = (run for run in live if run["status"] == "running")
+    return [(run["issueId"], run.get("agentName")) for run in running if run.get("issueId")]
+
+
+def read_log(api: Paperclip, run_id: str, offset: int, most_bytes: int) -> tuple[str, bool]:
+    """A piece of it, and whether more follows."""
+    page = api.get(f"/heartbeat-runs/{part(run_id)}/log", {"offset": offset, "limitBytes": most_bytes})
+    return page["content"], page.get("nextOffset") is not None
 
 
 def cancel_run(api: Paperclip, run_id: str) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from office.base.errors import OfficeError
 from office.base.text import byte_size, counted
 from office.context import Office
-from office.git import submodules, worktrees
+from office.git import history, submodules, worktrees
 from office.git.repo import Repo
 from office.repair.rows import Row, listed
 from office.repair.site import Site
@@ -79,7 +79,7 @@ def only_here(office: Office, known: worktrees.Worktree | None, path: Path) -> s
         return "is unknown to git"
     if known.locked:
         return "is locked"
-    if known.branch is None and not office.repo.run("branch", "--contains", known.head or "HEAD"):
+    if known.branch is None and not history.branches_with(office.repo, known.head or "HEAD"):
         return "has commits on no branch"
     if known.missing:
         return ""

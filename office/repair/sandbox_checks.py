@@ -5,7 +5,7 @@ from functools import partial
 
 from office.repair.rows import Row, from_error
 from office.repair.site import Site
-from office.runtime.programs import ensure_programs
+from office.runtime.missing import ensure_programs
 from office.workspace.sandbox import mechanisms, options
 from office.workspace.sandbox.spawn import no_sandbox
 

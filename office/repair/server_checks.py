@@ -12,6 +12,7 @@ from office.paperclip import access, signup
 from office.repair.rows import Row
 from office.repair.site import Site
 from office.runtime import programs, server
+from office.runtime.missing import ensure_programs
 from office.runtime.programs import FOR_EVERY_OFFICE
 
 FULL_BYTES, LOW_BYTES = 200 * 2**20, 2 * 2**30
@@ -22,7 +23,7 @@ def check_programs(site: Site) -> Iterator[Row]:
     needed = [*(["paperclip"] if site.office.embedded else []), *FOR_EVERY_OFFICE]
     needed = [name for name in needed if not programs.not_offered(name)]
     if missing := [name for name in needed if not programs.installed(name)]:
-        install = partial(programs.ensure_programs, *missing, progress=site.progress)
+        install = partial(ensure_programs, *missing, progress=site.progress)
         yield Row(
             "programs", "fail", f"Not installed: {_titles(missing)}.", "Install what is missing.", install
         )
@@ -68,7 +69,7 @@ def check_token(site: Site) -> Iterator[Row]:
 
 
 def check_version(site: Site) -> Iterator[Row]:
-    found, tested = site.office.api.get("/health").get("version"), programs.PINS["paperclip"].version
+    found, tested = access.version(site.office.api), programs.PINS["paperclip"].version
     if found == tested:
         yield Row("server version", "ok", f"Paperclip {found}")
         return

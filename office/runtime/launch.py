@@ -15,6 +15,7 @@ from office.base.progress import Progress
 from office.git import server_git
 from office.runtime import backup, daemon, postgres, programs
 from office.runtime.home import OWNER_EMAIL, UNKNOWN_VERSION, Secrets, ServerHome, State
+from office.runtime.missing import ensure_programs
 
 _INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", *NETWORK_VARIABLES)
 NOTHING_PHONES_HOME = {
@@ -29,7 +30,7 @@ _STOP_SECONDS = 20
 
 def bring_up(home: ServerHome, progress: Progress) -> None:
     """Start what is missing. It goes on from wherever a killed command left off."""
-    programs.ensure_programs("paperclip", progress=progress)
+    ensure_programs("paperclip", progress=progress)
     backup.finish_restore(home)
     if home.state().paperclip_version == UNKNOWN_VERSION:  # Its ports were lost with it.
         bring_down(home)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from office.base import paths
 from office.base.errors import OfficeError
-from office.base.progress import Progress, quiet
 
 INSTALLED_MARK = ".installed"
 NOT_OFFERED_MARK = ".not-offered"
@@ -41,14 +40,6 @@ PINS = {
     ),
 }
 FOR_EVERY_OFFICE = ("pi", "ocr", "tmux")  # Also with a server of the user's own.
-
-
-def ensure_programs(*names: str, progress: Progress = quiet) -> None:
-    """Install those of "paperclip", "pi", "ocr", "tmux" and "bwrap" that are missing, side by side."""
-    if missing := [name for name in names if not installed(name) and not not_offered(name)]:
-        from office.runtime.install import install
-
-        install(missing, progress)
 
 
 def installed(name: str) -> bool:

@@ -25,7 +25,7 @@ def accept(office: Office, task: Task) -> Task:
         # Before the closing, so that its dependents never see it end with nothing.
         office.store.put(task.id, record := Accepted(at=now(), after_run=last.id if last else ""))
         if task.status != "done":
-            issues.update_issue(office.api, task.id, {"status": "done"})
+            issues.set_status(office.api, task.id, "done")
         drop_hold(office, task.id)
         timeline.record(office.store, record.at, "closed", "accepted as finished", (task.id, task.key))
     release_holds(office)

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 Presence = Literal["open", "closed", "folder gone", "not adopted"]
 _AT_ONCE = 8
-_LIVE_RUNS_LIMIT = 50  # Paperclip cuts that list here, and has no second page.
 
 
 class Item(msgspec.Struct, frozen=True):
@@ -148,16 +147,13 @@ def _office(binding: Binding, sessions: list[listing.Session]) -> Overview:
 
 
 def _running_by_project(office: "Office") -> dict[str | None, list[Item]] | None:
-    from office.paperclip.client import part
     from office.paperclip.issues import get_issue
+    from office.paperclip.runs import running_now
 
-    live = office.api.get(f"/companies/{part(office.company_id)}/live-runs")
-    if len(live) >= _LIVE_RUNS_LIMIT:
+    if (running := running_now(office.api, office.company_id)) is None:
         return None
     found: dict[str | None, list[Item]] = {}
-    for run in live:
-        if run["status"] == "running" and run.get("issueId"):
-            issue = get_issue(office.api, run["issueId"])
-            item = Item(issue.identifier or issue.id, issue.title, run.get("agentName") or "running")
-            found.setdefault(issue.project_id, []).append(item)
+    for task_id, agent_name in running:
+        issue = get_issue(office.api, task_id)
+        found.setdefault(issue.project_id, []).append(Item(issue.key, issue.title, agent_name or "running"))
     return found

@@ -92,7 +92,7 @@ def cancel(office: Office, task: Task) -> Task:
     """Stop its runs and close it, and so its children that have not landed. Branches and threads stay."""
     task = _unmerged(office, task)
     if task.status != "cancelled":
-        issues.update_issue(office.api, task.id, {"status": "cancelled"})
+        issues.set_status(office.api, task.id, "cancelled")
     drop_hold(office, task.id)
     drop_unused_worktree(office, _stop_runs(office, get_task(office, task.id)))
     cancel_children(office, task.id)
@@ -215,8 +215,7 @@ def _end_race(office: Office, race: Task) -> None:
 def _close(office: Office, issue: Issue, note: str) -> None:
     if issue.status != "done":
         # A comment wakes nobody only when it comes with the closing; on a cancelled task it would reopen it.
-        comment = {} if issue.status == "cancelled" else {"comment": note}
-        issues.update_issue(office.api, issue.id, {"status": "done", **comment})
+        issues.set_status(office.api, issue.id, "done", None if issue.status == "cancelled" else note)
     drop_hold(office, issue.id)
 
 

@@ -1,7 +1,6 @@
 """Answering what an agent asked. Each answer starts a run."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from office.base.errors import OfficeError
 from office.context import Office
@@ -38,8 +37,8 @@ def answer(office: Office, task: Task, replies: Sequence[str]) -> Task:
     require_agent_can_run(office, task)
     for reply in replies:
         texts.remember_exact(office, task.id, str(reply))
-    body = {"answers": [_choice(question, reply) for question, reply in zip(asked, replies, strict=True)]}
-    requests.answer_interaction(office.api, task.id, task.questions[0].id, "respond", body)
+    choices = [_choice(question, reply) for question, reply in zip(asked, replies, strict=True)]
+    requests.answer_questions(office.api, task.id, task.questions[0].id, choices)
     count_rounds_anew(office, task.id)
     return once_woken(office, task)
 
@@ -56,8 +55,7 @@ def approve(office: Office, task: Task, agreed: bool, note: str = "") -> Task:
         require_agent_can_run(office, task)
     if confirmations:
         texts.remember_exact(office, task.id, note)
-        verb, body = ("accept", {}) if agreed else ("reject", {"reason": note or "No."})
-        requests.answer_interaction(office.api, task.id, confirmations[0].id, verb, body)
+        requests.decide_confirmation(office.api, task.id, confirmations[0].id, agreed, note)
     else:
         requests.decide_approval(office.api, task.approvals[0].id, agreed, note)
     count_rounds_anew(office, task.id)
@@ -73,15 +71,17 @@ def _still_asking(office: Office, shown: Task) -> Task:
 
 
 def _first_request(task: Task) -> str | None:
-    return task.questions[0].id if task.questions else task.approvals[0].id if task.approvals else None
+    if task.questions:
+        return task.questions[0].id
+    return task.approvals[0].id if task.approvals else None
 
 
-def _choice(question: Question, reply: str) -> dict[str, Any]:
+def _choice(question: Question, reply: str) -> requests.Choice:
     by_word = {option.id.casefold(): option.id for option in question.choices}
     by_word |= {str(at): option.id for at, option in enumerate(question.choices, 1)}
     by_word |= {option.label.casefold(): option.id for option in question.choices}
     words = reply.split(",") if question.selection_mode == "multi" else [reply]
     picked = [by_word.get(word.strip().casefold()) for word in words]
     if None in picked or isinstance(reply, OwnWords):
-        return {"questionId": question.id, "optionIds": [], "otherText": str(reply)}
-    return {"questionId": question.id, "optionIds": picked}
+        return requests.Choice(question.id, [], str(reply))
+    return requests.Choice(question.id, list(filter(None, picked)))

@@ -24,7 +24,7 @@ from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
 from office.tasks.model import Blocker, PullLink, Task, last_ended, live_run
-from office.tasks.plans.progress import PlanProgress, is_proposal, progress_of, with_plan
+from office.tasks.plan_progress import PlanProgress, is_proposal, progress_of, with_plan
 from office.tasks.state import Facts, Group, State, Verdict, work_out
 
 RECORD_KINDS = (

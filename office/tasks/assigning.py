@@ -50,7 +50,6 @@ def require_can_start(office: Office, assignee: Assignee, task_id: str = "") -> 
 
 def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress = quiet) -> None:
     """Start the task now, or hold it for `assignee` while a blocker is not merged."""
-    nobody = {"assigneeAgentId": None, "assigneeUserId": None}
     part_from_parent(office, task)
     if assignee == "no":
         unassign(office.api, task.id)
@@ -64,13 +63,11 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
         return
     elif isinstance(assignee, Agent):
         open_for_agent(office, task, progress)
-        issues.update_issue(office.api, task.id, {**nobody, "assigneeAgentId": assignee.id, "status": "todo"})
+        issues.assign_to_agent(office.api, task.id, assignee.id)
     else:
         path = open_worktree(office, task, progress)
         status = "todo" if task.waits_for else "in_progress"  # Paperclip refuses the second with a blocker.
-        issues.update_issue(
-            office.api, task.id, {**nobody, "assigneeUserId": office.user_id, "status": status}
-        )
+        issues.assign_to_user(office.api, task.id, office.user_id, status)
         drop_hold(office, task.id)
         _set_up(office, path, progress)
     drop_hold(office, task.id)
@@ -79,8 +76,7 @@ def hand_over(office: Office, task: Task, assignee: Assignee, progress: Progress
 def part_from_parent(office: Office, task: Task) -> None:
     """Before a run: a subtask that is linked to its parent's worktree gets one of its own."""
     if task.borrows_workspace:
-        own = {"executionWorkspaceId": None, "executionWorkspacePreference": "isolated_workspace"}
-        issues.update_issue(office.api, task.id, own)
+        issues.give_own_workspace(office.api, task.id)
 
 
 def hold(office: Office, task_id: str, agent_id: str | None) -> None:

@@ -45,11 +45,9 @@ class Draft(msgspec.Struct, frozen=True, kw_only=True):
 
 def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
     """File a task, or finish filing it. An error about one field names it in `details["field"]`."""
-    fields = {
-        "title": texts.checked_title(draft.title),
-        "description": texts.checked_text(draft.description, "description"),
-        "priority": texts.checked_priority(draft.priority),
-    }
+    title = texts.checked_title(draft.title)
+    description = texts.checked_text(draft.description, "description")
+    priority = texts.checked_priority(draft.priority)
     verify, by_itself = texts.checked_command(draft.verify), lands_by_itself(draft.land)
     blockers = _blocker_ids(office, draft.blockers)
     parent = find_issue(office, draft.parent) if draft.parent else None
@@ -57,14 +55,18 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
         assignee = find_assignee(office, draft.assign)
         require_can_start(office, assignee)
     # It stays unassigned until its records are written, so that no run can start without them.
-    body = {**fields, "blockedByIssueIds": blockers}
-    extras = {"projectId": office.project_id, "status": "todo", "idempotencyKey": draft.token}
-    if parent:  # Without the second, Paperclip gives it the worktree of its parent.
-        extras |= {"parentId": parent.id, "executionWorkspacePreference": "isolated_workspace"}
+    fields = issues.Fields(title=title, description=description, priority=priority, blocker_ids=blockers)
     if draft.begun:
         issue = find_issue(office, draft.begun)
     else:
-        issue = issues.create_issue(office.api, office.company_id, {**body, **extras})
+        issue = issues.file_issue(
+            office.api,
+            office.company_id,
+            office.project_id,
+            fields,
+            token=draft.token,
+            parent_id=parent.id if parent else None,
+        )
     if issue.status == "cancelled":  # What an earlier try left, which the person has since given up.
         return file_task(office, msgspec.structs.replace(draft, token=issue.id, begun=None), progress)
     with filed_as(issue.key):
@@ -75,14 +77,14 @@ def file_task(office: Office, draft: Draft, progress: Progress = quiet) -> Task:
             _free_branch_name(office, issue, progress)
         task = get_task(office, issue.id)
         stored = (task.title, task.description, task.priority, {blocker.id for blocker in task.blockers})
-        edited = stored != (*fields.values(), set(blockers))  # After a try that broke off.
+        edited = stored != (title, description, priority, set(blockers))  # After a try that broke off.
         # Most tasks of an import are whole by now, and hundreds of them feel each request.
         whole = assignee == "no" and not (edited or verify or by_itself) and _is_bare(task)
         if task.status == "todo" and not task.assignee and not whole:
             _set_verify(office, task, verify)
             _set_landing(office, task.id, by_itself)
             if edited:
-                issues.update_issue(office.api, task.id, body)
+                issues.edit_issue(office.api, task.id, fields)
                 task = get_task(office, task.id)
             hand_over(office, task, assignee, progress)
             task = get_task(office, task.id)
@@ -103,15 +105,12 @@ def edit(
     land: str | None = None,
 ) -> Task:
     """Change what is given and leave the rest. Starts no run, unless it frees a held task."""
-    changes: dict[str, object] = {}
-    if title is not None:
-        changes["title"] = texts.checked_title(title)
-    if description is not None:
-        changes["description"] = texts.checked_text(description, "description")
-    if priority is not None:
-        changes["priority"] = texts.checked_priority(priority)
-    if blockers is not None:
-        changes["blockedByIssueIds"] = _blocker_ids(office, blockers)
+    changes = issues.Fields(
+        title=None if title is None else texts.checked_title(title),
+        description=None if description is None else texts.checked_text(description, "description"),
+        priority=None if priority is None else texts.checked_priority(priority),
+        blocker_ids=None if blockers is None else _blocker_ids(office, blockers),
+    )
     command = None if verify is None else texts.checked_command(verify)
     by_itself = None if land is None else lands_by_itself(land)
     if by_itself and task.racing:
@@ -131,8 +130,8 @@ def edit(
         )
     if description is not None:
         texts.remember_exact(office, task.id, description)
-    if changes:
-        issues.update_issue(office.api, task.id, changes)
+    if changes != issues.Fields():
+        issues.edit_issue(office.api, task.id, changes)
     if command is not None:
         _set_verify(office, task, command)
     if by_itself is not None:

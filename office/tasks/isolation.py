@@ -1,7 +1,6 @@
 """What keeps an agent out of the user's checkout. office starts no run unless all of it holds."""
 
 from pathlib import Path
-from typing import Any
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
@@ -64,22 +63,10 @@ def settle_branch_prefix(office: Office, progress: Progress = quiet) -> None:
 
 def restore_policy(office: Office, project: Project) -> None:
     """Give each task a worktree from the local base. The project's own worktree commands stay."""
-    policy: dict[str, Any] = project.execution_workspace_policy or {}
-    strategy = {
-        **{
-            key: value
-            for key, value in (policy.get("workspaceStrategy") or {}).items()
-            if key != "existingBranch"
-        },
-        "type": "git_worktree",
-        "baseRef": branch_ref(office.base),
-        # The same place and name as a task taken by hand, so that it can go to an agent later.
-        "worktreeParentDir": str(office.worktrees_dir),
-        "branchTemplate": office.branch_prefix + "{{issue.identifier}}",
-    }
-    wanted = {**policy, "enabled": True, "defaultMode": "isolated_workspace", "workspaceStrategy": strategy}
-    if wanted != policy:
-        projects.set_policy(office.api, project.id, wanted)
+    # The same place and name as a task taken by hand, so that it can go to an agent later.
+    projects.use_worktrees(
+        office.api, project, branch_ref(office.base), office.worktrees_dir, office.branch_prefix
+    )
 
 
 def require_isolation(office: Office) -> None:

@@ -39,13 +39,12 @@ def publish(
         "machine": machine_name(),
         "origin": _origin(),
     }
-    fields = {"title": start_of(title.replace("\0", ""), 300), "metadata": metadata}
+    title = start_of(title.replace("\0", ""), 300)
     products = just_read.work_products if just_read else issues.list_work_products(office.api, task_id)
     if earlier := _to_replace(office, products, type(record), slot):
-        issues.update_work_product(office.api, earlier[0].id, fields)
+        issues.update_work_product(office.api, earlier[0].id, title, metadata)
     else:
-        body = {"type": "artifact", "provider": _PROVIDER, "externalId": name, **fields}
-        issues.add_work_product(office.api, task_id, body)
+        issues.add_work_product(office.api, task_id, _PROVIDER, name, title, metadata)
     _tell_teammates(office, task_id)
 
 
@@ -100,4 +99,4 @@ def _origin() -> str:
 def _tell_teammates(office: Office, task_id: str) -> None:
     """An attachment does not count as a change of its task, so nobody who polls would see it."""
     if not office.embedded:
-        issues.update_issue(office.api, task_id, {})
+        issues.touch(office.api, task_id)

@@ -12,7 +12,7 @@ from office.paperclip.models import Agent, Approval, Interaction, Run
 from office.records.gate import Sensitive
 from office.records.keeper import Activity
 from office.records.landing import Review
-from office.tasks.plans.progress import PlanProgress
+from office.tasks.plan_progress import PlanProgress
 from office.tasks.state import Group, State
 
 _STALLED = (State.FAILED, State.STOPPED, State.OVER_BUDGET, State.NOTHING_COMMITTED, State.RETRYING)

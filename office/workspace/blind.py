@@ -11,6 +11,7 @@ from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.text import storable
 from office.config.harness import FOLDER
+from office.git import index
 from office.git.changes import listed
 from office.git.repo import Repo
 from office.workspace.detect import parts_of
@@ -84,7 +85,7 @@ class Witness:
         if not self._report.is_file():
             return
         names = {self._redirect.inner(os.fsdecode(each)) for each in self._report.read_bytes().split(b"\0")}
-        tracked = set(Repo(self._folder).fields("ls-files", "-z"))
+        tracked = set(index.tracked(Repo(self._folder)))
         if loaded := sorted(str(name) for name in names if str(name) in tracked and not _is_harness(name)):
             raise blind(
                 f"Python loaded {listed(loaded, 3)} from {self._folder}",
@@ -97,11 +98,10 @@ class Witness:
         name = self._redirect.inner(path)
         if name is None or _is_harness(name):
             return False
-        return bool(Repo(self._folder).fields("ls-files", "-z", "--", f":(literal){name}"))
+        return index.is_tracked(Repo(self._folder), name)
 
     def _links_into_checkout(self) -> list[str]:
-        entries = self._checkout.fields("ls-files", "-z", "--stage")
-        links = (entry.partition("\t")[2] for entry in entries if entry.startswith("120000"))
+        links = index.tracked_links(self._checkout)
         return [link for link in links if self._is_source(self._checkout.path / link)]
 
     def _linked_packages(self) -> list[str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from office.base.locks import locked
 from office.context import Office
-from office.git import filters, reflog, worktrees
-from office.git.repo import Repo, branch_ref
+from office.git import filters, reflog, refs, worktrees
+from office.git.repo import Repo
 from office.harnesses.environment import users_path
 from office.workspace.ports import STATE_FILE
 
@@ -38,7 +38,7 @@ def discard_if_unused(office: Office, path: Path) -> None:
     with _making(office, path):
         if branch := _unused_branch(office, path):
             worktrees.remove(_as_user(office), path, force=True)
-            office.repo.run("update-ref", "-d", branch_ref(branch))
+            refs.delete_branch(office.repo, branch)
 
 
 def _follow_base(office: Office, path: Path) -> None:

@@ -24,4 +24,4 @@ def commit_everything(office: Office, checkout: Repo, message: str) -> str:
         )
     if not ending.ok:
         raise checkout.failure(("commit",), "".join(said).strip() or f"exit status {ending.status}")
-    return checkout.run("rev-parse", "HEAD")
+    return checkout.head()

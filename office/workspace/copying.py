@@ -6,6 +6,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress
+from office.git.index import is_ignored
 from office.git.repo import Repo
 from office.workspace.redirect import Redirect, with_moved_path
 from office.workspace.virtualenvs import repoint_copy, rewrite_script
@@ -33,14 +34,6 @@ def copy_ignored(folder: Path, checkout: Repo, pattern: str, progress: Progress)
         if not os.path.lexists(target) and inside and is_ignored(checkout, name, source.is_dir()):
             progress(f"copying {name}")
             _copy(source, target, folder, checkout.path)
-
-
-def is_ignored(checkout: Repo, name: Path, is_folder: bool) -> bool:
-    for inner in name.parents[:-1]:  # git answers for a submodule's files only inside it.
-        if (checkout.path / inner / ".git").exists():
-            return is_ignored(Repo(checkout.path / inner), name.relative_to(inner), is_folder)
-    asked = os.fsencode(f"./{name}/" if is_folder else f"./{name}") + b"\0"
-    return checkout.call("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128)).status == 0
 
 
 def _copy(source: Path, target: Path, folder: Path, worktree: Path) -> None:

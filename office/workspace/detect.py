@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from office.git import worktrees
+from office.git import index, worktrees
 from office.git.repo import Repo
 from office.workspace.detect_python import is_python_project, python_setup, text_of
 
@@ -58,9 +58,7 @@ def parts_of(folder: Path) -> list[Path]:
         and _is_project(part)
     ]
     if found and (folder / ".git").exists():  # No worktree has what git does not track.
-        found = [
-            part for part in found if Repo(folder).fields("ls-files", "-z", "--", f":(literal){part.name}")
-        ]
+        found = [part for part in found if index.is_tracked(Repo(folder), part.name)]
     return [folder, *found]
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from office.base.environment import NETWORK_VARIABLES
 from office.base.paths import LOCATION_VARIABLES
+from office.git import index
+from office.git.index import is_ignored
 from office.git.repo import Repo, without_git
-from office.workspace.copying import is_ignored
 from office.workspace.detect import VIRTUALENVS, parts_of
 from office.workspace.full_paths import FullPaths
 from office.workspace.linked_programs import with_linked_programs
@@ -52,7 +53,7 @@ def variables(folder: Path, worktree: Path) -> dict[str, str]:
 
 
 def has_python(checkout: Repo) -> bool:
-    return bool(checkout.fields("ls-files", "-z", "--", "*.py"))
+    return bool(index.tracked(checkout, "*.py"))
 
 
 def stand_in_for_virtualenvs(folder: Path, checkout: Repo) -> None:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from office.config.harness import FOLDER
+from office.git import index
 from office.git.repo import Repo
 from office.workspace.redirect import Redirect
 
@@ -77,7 +78,7 @@ class FullPaths:
         """With their folders, and without their endings, as an import names them."""
         names = {"."}
         for repo in (Repo(self._redirect.folder), self._redirect.checkout):
-            for name in repo.fields("ls-files", "-z"):
+            for name in index.tracked(repo):
                 names.add(os.path.splitext(name)[0])  # noqa: PTH122  There can be very many.
                 while name:
                     names.add(name)

@@ -10,13 +10,14 @@ from office.base.files import write_atomic
 from office.base.processes import run_streaming
 from office.base.progress import Progress
 from office.base.text import end_of, unseen_in_command
+from office.git import index
 from office.git.repo import Repo
 from office.workspace.detect import DEPENDENCY_FILES, VIRTUALENVS
 
 
 def setup_stamp(command: str, checkout: Repo) -> str:
     digest, patterns = hashlib.sha256(command.encode()), (f":(glob)**/{name}" for name in DEPENDENCY_FILES)
-    for name in checkout.fields("ls-files", "-z", "--", *patterns):
+    for name in index.tracked(checkout, *patterns):
         if (checkout.path / name).is_file():
             digest.update((checkout.path / name).read_bytes())
     return digest.hexdigest()
@@ -24,7 +25,7 @@ def setup_stamp(command: str, checkout: Repo) -> str:
 
 def hide_what_was_installed(checkout: Repo) -> None:
     """A project need not ignore what only this step makes, and it must not count as uncommitted work."""
-    for name in checkout.fields("ls-files", "-z", "--others", "--exclude-standard", "--directory"):
+    for name in index.untracked(checkout):
         made = checkout.path / name
         if name.endswith("/") and (made.name in (*VIRTUALENVS, "node_modules") or made.suffix == ".egg-info"):
             write_atomic(made / ".gitignore", "*\n", 0o644, durable=False)  # Never through a link.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from office.agents.membership import membership
 from office.base.errors import OfficeError, usage_error
 from office.base.text import counted
-from panes.agents.role_actions import role_choices
+from panes.agents.role_choices import role_choices
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice
 from panes.shared.keys import action

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from textual.widget import Widget
 
 from office.base.errors import OfficeError
+from panes.agents.role_choices import role_choices
 from panes.shared.dialogs import Choice, Dialog
 from panes.shared.keys import MOVE_KEYS, action
 from panes.shared.lines import TextRow, TextView, pieces
-from panes.shared.theme import BAD, line
 
 if TYPE_CHECKING:
     from office.agents.bundle import RoleStatus
@@ -42,15 +42,6 @@ class PromptDialog(Dialog[None]):
 
     def on_mount(self) -> None:
         self.query_one(TextView).show([TextRow(piece, prose=True) for piece in pieces(self._prompt)])
-
-
-def role_choices(roles: Iterable["RoleStatus"]) -> list[Choice[str]]:
-    from panes.agents.render import skills_words
-
-    return [
-        Choice(it.name, it.name, line((f"refused: {it.problem}", BAD)) if it.error else skills_words(it))
-        for it in roles
-    ]
 
 
 def _role(pane: "AgentsPane") -> "RoleStatus":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from office.base.errors import OfficeError
 from office.base.paths import typed_path
 from office.base.text import counted
-from panes.agents.role_actions import role_choices
+from panes.agents.role_choices import role_choices
 from panes.shared.dialogs import Choice, Notice
 from panes.shared.keys import action
 

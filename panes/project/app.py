@@ -11,9 +11,9 @@ from office.status.overview import Overview, other_projects
 from panes.project.campaigns_tab import CampaignsTab
 from panes.project.costs_tab import CostsTab
 from panes.project.options_tab import ProjectTab
-from panes.project.places import Places
 from panes.shared.app import PaneApp
 from panes.shared.containers import Tabs
+from panes.shared.places import Places
 
 if TYPE_CHECKING:
     from office.tasks.model import Snapshot

@@ -334,7 +334,7 @@ class PaneApp(Frame):
         self.perform("Rebuilding", partial(tmux_actions.rebuild, self.folder))
 
     def action_switcher(self) -> None:
-        from panes.switcher import SwitcherScreen
+        from panes.shared.switcher_dialog import SwitcherScreen
 
         self.push_screen(SwitcherScreen(self.folder))
 

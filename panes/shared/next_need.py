@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from office.context import open_office
 from office.session import navigate
@@ -10,18 +11,20 @@ from office.status.overview import Overview, Survey, offices, wake
 from office.tasks.chosen import choose
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
-from panes.shared.app import PaneApp
 from panes.shared.theme import MUTED, WARN
 
+if TYPE_CHECKING:
+    from panes.shared.app import PaneApp
 
-def go_to_next_need(app: PaneApp) -> None:
+
+def go_to_next_need(app: "PaneApp") -> None:
     if app.snapshot:
         _go_on_from(app, app.snapshot.needs_you)
     else:  # This pane does not follow the tasks.
         app.perform("Looking", lambda: current(app.office).needs_you, partial(_go_on_from, app))
 
 
-def _go_on_from(app: PaneApp, own: list[Task]) -> None:
+def _go_on_from(app: "PaneApp", own: list[Task]) -> None:
     ids = [task.id for task in own]
     after = ids.index(app.chosen_task.id) + 1 if app.chosen_task and app.chosen_task.id in ids else 0
 
@@ -46,7 +49,7 @@ def _go_on_from(app: PaneApp, own: list[Task]) -> None:
         app.perform("Looking at your other projects", partial(_others, app.office.folder), go_on)
 
 
-def _show(app: PaneApp, task: Task) -> None:
+def _show(app: "PaneApp", task: Task) -> None:
     app.choose(task.id)
     if app.pane_name != "board" and not (app.pane_name == "work" and (task.has_commits or task.attempts)):
         app.go_to("board")

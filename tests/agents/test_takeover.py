@@ -7,8 +7,8 @@ import pytest
 
 from office.agents.skill_edits import add_skill
 from office.agents.team import default_agent, model_of
-from office.costs.limits import set_project_limit
 from office.costs.ledger import task_cost
+from office.costs.limits import set_project_limit
 from office.tasks.state import State
 from tests.support.model import KEY, MODEL, USD_PER_REPLY, finish, hang, say, shell
 from tests.support.runs import rest, start

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from office import __version__
-from office.cli.main import COMMANDS, build_parser, split_command
+from office.cli.commands import COMMANDS, build_parser, split_command
 from tests.support.ports import free_port
 from tests.support.sandbox import OFFICE
 

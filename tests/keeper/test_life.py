@@ -13,8 +13,8 @@ import pytest
 
 from office.base import formats
 from office.base.errors import OfficeError
+from office.cli.commands import split_command
 from office.cli.keeper import moment
-from office.cli.main import split_command
 from office.config import settings
 from office.keeper import life, loop
 from office.paperclip import issues

@@ -16,7 +16,7 @@ from office.paperclip.projects import create_project, get_project
 from office.records.offices import save_binding
 from office.records.runs import Usage
 from office.tasks.sharing import FROM_HERE
-from panes.project.places import path_end
+from panes.shared.places import path_end
 from panes.switcher import Switcher
 from tests.support.panes import WIDE, both_sizes, drive, open_pane, unreachable
 from tests.support.tasks import change

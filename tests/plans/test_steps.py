@@ -10,7 +10,7 @@ from office.paperclip.models import Issue
 from office.records.plans import MOST_STEPS, PlanStep, TaskPlan
 from office.tasks.backlog.entries import Entry
 from office.tasks.backlog.reading import read_list
-from office.tasks.plans.progress import progress_of, with_plan
+from office.tasks.plan_progress import progress_of, with_plan
 from office.tasks.plans.steps import as_file, blockers_first, checked_steps, without
 from office.tasks.state import State, Verdict
 

@@ -1,6 +1,7 @@
 import pytest
 
 from office.runtime import programs
+from office.runtime.missing import ensure_programs
 from office.session.listing import find_session
 from tests.support.server import link_runtime
 from tests.support.tasks import change
@@ -9,7 +10,7 @@ from tests.support.tasks import change
 @pytest.fixture
 def own_runtime(runtime, sandbox):
     own = link_runtime(sandbox)
-    programs.ensure_programs("pi")
+    ensure_programs("pi")
     return own
 
 

@@ -12,12 +12,13 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.runtime import npm, programs
+from office.runtime.missing import ensure_programs
 from office.session import tmux
 from tests.support.server import STARTING_ENVIRONMENT
 from tests.support.waiting import wait_for
 
 PINS = Path(npm.__file__).parent / "pins"
-INSTALL = "import sys; from office.runtime.programs import *; ensure_programs(*sys.argv[1:], progress=print)"
+INSTALL = "import sys; from office.runtime.missing import *; ensure_programs(*sys.argv[1:], progress=print)"
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_a_killed_install_is_finished_once_by_racing_commands_and_only_what_is_a
 def test_an_install_that_cannot_fetch_says_so_and_does_not_count(fresh):
     os.environ["npm_config_offline"] = "true"  # noqa: SIM112
     with pytest.raises(OfficeError) as failure:
-        programs.ensure_programs("ocr")
+        ensure_programs("ocr")
     assert failure.value.code == "install-failed"
     assert "ENOTCACHED" in failure.value.message
     assert not programs.installed("ocr")
@@ -123,13 +124,13 @@ def test_where_the_registry_has_no_ocr_the_rest_goes_on_and_it_is_not_asked_agai
     os.environ["npm_config_registry"] = f"http://127.0.0.1:{registry.server_port}"  # noqa: SIM112
     said = []
     try:
-        programs.ensure_programs("ocr", progress=said.append)
+        ensure_programs("ocr", progress=said.append)
         with pytest.raises(OfficeError, match="Could not install Pi"):
-            programs.ensure_programs("pi")
+            ensure_programs("pi")
     finally:
         registry.shutdown()
         registry.server_close()
 
     assert any("so the reviewer role reads changes" in line for line in said)
-    programs.ensure_programs("ocr", progress=pytest.fail)
+    ensure_programs("ocr", progress=pytest.fail)
     assert not programs.installed("ocr")

@@ -66,7 +66,7 @@ def _python(code, env):
 @cache
 def install_runtime():
     """The project's own install of the pinned programs."""
-    code = "from office.runtime.programs import *; ensure_programs('paperclip', 'pi', 'ocr', 'tmux')"
+    code = "from office.runtime.missing import *; ensure_programs('paperclip', 'pi', 'ocr', 'tmux')"
     _python(code, {**STARTING_ENVIRONMENT, "OFFICE_RUNTIME": str(RUNTIME)})
     return RUNTIME
 

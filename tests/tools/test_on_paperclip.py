@@ -29,8 +29,7 @@ def test_an_agents_day_on_the_declared_tools(company, api):
         asked = done(toolbox, "ask_person", questions=[{"prompt": "Which?", "options": ["red", "blue"]}])
         assert asked["status"] == "in_review"
         (interaction,) = requests.pending_interactions(api, key)
-        answer = {"answers": [{"questionId": "q1", "optionIds": ["o2"]}]}
-        requests.answer_interaction(api, key, interaction.id, "respond", answer)
+        requests.answer_questions(api, key, interaction.id, [requests.Choice("q1", ["o2"])])
         task = done(toolbox, "read_task")
         assert (task["key"], task["description"], task["assignee"]) == (key, TYPED, "you")
         assert [(each["by"], each["text"]) for each in task["thread"][:2]] == [

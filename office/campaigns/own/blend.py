@@ -6,7 +6,7 @@ from typing import NamedTuple
 from office.campaigns.file import OwnTask
 from office.campaigns.own import inline_tests
 from office.campaigns.own.protected import Protected
-from office.git import blobs, changes, overlay, throwaway, trees
+from office.git import blobs, changes, index, overlay, throwaway, trees
 from office.git.changes import ABSENT, Entry
 from office.git.repo import Repo
 
@@ -43,7 +43,7 @@ def check_out_blend(repo: Repo, task: OwnTask, protected: Protected, source: Pat
                 lost.append(path)
     _check_out(repo, commit, restored)
     # What the project ignores is built or installed. Committed, it would stand in for the real thing.
-    added = map(differing.__getitem__, by_arm.intersection(differing, trees.tracked_but_ignored(repo)))
+    added = map(differing.__getitem__, by_arm.intersection(differing, index.tracked_but_ignored(repo)))
     if built := [entry for entry in added if entry.new_mode == ABSENT and not protected.is_code(entry.path)]:
         _check_out(repo, commit, [*restored, *built])
     return Blend(sorted(settings & by_arm | {entry.path for entry in built}), lost)

@@ -19,9 +19,9 @@ from office.gate.reviewers.choice import OcrModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
 from office.gate.reviewers.ocr_output import History, Preview, Result
 from office.gate.reviewers.reading import LOCK_FILES, Reading, Skipped, concluded
-from office.gate.reviewers.scratch import NO_GIT_SETTINGS, RULES_FOLDER, check_out
 from office.git import changes
 from office.git.repo import Repo
+from office.git.review_copy import NO_GIT_SETTINGS, RULES_FOLDER, check_out
 from office.harnesses.logins import secrets_in
 from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import model_failure

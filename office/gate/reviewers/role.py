@@ -17,10 +17,10 @@ from office.gate.reviewers.choice import RoleModel
 from office.gate.reviewers.meter import TIMEOUT_SECONDS, Meter
 from office.gate.reviewers.reading import LOCK_FILES, TOO_LARGE, Reading, Skipped, concluded
 from office.gate.reviewers.role_answer import FORM, parse_answer
-from office.gate.reviewers.scratch import check_out
 from office.git import changes
 from office.git.changes import FileChange, FileDiff
 from office.git.repo import Repo
+from office.git.review_copy import check_out
 from office.harnesses.harness import Harness, Launch
 from office.harnesses.once import run_once
 from office.harnesses.registry import HARNESSES

@@ -16,8 +16,8 @@ from office.gate.reviewers.choice import OcrModel, RoleModel, choose, role_model
 from office.gate.reviewers.meter import Meter
 from office.gate.reviewers.ocr import Ocr
 from office.gate.reviewers.reading import Reading, concluded
-from office.gate.reviewers.scratch import scratch_repo
 from office.git.repo import Repo
+from office.git.review_copy import scratch_repo
 
 
 def read_change(

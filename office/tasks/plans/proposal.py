@@ -20,7 +20,7 @@ from office.tasks.backlog.entries import Entry
 from office.tasks.filing import Draft
 from office.tasks.lookup import find_issue, get_task
 from office.tasks.model import Task
-from office.tasks.plans.progress import open_proposals
+from office.tasks.plan_progress import open_proposals
 from office.tasks.plans.steps import checked_steps
 
 _SPLIT = "This task is too big for one change. Split it into steps."

@@ -8,8 +8,7 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 from office.base.text import counted
 from office.context import Office
-from office.git import worktrees
-from office.git.repo import branch_ref
+from office.git import refs, worktrees
 from office.paperclip.models import Agent
 from office.paperclip.unassigned import unassign
 from office.records import timeline
@@ -108,7 +107,7 @@ def _step_aside(office: Office, task: Task, terms: Terms) -> None:
     if (path / ".git").is_file() and not worktrees.uncommitted(path):
         worktrees.remove(office.repo, path)
     if not path.exists() and (tip := office.repo.tip(branch)) and office.repo.is_ancestor(tip, office.base):
-        office.repo.run("update-ref", "-d", branch_ref(branch), tip)
+        refs.delete_branch(office.repo, branch, tip)
 
 
 def _file(office: Office, task: Task, plan: TaskPlan, step: PlanStep, terms: Terms) -> PlanStep:

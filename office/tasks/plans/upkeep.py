@@ -12,7 +12,7 @@ from office.records.tasks import Accepted
 from office.tasks.actions import cancel_children
 from office.tasks.lookup import get_task
 from office.tasks.model import Task, last_ended
-from office.tasks.plans.progress import PlanProgress
+from office.tasks.plan_progress import PlanProgress
 from office.tasks.plans.starting import file_steps
 
 
@@ -43,4 +43,4 @@ def _close(office: Office, task: Task, plan: PlanProgress) -> None:
         office.store.put(task.id, Accepted(at=now(), after_run=last.id if last else ""))
         words = f"plan ended: {plan.words}"
         timeline.record(office.store, plan.words, "plan-ended", words, (task.id, task.key), "ring")
-    issues.update_issue(office.api, task.id, {"status": "done" if plan.finished else "cancelled"})
+    issues.set_status(office.api, task.id, "done" if plan.finished else "cancelled")

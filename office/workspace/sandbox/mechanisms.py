@@ -15,6 +15,7 @@ from office.base.processes import HOLDER_VARIABLE
 from office.base.progress import Progress
 from office.base.text import end_of, one_line
 from office.runtime import programs
+from office.runtime.missing import ensure_programs
 from office.workspace.sandbox import landlock
 
 NOT_INSTALLED = "bubblewrap is not installed"
@@ -80,7 +81,7 @@ def install(progress: Progress) -> None:
     """Fetch bubblewrap where there is none. Landlock may do without it, so a failure is only said."""
     if sys.platform == "linux" and not _bubblewrap():
         try:
-            programs.ensure_programs("bwrap", progress=progress)
+            ensure_programs("bwrap", progress=progress)
         except OfficeError as error:
             progress(f"warning: {error.message}")
 

@@ -26,10 +26,9 @@ def scratch_repo(source: Repo, base: str, tip: str) -> Iterator[Repo]:
         repo = Repo(Path(parent, "change"), NO_GIT_SETTINGS)
         repo.path.mkdir()
         hashing = source.run("rev-parse", "--show-object-format")
-        repo.run("init", "-q", "--template=", f"--object-format={hashing}")
         # A link arrives as a small text file, so it cannot lead a reviewer out of the checkout.
-        repo.run("config", "core.symlinks", "false")
-        repo.run("config", "core.attributesFile", os.devnull)
+        settings = {"core.symlinks": "false", "core.attributesFile": os.devnull}
+        repo.create(settings, f"--object-format={hashing}")
         alternates = repo.git_dir / "objects" / "info" / "alternates"
         alternates.write_bytes(os.fsencode(source.common_dir / "objects") + b"\n")
         with suppress(FileNotFoundError):
