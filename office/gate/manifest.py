@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from office.base.text import storable
-from office.git import blobs, changes
+from office.git import blobs, changes, objects
 from office.git.changes import ABSENT, SUBMODULE, Entry
 from office.git.repo import Repo
 from office.records.landing import ManifestEntry
@@ -16,7 +16,7 @@ Manifest = dict[Entry, str | None]
 def build(repo: Repo, old: str, new: str) -> Manifest:
     entries = changes.entries(repo, old, new)
     files = [entry.new_id for entry in entries if entry.new_mode not in (ABSENT, SUBMODULE)]
-    digests = blobs.sha256_of_blobs(repo, files)
+    digests = objects.sha256_of_blobs(repo, files)
     for entry in entries:
         if entry.new_mode == SUBMODULE:
             digests[entry.new_id] = hashlib.sha256(entry.new_id.encode()).hexdigest()

@@ -14,7 +14,7 @@ from office.config.harness import FOLDER
 from office.context import Office
 from office.gate import added_tests
 from office.gate.change import Change
-from office.git import blobs
+from office.git import objects
 from office.git.changes import ABSENT, SUBMODULE, FileChange
 from office.records.gate import Sensitive
 from office.tasks.model import Task
@@ -91,11 +91,9 @@ def _of_file(
 
     def texts() -> tuple[str, str]:
         sides = ((change.fork, file.old_path, file.old_mode), (change.tip, file.path, file.new_mode))
-        old, new = (
-            "" if mode == ABSENT else blobs.read(office.repo, commit, path).decode("utf-8-sig", "replace")
-            for commit, path, mode in sides
-        )
-        return old, new
+        with objects.reading(office.repo) as reader:
+            old, new = (b"" if mode == ABSENT else reader.blob(f"{at}:{path}") for at, path, mode in sides)
+        return old.decode("utf-8-sig", "replace"), new.decode("utf-8-sig", "replace")
 
     if own := [path for path in paths if path.partition("/")[0].casefold() == FOLDER]:
         yield from ((path, OWN_FILES) for path in own)

@@ -1,50 +1,16 @@
-"""Committed bytes, and whether a checkout's files are those bytes."""
+"""Whether a checkout's files are the bytes that were committed."""
 
 import hashlib
 import os
 import stat
-import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from office.git.changes import ABSENT, SUBMODULE, parse_entries
-from office.git.repo import Repo, git_command, without_git
+from office.git.repo import Repo
 
 _CHUNK = 1 << 20
 _PATHS_PER_CALL = 200
-
-
-def sha256_of_blobs(repo: Repo, ids: Iterable[str]) -> dict[str, str]:
-    """The digest of each blob. They are streamed through one git process, so size does not matter."""
-    from git import Git
-
-    # GitPython passes on the whole environment, and has no way to take a variable out of it.
-    unset = (part for name in os.environ.keys() - without_git().keys() for part in ("-u", name))
-    command = ["env", *unset, *git_command("cat-file", "--batch")]
-    reader = Git(repo.path).execute(command, as_process=True, istream=subprocess.PIPE)
-    digests = {}
-    assert reader.proc
-    with reader.proc as child:
-        assert child.stdin and child.stdout
-        for blob in set(ids):
-            child.stdin.write(f"{blob}\n".encode())
-            child.stdin.flush()
-            header = child.stdout.readline().split()
-            if len(header) != 3:
-                raise repo.failure(("cat-file",), f"the object {blob} cannot be read")
-            content, digest = Git.CatFileContentStream(int(header[2]), child.stdout), hashlib.sha256()
-            while chunk := content.read(_CHUNK):
-                digest.update(chunk)
-            digests[blob] = digest.hexdigest()
-    return digests
-
-
-def read(repo: Repo, commit: str, path: str) -> bytes:
-    return repo.call("cat-file", "blob", f"{commit}:{path}").out
-
-
-def exists(repo: Repo, commit: str, path: str) -> bool:
-    return repo.call("cat-file", "-t", f"{commit}:{path}", ok=None).text.strip() == "blob"
 
 
 def file_mode(root: Path, path: str) -> int:

@@ -4,21 +4,15 @@ import os
 import tempfile
 from pathlib import Path
 
-from office.git.repo import Repo, branch_ref
+from office.git import objects
+from office.git.repo import Repo
 
 
 def branches_with(repo: Repo, path: str) -> dict[str, str]:
     """The text of the file `path` on each local branch that has it."""
-    names = list(repo.branch_tips())
-    asked = "".join(f"{branch_ref(name)}:{path}\n" for name in names)
-    found = repo.run("cat-file", "--batch-check=%(objecttype) %(objectname)", stdin=os.fsencode(asked))
-    blobs = {
-        name: line[5:]
-        for name, line in zip(names, found.split("\n"), strict=False)
-        if line.startswith("blob ")
-    }
-    texts = {blob: repo.run("cat-file", "blob", blob) for blob in set(blobs.values())}
-    return {name: texts[blob] for name, blob in blobs.items()}
+    with objects.reading(repo) as reader:
+        found = {name: reader.file(tip, path) for name, tip in repo.branch_tips().items()}
+    return {name: os.fsdecode(content) for name, content in found.items() if content is not None}
 
 
 def object_at(repo: Repo, ref: str, path: str) -> str | None:

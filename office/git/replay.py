@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from office.base.errors import OfficeError
-from office.git import changes
+from office.git import changes, objects
 from office.git.changes import Commit, Merged
 from office.git.repo import OWN_IDENTITY, Repo
 
@@ -33,10 +33,9 @@ def rebase(repo: Repo, onto: str, commits: list[Commit], tree: str, sign: bool) 
     None when they cannot get there one by one, as when a merge commit holds edits of its own.
     """
     head, head_tree = onto, repo.tree(onto)
-    for commit in commits:
-        if len(commit.parents) != 1:
-            continue
-        parent, original = commit.parents[0], _read(repo, commit.sha)
+    plain = [commit for commit in commits if len(commit.parents) == 1]
+    for commit, original in zip(plain, _read(repo, [each.sha for each in plain]), strict=True):
+        parent = commit.parents[0]
         if parent == head and (original.signed or not sign):
             head, head_tree = commit.sha, repo.tree(commit.sha)
             continue
@@ -50,7 +49,7 @@ def rebase(repo: Repo, onto: str, commits: list[Commit], tree: str, sign: bool) 
 
 def squash(repo: Repo, onto: str, tree: str, message: str, sign: bool, author_of: str | None = None) -> str:
     """One new commit on `onto`, by the user or by the author of the commit `author_of`."""
-    author = _read(repo, author_of).author if author_of else {}
+    author = _read(repo, [author_of])[0].author if author_of else {}
     text = f"{message.strip()}\n".encode(errors="replace")
     return _commit(repo, tree, onto, _Original(author, "UTF-8", text, False), sign)
 
@@ -87,13 +86,18 @@ def alike(repo: Repo, onto: str, one: str, other: str) -> bool:
     if one == other or not repo.resolve(one):
         return one == other
     first, second = (
-        [_read(repo, each.sha) for each in changes.commits(repo, onto, tip)] for tip in (one, other)
+        _read(repo, [each.sha for each in changes.commits(repo, onto, tip)]) for tip in (one, other)
     )
     return first == second
 
 
-def _read(repo: Repo, commit: str) -> _Original:
-    headers, _, message = repo.call("cat-file", "commit", commit).out.partition(b"\n\n")
+def _read(repo: Repo, commits: list[str]) -> list[_Original]:
+    with objects.reading(repo) as reader:
+        return [_parsed(repo, commit, reader.commit(commit)) for commit in commits]
+
+
+def _parsed(repo: Repo, commit: str, stored: bytes) -> _Original:
+    headers, _, message = stored.partition(b"\n\n")
     author, encoding = _AUTHOR.search(headers), _ENCODING.search(headers)
     if not author:
         raise repo.failure(("cat-file",), f"the commit {commit} has no readable author")

@@ -119,6 +119,14 @@ class Repo:
     def with_env(self, env: Mapping[str, str]) -> "Repo":
         return Repo(self.path, {**self.env, **env}, self.fenced)
 
+    def invocation(self, *args: str | Path) -> tuple[list[str], dict[str, str]]:
+        """The command line and the whole environment with which git runs here."""
+        command, env = git_command(*args), without_git() | _NEVER_ASK | self.env
+        if self.fenced and (found := fence.around(self.path)):
+            command[:1] = [str(found.script)] if found.confines_all else ["git", *NO_HOOKS]
+            env |= found.variables(env, None if found.confines_all else self.git_dir)
+        return command, env
+
     def call(
         self,
         *args: str | Path,
@@ -127,10 +135,7 @@ class Repo:
         timeout: float = TIMEOUT_SECONDS,
     ) -> Output:
         """Run git with no terminal. A status outside `ok` raises; `ok=None` accepts any."""
-        command, env = git_command(*args), without_git() | _NEVER_ASK | self.env
-        if self.fenced and (found := fence.around(self.path)):
-            command[:1] = [str(found.script)] if found.confines_all else ["git", *NO_HOOKS]
-            env |= found.variables(env, None if found.confines_all else self.git_dir)
+        command, env = self.invocation(*args)
         try:
             child = subprocess.Popen(
                 command,
@@ -144,7 +149,7 @@ class Repo:
         except (FileNotFoundError, NotADirectoryError) as error:
             if self.path.is_dir():
                 raise OfficeError("git", "git is not installed.", "Install git, then try again.") from error
-            raise OfficeError("git", f"The folder {self.path} is gone.", "Run: office repair") from error
+            raise self.gone() from error
         with child:
             try:
                 out, err = child.communicate(stdin, timeout)
@@ -179,6 +184,9 @@ class Repo:
             f"git {next(words, '')} failed in {self.path}: {end_of(cause, 2000)}",
             "Mend what git names, then try again.",
         )
+
+    def gone(self) -> OfficeError:
+        return OfficeError("git", f"The folder {self.path} is gone.", "Run: office repair")
 
     def create(self, settings: Mapping[str, str], *options: str) -> None:
         """Make a repository here, with nothing of the user's template."""

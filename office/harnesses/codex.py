@@ -144,6 +144,8 @@ class Codex(Harness):
             **_DISCOVER_NOTHING,
             # Its screen would ask, and a yes would load the settings that an agent left in the worktree.
             "projects": {str(launch.project): {"trust_level": "untrusted"}} if launch.project else {},
+            # Its screen would also offer a newer model, unless it has offered that one before.
+            "notice": {"model_migrations": self._successors() if launch.interactive else {}},
             "model": launch.model,
             "model_instructions_file": str(launch.system_prompt),
             # Its own sandbox for writing cannot commit in a linked worktree. office has one that can.
@@ -185,6 +187,12 @@ class Codex(Harness):
             return [model["slug"] for model in models if model["visibility"] == "list"]
         except (ValueError, KeyError, TypeError):
             raise self._broken(done.stderr) from None
+
+    def _successors(self) -> dict[str, str]:
+        with suppress(OfficeError, ValueError, KeyError, TypeError):
+            models = json.loads(self._ask("debug", "models").stdout)["models"]
+            return {model["slug"]: model["upgrade"]["model"] for model in models if model.get("upgrade")}
+        return {}
 
     def _refuse_a_keyring(self, config: Mapping[str, Any]) -> None:
         if (

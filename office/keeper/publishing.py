@@ -87,7 +87,7 @@ def read_published(files: KeeperFiles) -> Published | None:
     if snapshot := found.snapshot:
         runs = (run for task in snapshot.tasks for run in task.runs)
         snapshot.runs.extend(sorted(runs, key=lambda run: run.created_at, reverse=True))
-    return found if found.version <= Published.NEWEST else None
+    return found if found.version <= Published.newest() else None
 
 
 # A path is the one type in a snapshot that msgspec does not know.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from office.gate.change import Change
-from office.git import blobs, changes, replay
+from office.git import changes, objects, replay
 from office.git.changes import FileChange, FileDiff, Hunk, Line, LineKind
 from office.git.repo import Repo
 
@@ -21,7 +21,7 @@ def conflict_diff(repo: Repo, change: Change, key: str, context: int) -> list[Fi
     diffs, heading = [], f"conflict: - is {change.base}, + is {key}"
     for path in merged.conflicts:
         file = ours.get(path) or FileChange(path, path, "modified", "100644", "100644", 0, 0, False)
-        text = blobs.read(repo, merged.tree, path) if blobs.exists(repo, merged.tree, path) else b""
+        text = objects.read_file(repo, merged.tree, path) or b""
         lines = [] if b"\0" in text else list(marked_lines(text.decode(errors="replace")))
         hunks = [Hunk(heading, part) for part in _around_conflicts(lines, context)]
         if not hunks:

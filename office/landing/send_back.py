@@ -15,7 +15,7 @@ from office.gate.change import Change, load_change, require_settled
 from office.gate.check import explain
 from office.gate.recipe import task_recipe
 from office.gate.review import located, review_status
-from office.git import blobs
+from office.git import objects
 from office.git.changes import listed
 from office.landing.plan import run_that_counts
 from office.records.gate import GateRun, SendBack, SendBacks
@@ -212,7 +212,7 @@ def _quoted_lines(office: Office, task: Task, path: str, first: int, last: int, 
     change, lines = load_change(office, task), []
     if file := next((file for file in change.files if file.path == path and not file.binary), None):
         commit, name = (change.fork, file.old_path) if old_side else (change.tip, path)
-        content = blobs.read(office.repo, commit, name) if blobs.exists(office.repo, commit, name) else b""
+        content = objects.read_file(office.repo, commit, name) or b""
         lines = content.decode(errors="replace").removesuffix("\n").split("\n") if content else []
     if not 1 <= first <= last <= len(lines):
         asked = f"line {last}" if first == last else f"lines {first} to {last}"

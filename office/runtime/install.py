@@ -22,7 +22,7 @@ from office.base.text import byte_size, last_lines, safe_text
 from office.runtime import npm, programs
 
 _CONDA_SPECS = {
-    "node": "nodejs >={}.{},<25".format(*npm.OLDEST_NODE),
+    "node": f"nodejs =={npm.PINNED_NODE}",
     "tmux": "tmux >=3.3",
     "bwrap": "bubblewrap",
 }

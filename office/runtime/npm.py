@@ -10,7 +10,8 @@ from typing import Any
 from office.runtime import programs
 
 OLDEST_NODE = (24, 11)
-_NPM_MAJOR = "11"  # The one that Node 24 comes with, whose parts unpack.mjs uses.
+# unpack.mjs loads packages that npm bundles, which a later npm may change. Raise these two together.
+PINNED_NODE, _ITS_NPM = "24.16.0", (11, 13)
 
 
 def pinned_packages(name: str, platform: str) -> dict[str, dict[str, Any]]:
@@ -60,7 +61,7 @@ def restore_links(name: str) -> None:
 
 
 def system_node() -> dict[str, Path] | None:
-    """The machine's own `node` and `npm`, when that is a Node 24 which Paperclip accepts."""
+    """The machine's own `node` and `npm`, when they are versions that Paperclip and the installer accept."""
     if not (found := shutil.which("node")):
         return None
     try:
@@ -74,8 +75,10 @@ def system_node() -> dict[str, Path] | None:
         version, _, path = asked.stdout.strip().partition(" ")
         major, minor = map(int, version.split(".")[:2])
         npm = Path(path).with_name("npm").resolve()
-        npm_major = json.loads((npm.parent.parent / "package.json").read_bytes())["version"].partition(".")[0]
+        about_npm = json.loads((npm.parent.parent / "package.json").read_bytes())
+        npm_major, npm_minor = map(int, about_npm["version"].split(".")[:2])
     except (OSError, ValueError, KeyError, subprocess.SubprocessError):
         return None
-    usable = major == OLDEST_NODE[0] and minor >= OLDEST_NODE[1] and npm_major == _NPM_MAJOR
-    return {"node": Path(path), "npm": npm} if usable else None
+    node_fits = major == OLDEST_NODE[0] and minor >= OLDEST_NODE[1]
+    npm_fits = npm_major == _ITS_NPM[0] and npm_minor <= _ITS_NPM[1]
+    return {"node": Path(path), "npm": npm} if node_fits and npm_fits else None

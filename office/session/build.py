@@ -58,14 +58,14 @@ def rebuild(folder: Path) -> Opened:
 
 def rename(folder: Path, wanted: str) -> None:
     if session := find_session(folder):
-        tmux.run(["rename-session", "-t", session.id, "--", tmux.unformatted(free_name(folder, wanted))])
+        tmux.live(["rename-session", "-t", session.id, "--", tmux.unformatted(free_name(folder, wanted))])
 
 
 def follow_folder(old: Path, new: Path) -> None:
     """Give a moved folder's session to its new place. The caller may be running in it, so it is not ended."""
     if session := find_session(old):
         if not find_session(new):
-            tmux.run(["set-option", "-t", session.id, FOLDER_OPTION, listing.folder_value(new)])
+            tmux.live(["set-option", "-t", session.id, FOLDER_OPTION, listing.folder_value(new)])
         elif not users_work(old):
             close(old)
 
@@ -74,9 +74,11 @@ def close(folder: Path) -> bool:
     """End the session, and say whether there was one."""
     if not (session := find_session(folder)):
         return False
-    refusal = tmux.server().cmd("kill-session", target=session.id).stderr
-    if refusal and find_session(folder):
-        raise tmux.failure(refusal[0])
+    try:
+        tmux.live(["kill-session", "-t", session.id])
+    except OfficeError:
+        if find_session(folder):
+            raise
     return True
 
 

@@ -10,4 +10,4 @@ def copy(text: str) -> None:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace", prefix="office-") as file:
         file.write(text)
         file.flush()
-        tmux.run(["load-buffer", "-w", file.name])
+        tmux.live(["load-buffer", "-w", file.name])

@@ -24,7 +24,7 @@ def go_to(folder: Path, pane: str) -> None:
         found = listing.require_session(folder).pane(pane)
     if not found:
         raise OfficeError("no-pane", f"{TITLES[pane]} did not start.", "Run `office repair`.")
-    tmux.run(*select_commands(found.id))
+    tmux.live(*select_commands(found.id))
 
 
 def is_shown() -> bool:
@@ -80,7 +80,7 @@ def require_screen(sessions: list[Session]) -> None:
 def detach() -> None:
     """Give the terminal back. Of several clients, tmux takes the one that was last typed in."""
     if _is_watched(listing.sessions()):
-        tmux.run(["detach-client"])
+        tmux.live(["detach-client"])
 
 
 def _is_watched(sessions: list[Session]) -> bool:

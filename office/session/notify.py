@@ -8,6 +8,7 @@ from contextlib import suppress
 from html import escape
 from pathlib import Path
 
+from office.base.errors import OfficeError
 from office.base.text import one_line, start_of
 from office.config import settings
 from office.session import tmux
@@ -28,8 +29,11 @@ def alert(folder: Path, text: str) -> None:
 
 def _ring() -> None:
     """Ring each terminal that shows an office: the person may be looking at another project."""
-    listed = tmux.server().cmd("list-clients", "-F", f"#{{?{FOLDER_OPTION},#{{client_tty}},}}")
-    for tty in filter(None, listed.stdout):
+    try:
+        listed = tmux.live(["list-clients", "-F", f"#{{?{FOLDER_OPTION},#{{client_tty}},}}"])
+    except OfficeError:  # No tmux is running, so nobody is looking.
+        return
+    for tty in filter(None, listed):
         with suppress(OSError):  # The terminal has just closed, or takes no output now.
             terminal = os.open(tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
             try:

@@ -21,10 +21,11 @@ def open_split(folder: Path, argv: Sequence[str]) -> int | None:
         return None
     place = ["-d", "-v", "-l", "25%", "-t", above.id, "-c", tmux.unformatted(str(folder))]
     try:
-        pane, pid = tmux.run(["split-window", *place, "-P", "-F", "#{pane_id} #{pane_pid}", *argv]).split()
+        [made] = tmux.live(["split-window", *place, "-P", "-F", "#{pane_id} #{pane_pid}", *argv])
     except OfficeError as error:
         if "no space" in error.message:
             return None
         raise
-    tmux.run(["set-option", "-q", "-p", "-t", pane, "remain-on-exit", "off"])
+    pane, pid = made.split()
+    tmux.live(["set-option", "-q", "-p", "-t", pane, "remain-on-exit", "off"])
     return int(pid)

@@ -1,7 +1,9 @@
 """The session's status line: the panes on the left; running agents, needs and today's cost on the right."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from office.base.errors import OfficeError
 from office.base.text import one_line
 from office.session import tmux
 from office.session.layout import NUMBERS, TITLES
@@ -39,7 +41,8 @@ def publish(folder: Path, running: int | None, needs_you: int | None, cost_text:
     wide, narrow = summaries(running, needs_you, cost_text)
     options = {"@office_summary": wide, "@office_short_summary": narrow, "@office_reporter": str(board.pid)}
     commands = [["set-option", "-q", "-t", session.id, name, value] for name, value in options.items()]
-    tmux.server().cmd(*tmux.chain(*commands))
+    with suppress(OfficeError):  # The session has just ended.
+        tmux.live(*commands)
 
 
 def summaries(running: int | None, needs_you: int | None, cost_text: str) -> tuple[str, str]:

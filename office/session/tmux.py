@@ -1,7 +1,7 @@
 """Running tmux: one process for a whole chain of commands, and words that stay words.
 
-libtmux serves the calls on a session that is up. Starting one needs a clean environment and standard input,
-and attaching cannot wait for the import, so those run the program directly.
+`live` does the work on a session that is up, through libtmux. `run` is for finding a session and bringing it
+up. That needs a clean environment and standard input, and would take twice as long with libtmux's import.
 """
 
 import os
@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,16 +37,25 @@ def program() -> Path:
     return Path(found)
 
 
-def server() -> "libtmux.Server":
+@cache
+def _server(tmux_bin: Path) -> "libtmux.Server":
     # On import it reads sys.stdout.encoding, which the stand-in of a running Textual app lacks.
     with redirect_stdout(sys.__stdout__):
         import libtmux
 
-    return libtmux.Server(tmux_bin=program())
+    return libtmux.Server(tmux_bin=tmux_bin)
+
+
+def live(*commands: Command) -> list[str]:
+    """Run a chain of commands, which stops at its first error, and return the lines that it printed."""
+    done = _server(program()).cmd(*chain(*commands))
+    if done.returncode:
+        raise failure("\n".join(done.stderr))
+    return done.stdout
 
 
 def run(*commands: Command, script: str = "") -> str:
-    """Run a chain of commands, which stops at its first error, and return what it printed."""
+    """As `live`, but by starting the program directly."""
     done = _call(commands, script)
     if "server exited unexpectedly" in done.stderr:  # It was leaving, with its last session, as we called.
         done = _call(commands, script)

@@ -5,7 +5,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from office.base import formats
 from office.base.environment import machine_name
+from office.base.errors import OfficeError
 from office.base.paths import data_dir, folder_key
 from office.base.text import start_of
 from office.context import Office
@@ -60,11 +62,10 @@ def published(products: Iterable[WorkProduct], kind: type[R]) -> list[Copy[R]]:
     for product in _ours(products, f"{kind.KIND}:", any_slot=True):
         metadata = product.metadata or {}
         try:
-            record = msgspec.json.decode(str(metadata.get("record")), type=kind)
-        except msgspec.DecodeError:
+            record = formats.decode(str(metadata.get("record")), kind, kind.KIND)
+        except (msgspec.DecodeError, OfficeError):  # Damaged, or from a newer office.
             continue
-        if record.version <= kind.NEWEST:
-            found.append(Copy(record, str(metadata.get("machine", "")), metadata.get("origin") == _origin()))
+        found.append(Copy(record, str(metadata.get("machine", "")), metadata.get("origin") == _origin()))
     return found
 
 

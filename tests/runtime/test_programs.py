@@ -71,6 +71,22 @@ def test_the_installed_programs_run_and_take_under_a_gigabyte(runtime, sandbox):
     assert kibibytes * 1024 < 10**9
 
 
+def test_a_machines_npm_that_is_newer_than_the_known_one_is_not_used(fresh, runtime, sandbox):
+    assert npm.system_node()
+    node, own = sandbox.bin / "node", sandbox.root / "own"
+    (own / "npm/bin").mkdir(parents=True)
+    (own / "npm/package.json").write_text('{"version": "11.99.0"}')
+    (own / "bin").mkdir()
+    (own / "bin/npm").symlink_to(own / "npm/bin/npm-cli.js")
+    (own / "lib").symlink_to(runtime / "office-node/lib")
+    shutil.copy(node, own / "bin/node")
+    node.unlink()
+    node.symlink_to(own / "bin/node")
+    assert npm.system_node() is None
+    (own / "npm/package.json").write_text('{"version": "11.6.2"}')
+    assert npm.system_node()["node"] == own / "bin/node"
+
+
 def test_a_missing_program_names_the_next_step(fresh):
     with pytest.raises(OfficeError) as refusal:
         programs.command("pi")

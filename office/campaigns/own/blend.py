@@ -6,7 +6,7 @@ from typing import NamedTuple
 from office.campaigns.file import OwnTask
 from office.campaigns.own import inline_tests
 from office.campaigns.own.protected import Protected
-from office.git import blobs, changes, index, overlay, throwaway, trees
+from office.git import changes, index, objects, overlay, throwaway, trees
 from office.git.changes import ABSENT, Entry
 from office.git.repo import Repo
 
@@ -57,7 +57,8 @@ def inline_tests_changed(repo: Repo, before: str, landed: str, entry: Entry) -> 
 
 
 def _text(repo: Repo, commit: str, path: str, mode: str) -> str:
-    return blobs.read(repo, commit, path).decode(errors="surrogateescape") if mode.startswith(_FILE) else ""
+    content = objects.read_file(repo, commit, path) if mode.startswith(_FILE) else None
+    return (content or b"").decode(errors="surrogateescape")
 
 
 def _check_out(repo: Repo, commit: str, restored: list[Entry]) -> None:

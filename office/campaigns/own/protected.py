@@ -8,7 +8,7 @@ from functools import cached_property
 from office.campaigns.file import OwnTask
 from office.campaigns.own import check_scripts
 from office.gate.sensitive import configures_tests, is_test
-from office.git import blobs, changes, trees
+from office.git import changes, objects, trees
 from office.git.repo import Repo
 
 _MANIFEST = (
@@ -105,8 +105,7 @@ class Protected:
         task = self._task
 
         def read(path: str) -> str:
-            there = blobs.exists(self._repo, task.landed, path)  # A submodule is no file.
-            return blobs.read(self._repo, task.landed, path).decode("utf-8-sig", "replace") if there else ""
+            return (objects.read_file(self._repo, task.landed, path) or b"").decode("utf-8-sig", "replace")
 
         def runs_the_product(path: str) -> bool:
             return self.is_test(path) or (path in self.changed and not _is_named_like_a_runner(path))

@@ -1,0 +1,38 @@
+import hashlib
+
+import pytest
+
+from office.base.errors import OfficeError
+from office.git import objects
+from office.git.repo import Repo
+
+FILES = {"plain": b"one\n", "empty": b"", "two\nlines": b"2", "dir/ü b": b"\0\xff" * 2**20}
+
+
+@pytest.fixture(params=["sha1", "sha256"])
+def repo(request, sandbox):
+    (folder := sandbox.root / "repo" / "dir").mkdir(parents=True)
+    sandbox.git(folder.parent, "init", "-q", f"--object-format={request.param}")
+    for name, content in FILES.items():
+        (folder.parent / name).write_bytes(content)
+    sandbox.git(folder.parent, "add", ".")
+    sandbox.git(folder.parent, "commit", "-qm", "All of it")
+    return Repo(folder.parent)
+
+
+def test_one_reader_stays_in_step_whatever_it_is_asked(repo, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", "/nowhere")
+    with objects.reading(repo) as reader:
+        for name, content in FILES.items():
+            assert [reader.file("HEAD", other) for other in ("dir", "not\nthere\n", "nor")] == [None] * 3
+            assert reader.file("HEAD", name) == content
+            assert reader.sha256(f"HEAD:{name}") == hashlib.sha256(content).hexdigest()
+        assert reader.commit(repo.head()).endswith(b"\n\nAll of it\n")
+        with pytest.raises(OfficeError, match="cannot be read"):
+            reader.blob("HEAD:nor")
+
+
+@pytest.mark.parametrize(("folder", "said"), [("gone", "is gone"), ("home", "cannot be read")])
+def test_a_folder_that_is_no_repository_is_named(sandbox, folder, said):
+    with pytest.raises(OfficeError, match=said):
+        objects.read_file(Repo(sandbox.root / folder), "HEAD", "README.md")
