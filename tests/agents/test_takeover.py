@@ -1,6 +1,7 @@
 """A person at the harness's own screen, on a real terminal."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,7 @@ def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office
     terminal.wait_for("so-far-so-good")
     terminal.type("Use French")
     terminal.wait_for("Use French")
+    time.sleep(1)  # Codex takes an Enter that follows at once for part of a paste.
     terminal.press("Enter")
     terminal.wait_for("Noted, in French.")
     terminal.wait_until(lambda: "interrupt" not in terminal.screen().rpartition("Noted")[2], "the turn's end")
