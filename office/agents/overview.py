@@ -7,8 +7,7 @@ from office.agents.extras import lacking
 from office.agents.membership import membership
 from office.agents.readiness import command_problem, model_problem, role_problem
 from office.agents.roles import load_role
-from office.agents.team import harness_of, launched_here, model_of, runs_at_once
-from office.agents.thinking import thinking_of
+from office.agents.team import harness_of, launched_here, model_of, runs_at_once, thinking_of
 from office.context import Office
 from office.paperclip.models import Agent
 

@@ -7,8 +7,14 @@ from office.agents.bundle import role_prompt
 from office.agents.extras import Granted, granted
 from office.agents.roles import load_role
 from office.agents.shim import shim_is_current, shim_path, write_shim
-from office.agents.team import launched_here, launcher_config, model_of, require_membership, set_agent
-from office.agents.thinking import thinking_of
+from office.agents.team import (
+    launched_here,
+    launcher_config,
+    model_of,
+    require_membership,
+    set_agent,
+    thinking_of,
+)
 from office.base.errors import OfficeError
 from office.context import Office
 from office.harnesses.harness import Harness, Launch, Model

@@ -1,6 +1,7 @@
 """A project's agents: finding, adding and changing them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -15,7 +16,8 @@ from office.base.text import did_you_mean, one_line, start_of
 from office.context import Office
 from office.harnesses import registry
 from office.harnesses.carrier import CARRIER
-from office.harnesses.harness import Harness
+from office.harnesses.harness import Harness, Model
+from office.harnesses.thinking import has_level, require_level
 from office.paperclip import agents
 from office.paperclip.models import Agent
 
@@ -58,6 +60,13 @@ def model_of(agent: Agent) -> str:
     )
 
 
+def thinking_of(agent: Agent) -> str:
+    """Empty for the default. Paperclip keeps the level, where its own page can set it too."""
+    harness = harness_of(agent)
+    level = str(agent.adapter_config.get(harness.thinking_key) or "") if harness else ""
+    return level if harness and has_level(harness, None, level) else ""
+
+
 def runs_at_once(agent: Agent) -> int | None:
     cap = agent.runtime_config.get("heartbeat", {}).get("maxConcurrentRuns")
     return cap if isinstance(cap, int) else None
@@ -94,13 +103,20 @@ def new_name(name: str, others: Sequence[Agent] = ()) -> str:
 
 
 def add_agent(
-    office: Office, name: str, role: str, harness: str | None = None, model: str | None = None
+    office: Office,
+    name: str,
+    role: str,
+    harness: str | None = None,
+    model: str | None = None,
+    thinking: str | None = None,
 ) -> Agent:
     name = new_name(name)
     role = role_name(office.folder, role)
     write_shim(office)
     with locked(office.store.lock_path("agents"), "adding an agent"):
-        return _create(office, new_name(name, team(office)), role, harness, model, strict=True)
+        return _create(
+            office, new_name(name, team(office)), role, harness, model, strict=True, thinking=thinking
+        )
 
 
 def set_agent(
@@ -110,14 +126,16 @@ def set_agent(
     role: str | None = None,
     harness: str | None = None,
     model: str | None = None,
+    thinking: str | None = None,
     max_runs: int | None = None,
 ) -> Agent:
     """With no change named, an agent without a model gets the user's usual one."""
     if max_runs is not None and not 1 <= max_runs <= MAX_RUNS_AT_ONCE:
         fix = f"Give a number from 1 to {MAX_RUNS_AT_ONCE}, or pause the agent."
         raise OfficeError("bad-config", f"An agent cannot have {max_runs} runs at once.", fix)
-    if role or harness or model or max_runs is None:
-        agent = _change(office, agent, harness, model, role and role_name(office.folder, role), strict=True)
+    if role or harness or model or thinking is not None or max_runs is None:
+        role = role and role_name(office.folder, role)
+        agent = _change(office, agent, harness, model, role, strict=True, thinking=thinking)
     if max_runs is not None:
         agent = as_shown(agents.limit_runs(office.api, agent, max_runs))
     return agent
@@ -145,12 +163,25 @@ def model_choices(office: Office, harness: Harness, role: str = BUILDER, refresh
     return harness.models(_extensions(office, harness, role), refresh)
 
 
+def known_model(office: Office, harness: Harness, role: str, name: str) -> Model | None:
+    """None when the harness is missing, is signed out, or does not list it."""
+    with suppress(OfficeError):
+        return harness.find_model(name, harness.catalog(_extensions(office, harness, role)))
+    return None
+
+
 def _own_agent(office: Office, name: str) -> Agent | None:
     return next((agent for agent in team(office) if membership(agent) and agent.name == name), None)
 
 
 def _create(
-    office: Office, name: str, role: str, harness: str | None, model: str | None, strict: bool
+    office: Office,
+    name: str,
+    role: str,
+    harness: str | None,
+    model: str | None,
+    strict: bool,
+    thinking: str | None = None,
 ) -> Agent:
     chosen = registry.harness(harness) if harness else registry.preferred_harness(model)
     member = Membership(
@@ -162,8 +193,11 @@ def _create(
     )
     taken = {agent.name.casefold() for agent in agents.list_agents(office.api, office.company_id)}
     unique = f"{name} ({office.binding.project_name})" if name.casefold() in taken else name
-    stored_model = _as_stored(chosen, _model(office, chosen, role, model, strict))
-    config = {**launcher_config(office, chosen), "model": stored_model}
+    model = _model(office, chosen, role, model, strict)
+    config = {**launcher_config(office, chosen), "model": _as_stored(chosen, model)}
+    if thinking is not None:
+        known = known_model(office, chosen, role, model)
+        config[chosen.thinking_key] = require_level(chosen, known, thinking)
     set_up = agents.SetUp(chosen.adapter, config, with_membership(None, member))
     return as_shown(agents.hire(office.api, office.company_id, unique, set_up, RUNS_AT_ONCE))
 
@@ -176,6 +210,7 @@ def _change(
     role: str | None = None,
     *,
     strict: bool,
+    thinking: str | None = None,
 ) -> Agent:
     member, before = require_membership(agent)
     settled = member.harness_chosen or model_of(agent)
@@ -191,9 +226,16 @@ def _change(
     kept = model_of(agent) if chosen is before and not model else ""
     name = kept or _model(office, chosen, changed.role, model, strict)
     config: dict[str, Any] = {"model": _as_stored(chosen, name)}
+    level = thinking_of(agent)
+    if thinking is not None:
+        level = require_level(chosen, known_model(office, chosen, changed.role, name), thinking)
+    elif level and not kept and not has_level(chosen, known_model(office, chosen, changed.role, name), level):
+        level = ""
+    if level or thinking_of(agent):
+        config |= {before.thinking_key: "", chosen.thinking_key: level}
     if chosen is not before:
         config = {**launcher_config(office, chosen), "command": agent.adapter_config.get("command"), **config}
-    elif changed == member and name == model_of(agent):
+    elif changed == member and (name, level) == (model_of(agent), thinking_of(agent)):
         return agent
     set_up = agents.SetUp(chosen.adapter, config, with_membership(agent, changed))
     return as_shown(agents.change_set_up(office.api, agent.id, set_up))

@@ -21,6 +21,7 @@ from office.config.credentials import url_from_environment
 from office.context import binding_around
 from office.harnesses import registry
 from office.harnesses.harness import Model
+from office.harnesses.thinking import require_level
 from office.records.sandbox import Sandbox, sandbox_of
 from office.records.store import Store
 from office.runtime.missing import ensure_programs
@@ -118,10 +119,6 @@ def _with_instructions(role_prompt: str) -> str:
 def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
     arm = file.arm(name)
     harness = registry.harness(arm.harness) if arm.harness else registry.preferred_harness(arm.model or None)
-    if arm.thinking and (levels := harness.thinking_levels) and arm.thinking not in levels:
-        # The harness would go on at its usual level, and the arms would not differ.
-        cause = f"{harness.title} has no level of thinking {start_of(arm.thinking, 60)!r} (arm {name})."
-        refuse(path, cause, f"Use one of {', '.join(levels)}.")
     role = role_name(folder, arm.role) if arm.role else ""
     extras = granted(harness, load_role(folder, role)) if role else Granted([], {})
     if file.compares_tools and any(extras):
@@ -134,6 +131,10 @@ def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
         raise OfficeError(
             error.code, f"Arm {name}: {error.message}", fix if error.code == "no-model" else error.fix
         ) from error
+    try:  # The harness would go on at its usual level, and the arms would not differ.
+        thinking = arm.thinking and require_level(harness, model, arm.thinking)
+    except OfficeError as error:
+        refuse(path, f"arm {name}: {error.message}", error.fix)
     contents = read_contents(folder, role) if role else None
     # A changed script makes another arm, as a changed prompt does.
     given = _with_instructions(contents.prompt()) + contents.beside_prompt() if contents else INSTRUCTIONS
@@ -144,7 +145,7 @@ def _ready(file: CampaignFile, name: str, path: Path, folder: Path) -> ReadyArm:
         model_id=model.id,
         extras=(*extras.extensions, *extras.mcp_servers),
         harness=harness.name,
-        thinking=arm.thinking,
+        thinking=thinking,
         role=role,
         prompt_sha256=hashlib.sha256(given.encode()).hexdigest(),
         definition_bytes=len(as_text(definitions(tools, with_git=not file.shell)).encode()),

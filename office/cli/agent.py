@@ -35,7 +35,6 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
         "set", "change an agent", _set, "office agent set Builder --model openai/gpt-5 --max-runs 2"
     )
     change.add_argument("--max-runs", type=int, metavar="N", help="how many runs it may have at once")
-    change.add_argument("--thinking", metavar="LEVEL", help="such as low or high, or default")
     pause = verbs.add("pause", "stop an agent's runs and start no more", _pause, "office agent pause Builder")
     resume = verbs.add("resume", "let a paused agent go on", _resume, "office agent resume Builder")
     models = verbs.add("models", "list the models that a harness has", _models, "office agent models")
@@ -62,6 +61,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
         verb.add_argument("--harness", choices=harnesses.NAMES, type=str.casefold)
     for verb in (add, change):
         verb.add_argument("--model", help="one of `office agent models`")
+        verb.add_argument("--thinking", metavar="LEVEL", help="such as low or high, or default")
 
 
 def _list(args: Args) -> Report:
@@ -77,21 +77,16 @@ def _add(args: Args) -> Report:
     from office.agents.team import add_agent
 
     office = office_of(args)
-    return _shown(office, add_agent(office, args.name, args.role, args.harness, args.model))
+    return _shown(office, add_agent(office, args.name, args.role, args.harness, args.model, args.thinking))
 
 
 def _set(args: Args) -> Report:
-    from office.agents.team import require_membership, set_agent
-    from office.agents.thinking import require_level, set_thinking
-    from office.harnesses.registry import harness
+    from office.agents.team import set_agent
 
     office, agent = _named(args)
     keep_keys()
     changes = {"role": args.role, "harness": args.harness, "model": args.model, "max_runs": args.max_runs}
-    if args.thinking is not None:  # A wrong level changes nothing else either.
-        require_level(harness(args.harness) if args.harness else require_membership(agent)[1], args.thinking)
-    agent = set_agent(office, agent, **changes)
-    return _shown(office, agent if args.thinking is None else set_thinking(office, agent, args.thinking))
+    return _shown(office, set_agent(office, agent, thinking=args.thinking, **changes))
 
 
 def _pause(args: Args) -> Report:

@@ -142,7 +142,7 @@ class ClaudeCode(Harness):
             )
             if direct and not name.startswith("claude-"):  # Only a cloud or a router has prefixes.
                 return None
-            return msgspec.structs.replace(catalog.models[0], name=name, id=name)
+            return msgspec.structs.replace(catalog.models[0], name=name, id=name, levels=None)
         return listed
 
     def _named_variables(self, source: Mapping[str, str]) -> list[str]:
@@ -166,15 +166,17 @@ class ClaudeCode(Harness):
             raise self._broken(asked.stderr or asked.stdout) from None
         if not login.get("loggedIn"):
             return Catalog(models=[], default=None)
-        ids = {entry["value"]: entry.get("resolvedModel") or entry["value"] for entry in self._listed()}
+        listed = self._listed()
+        ids = {entry["value"]: entry.get("resolvedModel") or entry["value"] for entry in listed}
+        levels = {_id_of(each["value"], ids): tuple(each.get("supportedEffortLevels", ())) for each in listed}
         usual = str(self.environment().get("ANTHROPIC_MODEL") or self._settings().get("model") or "default")
         provider = login.get("apiProvider", "firstParty").replace("firstParty", "anthropic")
         subscription = login.get("authMethod") in _SUBSCRIPTIONS and not (
             login.get("apiKeySource") or self.environment().get("ANTHROPIC_AUTH_TOKEN")
         )
         models = [
-            Model(name=name, provider=provider, id=_id_of(name, ids), subscription=subscription)
-            for name in dict.fromkeys([*ids, *ids.values(), usual])
+            Model(name=name, provider=provider, id=full, subscription=subscription, levels=levels.get(full))
+            for name, full in {name: _id_of(name, ids) for name in (*ids, *ids.values(), usual)}.items()
         ]
         in_shell = any(map(self._user_environment().get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
         return Catalog(models=models, default=usual, by_variable=in_shell and not subscription)

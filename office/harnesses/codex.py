@@ -172,19 +172,25 @@ class Codex(Harness):
         if own.get("env_key") and not env.get(own["env_key"]):
             return Catalog(models=[], default=None)
         usual = [str(config["model"])] if config.get("model") else []
-        names = [*usual, *(self._listed(refresh) if with_openai or not usual else ())]
+        levels = self._listed(refresh) if with_openai or not usual else {}
+        names = [*usual, *levels]
         subscription = with_openai and not env.get("CODEX_API_KEY") and not login.get("OPENAI_API_KEY")
         models = [
-            Model(name=name, provider=provider, id=name, subscription=subscription)
+            Model(name=name, provider=provider, id=name, subscription=subscription, levels=levels.get(name))
             for name in dict.fromkeys(names)
         ]
         return Catalog(models=models, default=next(iter(names), None), by_variable=with_openai and not stored)
 
-    def _listed(self, refresh: bool) -> list[str]:
+    def _listed(self, refresh: bool) -> dict[str, tuple[str, ...]]:
+        """Its models, each with its levels of thinking."""
         done = self._ask("debug", "models", *(() if refresh else ["--bundled"]))
         try:
             models = sorted(json.loads(done.stdout)["models"], key=lambda model: model["priority"])
-            return [model["slug"] for model in models if model["visibility"] == "list"]
+            return {
+                model["slug"]: tuple(each["effort"] for each in model.get("supported_reasoning_levels", ()))
+                for model in models
+                if model["visibility"] == "list"
+            }
         except (ValueError, KeyError, TypeError):
             raise self._broken(done.stderr) from None
 

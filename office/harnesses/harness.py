@@ -79,6 +79,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
     api: str = ""
     subscription: bool = False
     price: Price | None = None  # Where the harness has one.
+    levels: tuple[str, ...] | None = None  # Of thinking. None: the harness does not say.
 
     def no_usage(self) -> Usage:
         """Where a run's count starts."""
@@ -129,7 +130,7 @@ class Harness(ABC):
     login_hint: str
     thinking_key: str  # Where an agent's adapterConfig has the level of thinking.
     update_command = ""  # For the user's own install.
-    thinking_levels: tuple[str, ...] = ()  # Empty where they depend on the model.
+    thinking_levels: tuple[str, ...] = ()  # For a model whose own are not known.
 
     @abstractmethod
     def arguments(self, launch: Launch) -> list[str]: ...

@@ -51,6 +51,7 @@ def run_once(
     scratch_in: Path | None = None,
     extensions: Sequence[str] = (),
     thinking: str = "",
+    project: Path | None = None,
     on_usage: Callable[[Usage], None] = lambda _usage: None,
     enclose: Enclose = lambda _harness, launch, _env: nullcontext((OPEN, launch)),
 ) -> Outcome:
@@ -77,6 +78,7 @@ def run_once(
             mcp_servers=mcp_servers or {},
             extensions=extensions,
             thinking=thinking,
+            project=project,
         )
         text = system_prompt(launch.system_prompt.parent) if callable(system_prompt) else system_prompt
         launch.system_prompt.write_bytes(text.encode())

@@ -10,6 +10,7 @@ import msgspec
 from office.config.settings import Price
 from office.harnesses import user_files
 from office.harnesses.harness import Catalog, Model
+from office.harnesses.plans import is_plan
 
 _HOSTED = "opencode"
 _ENTRY = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
@@ -27,6 +28,7 @@ class Listed(msgspec.Struct):
     cost: _Cost = msgspec.field(default_factory=_Cost)
     capabilities: dict[str, Any] = {}
     release_date: str = ""
+    variants: dict[str, Any] = {}
 
     @property
     def name(self) -> str:
@@ -62,9 +64,14 @@ def catalog_of(
     """`usual` is what the user has chosen in OpenCode, the surest first."""
 
     def model(each: Listed) -> Model:
-        subscription = user_files.table_in(logins, each.provider).get("type") == "oauth"
+        signed_in = user_files.table_in(logins, each.provider).get("type") == "oauth"
         return Model(
-            name=each.name, provider=each.provider, id=each.id, price=each.price, subscription=subscription
+            name=each.name,
+            provider=each.provider,
+            id=each.id,
+            price=each.price,
+            subscription=signed_in or is_plan(each.provider),
+            levels=tuple(each.variants),
         )
 
     def is_stored(each: Listed) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from office.base.enclosure import Rules
 from office.base.errors import OfficeError
@@ -18,6 +19,7 @@ from office.harnesses.carrier import CARRIER
 from office.harnesses.environment import Cloud, clouds_in, direct_to_loopback
 from office.harnesses.harness import Catalog, Endpoint, Extras, Harness, Launch, Model, Tools, skills_in
 from office.harnesses.pi_transcript import PiTranscript, stored_usage
+from office.harnesses.plans import is_plan
 from office.harnesses.transcript import Transcript, parse_event
 from office.records.runs import Usage
 
@@ -36,7 +38,8 @@ _TOOLS: dict[Tools, tuple[str, ...]] = {
     "none": (),
 }
 _SIGN_IN_IS_PAID_BY_USE = ("openrouter", "radius")
-_KEY_IS_OF_A_PLAN = re.compile(r"kimi-coding|opencode-go|zai(-coding-cn)?|(qwen|xiaomi)-token-plan[\w-]*")
+_PLAN_BY_NAME = "zai"  # Pi calls the address of its coding plan so.
+_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 _OPENAI_APIS = ("openai-completions", "openai-responses")
 _UNKNOWN_MODEL = re.compile(r"Pi model is unavailable: (\S+)\. Available models: (.*)")
 _ADAPTER_ERRORS = {
@@ -64,7 +67,7 @@ class Pi(Harness):
     first_events = ("session", "agent_start")
     login_hint = "In Pi, type /login, sign in, then leave with /quit."
     thinking_key = "thinking"
-    thinking_levels = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
+    thinking_levels = _LEVELS
 
     def program(self) -> Path:
         path = in_runtime("bin") / "pi"
@@ -184,6 +187,7 @@ class Pi(Harness):
                 url=model.get("baseUrl") or "",
                 api=model.get("api") or "",
                 price=_price(model.get("cost") or {}),
+                levels=_levels(model),
                 subscription=_is_plan(model["provider"], user_files.table_in(logins, model["provider"])),
             )
             for model in answers["get_available_models"].get("models", [])
@@ -217,7 +221,13 @@ def _isolation(extensions: Sequence[str]) -> list[str]:
 
 def _is_plan(provider: str, login: Mapping[str, object]) -> bool:
     signed_in = login.get("type") == "oauth" and provider not in _SIGN_IN_IS_PAID_BY_USE
-    return signed_in or bool(_KEY_IS_OF_A_PLAN.fullmatch(provider))
+    return signed_in or provider == _PLAN_BY_NAME or is_plan(provider)
+
+
+def _levels(model: Mapping[str, Any]) -> tuple[str, ...]:
+    """By Pi's rule: a model has the two highest only if it names them, and any other unless it is null."""
+    named = {**dict.fromkeys(_LEVELS[:-2], ""), **(model.get("thinkingLevelMap") or {})}
+    return tuple(level for level in _LEVELS if model.get("reasoning") and named.get(level) is not None)
 
 
 def _price(cost: Mapping[str, float]) -> Price | None:

@@ -15,7 +15,7 @@ from panes.shared.table import Heading
 from panes.shared.theme import WARN, line
 
 if TYPE_CHECKING:
-    from office.harnesses.harness import Harness
+    from office.harnesses.harness import Harness, Model
     from office.paperclip.models import Agent
     from panes.agents.app import AgentsPane
 
@@ -128,24 +128,30 @@ def _models(pane: "AgentsPane", role: str) -> list[Choice[ModelChoice] | Heading
 
 
 def _set_thinking(pane: "AgentsPane") -> None:
-    from office.agents.team import require_membership
-    from office.agents.thinking import DEFAULT, require_level, set_thinking, thinking_of
+    from office.agents.team import known_model, model_of, require_membership, thinking_of
+    from office.harnesses.thinking import DEFAULT, levels_of, require_level
 
     agent = _agent(pane)
-    harness = require_membership(agent)[1]
+    member, harness = require_membership(agent)
+    title, now = f"The thinking level of {agent.name}", thinking_of(agent) or DEFAULT
 
-    def keep(level: str) -> None:
-        done = f"The thinking level of {agent.name} is {level} from its next run on."
-        pane.perform("Saving", partial(set_thinking, pane.office, agent, level), done)
+    def keep(typed: str) -> None:
+        level = typed.strip().casefold()
+        _set(pane, agent, f"{title} is {level} from its next run on.", thinking=level)
 
-    choices = [Choice(DEFAULT, DEFAULT, f"As your settings of {harness.title} have it.")]
-    choices += (Choice(level, level) for level in harness.thinking_levels)
-    title, message = f"The thinking level of {agent.name}", "More takes longer and costs more tokens."
-    if harness.thinking_levels:
-        pane.pick(title, choices, keep, current=thinking_of(agent) or DEFAULT, message=message)
-    else:
-        message = f"Now: {thinking_of(agent) or DEFAULT}. Its model decides which there are. {message}"
-        pane.ask(title, keep, message=message, check=partial(require_level, harness))
+    def offer(model: "Model | None") -> None:
+        levels, message = levels_of(harness, model), "More takes longer and costs more tokens."
+        if levels is None:
+            message = f"Now: {now}. Its model decides which there are. {message}"
+            pane.ask(title, keep, message=message, check=partial(require_level, harness, model))
+            return
+        choices = [Choice(DEFAULT, DEFAULT, f"As your settings of {harness.title} have it.")]
+        choices += (Choice(level, level) for level in levels)
+        message = message if levels else f"{model_of(agent)} has no levels of thinking."
+        pane.pick(title, choices, keep, current=now, message=message)
+
+    find = partial(known_model, pane.office, harness, member.role, model_of(agent))
+    pane.perform(f"Asking {harness.title} for the levels", find, offer)
 
 
 def _set_role(pane: "AgentsPane") -> None:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from office.agents.membership import membership
-from office.agents.team import harness_of, model_of, runs_at_once
-from office.agents.thinking import thinking_of
+from office.agents.team import harness_of, model_of, runs_at_once, thinking_of
 from office.base.clock import duration, local_time, now
 from office.base.enclosure import left_open
 from office.base.text import byte_size, counted

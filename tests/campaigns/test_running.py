@@ -173,8 +173,7 @@ def test_a_refused_key_ends_the_campaign_and_a_limit_is_the_arms_own(company, mo
 
 
 def test_an_arms_level_of_thinking_reaches_its_model(company, model, sandbox):
-    listing = sandbox.home / ".pi/agent/models.json"
-    listing.write_text(listing.read_text().replace('"id": "coder"', '"id": "coder", "reasoning": true'))
+    model.set_up_pi(sandbox.home, thinks=True)
     arms = '[arms.a]\nthinking = "low"\n[arms.b]\nthinking = "{}"'
     refusal = sandbox.json("campaign", "check", campaign_file(sandbox.root, arms=arms.format("hi")), status=1)
     assert "no level of thinking 'hi'" in refusal["message"]

@@ -1,4 +1,4 @@
-"""Pi and Claude Code as people really have them set up."""
+"""The harnesses as people really have them set up."""
 
 import json
 import os
@@ -18,7 +18,6 @@ from tests.support.model_wire import Tokens
 from tests.support.ports import free_port
 
 pytestmark = pytest.mark.usefixtures("runtime")
-BOTH = pytest.mark.parametrize("name", ["pi", "claude"])
 
 
 def once(name, model=None, **options):
@@ -50,7 +49,7 @@ def test_the_agents_thinking_level_outranks_claudes_settings(claude, model):
     os.environ["CLAUDE_CODE_EFFORT_LEVEL"] = "high"
     once("claude")
     once("claude", thinking="max")
-    assert [each.body["output_config"]["effort"] for each in model.requests] == ["low", "high", "max"]
+    assert [each.effort for each in model.requests] == ["low", "high", "max"]
 
 
 @pytest.mark.full
@@ -91,13 +90,12 @@ def test_an_aws_profile_goes_along_once_pi_is_set_up_for_bedrock(model):
     assert harness("pi").environment()["AWS_PROFILE"] == "work"
 
 
-@BOTH
-def test_a_model_on_loopback_is_not_sought_through_the_proxy(claude, model, name):
+def test_a_model_on_loopback_is_not_sought_through_the_proxy(harness_name):
     closed = f"http://127.0.0.1:{free_port()}"
     os.environ.update(HTTP_PROXY=closed, HTTPS_PROXY=closed, NO_PROXY="intranet.test")
     os.environ.pop("no_proxy", None)
-    assert once(name).failure is None
-    assert harness(name).environment()["no_proxy"].startswith("intranet.test,")
+    assert once(harness_name).failure is None
+    assert harness(harness_name).environment()["no_proxy"].startswith("intranet.test,")
 
 
 def test_without_a_proxy_or_with_none_for_any_host_nothing_is_added():
@@ -142,7 +140,11 @@ def test_a_providers_refusal_gets_its_cause(claude, model, name, failure, kind):
     assert once(name).failure.kind == kind
 
 
-def test_a_plan_that_is_used_by_key_is_a_subscription(model):
+def test_a_plan_that_is_used_by_key_is_a_subscription(opencode):
     os.environ.update(KIMI_API_KEY=KEY, ZAI_API_KEY=KEY, DEEPSEEK_API_KEY=KEY)
     plans = {each.provider: each.subscription for each in harness("pi").catalog().models}
     assert plans == {"kimi-coding": True, "zai": True, "deepseek": False, "scripted": False}
+    expected = {"opencode-go": True, "zai-coding-plan": True, "zai": False}
+    opencode.login.write_text(json.dumps({name: {"type": "api", "key": KEY} for name in expected}))
+    plans = {each.provider: each.subscription for each in harness("opencode").catalog().models}
+    assert expected.items() <= plans.items()

@@ -3,13 +3,17 @@
 import json
 from pathlib import Path
 
+import pytest
+
+from office.agents.team import add_agent, set_agent, thinking_of
+from office.base.errors import OfficeError
 from office.config.harness import set_value
 from office.costs.ledger import task_cost
 from office.harnesses.registry import harness
 from office.launcher.protected_files import ALLOW, REFUSE
 from office.tasks.answers import answer
 from office.tasks.state import State
-from tests.support.model import ask, call, close, commit, finish, say, shell
+from tests.support.model import UNPRICED_MODEL, ask, call, close, commit, finish, hang, say, shell
 from tests.support.runs import marked_processes, record_of, rest, start, statuses, working_in
 from tests.support.waiting import wait_for
 
@@ -55,27 +59,36 @@ def test_the_agents_own_question_stays_beside_that_for_a_protected_file(only_cla
     assert ours.prompt.endswith(".npmrc")
 
 
-def test_a_command_that_never_ends_meets_the_time_limit(model, office):
-    model.script(shell("tail -f README.md"))
+def test_a_run_has_its_level_of_thinking_and_ends_at_the_time_limit(harness_name, model, office, sandbox):
+    def set_to(*words, **options):
+        return sandbox.json("agent", "set", "Builder", "--thinking", *words, cwd=office.folder, **options)
+
+    if harness_name == "pi":
+        model.set_up_pi(sandbox.home, thinks=True)
+    assert "low, " in set_to("lwo", "--max-runs", "2", status=1)["fix"]
+    changed = set_to(" Low")
+    assert (changed["thinking"], changed["runs_at_once"]) == ("low", 5)
+    model.script(shell("tail -f README.md"), hang())  # Codex leaves a long command running, and asks again.
     task = start(office)
     wait_for(lambda: "tail" in working_in(office.worktrees_dir), "the command")
     set_value(office.folder, "budget.run_minutes", "0.01")
 
     task = rest(office, task)
 
+    assert {request.effort for request in model.requests} == {"low"}
     assert (task.state, task.status, statuses(task)) == (State.FAILED, "blocked", ["failed"])
-    assert "time limit of 0.01 min, in the call `tail -f README.md`" in task.reason
+    doing = "." if harness_name == "opencode" else ", in the call `tail -f README.md`"
+    assert f"time limit of 0.01 min{doing}" in task.reason
     assert not marked_processes(record_of(office, task).tree)
+    assert "tail" not in working_in(office.worktrees_dir)
 
 
-def test_the_thinking_level_is_set_and_reaches_the_model(only_claude, model, office, sandbox):
-    def set_to(*words, **options):
-        return sandbox.json("agent", "set", "Builder", "--thinking", *words, cwd=office.folder, **options)
-
-    assert "low, medium, high" in set_to("off", "--max-runs", "2", status=1)["fix"]
-    changed = set_to(" XHigh")
-    assert (changed["thinking"], changed["runs_at_once"], changed["model"]) == ("xhigh", 5, "default")
-    model.script(*finish({"a.txt": "a\n"}))
-    assert rest(office, start(office)).state is State.READY
-    assert model.requests[-1].body["output_config"]["effort"] == "xhigh"
-    assert set_to("default")["thinking"] is None
+def test_a_level_of_thinking_goes_along_to_a_model_that_has_it(claude, model, office):
+    model.set_up_pi(Path.home(), thinks=True)
+    with pytest.raises(OfficeError, match="free-form in Pi has no levels"):
+        add_agent(office, "Deep", "builder", model=UNPRICED_MODEL, thinking="high")
+    agent = add_agent(office, "Deep", "builder", thinking="high")
+    assert thinking_of(agent := set_agent(office, agent, harness="claude")) == "high"
+    assert thinking_of(agent := set_agent(office, agent, thinking="default")) == ""
+    assert thinking_of(agent := set_agent(office, agent, thinking="max")) == "max"
+    assert thinking_of(set_agent(office, agent, harness="pi")) == ""

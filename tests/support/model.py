@@ -187,7 +187,7 @@ class ScriptedModel:
         """Answer every request that `when` accepts with `step`, ahead of all scripts."""
         self._answers.insert(0, (when, step))
 
-    def set_up_pi(self, home, key=KEY, api="openai-completions"):
+    def set_up_pi(self, home, key=KEY, api="openai-completions", thinks=False):
         """Make this Pi's default model in `home`, as a user with a private endpoint would."""
         if not key.startswith("$"):
             self.rules.keys.add(key)
@@ -195,7 +195,7 @@ class ScriptedModel:
             "baseUrl": self.url if api == "anthropic-messages" else f"{self.url}/v1",
             "api": api,
             "apiKey": key,
-            "models": [{"id": "coder", "cost": PRICE}, {"id": "free-form"}],
+            "models": [{"id": "coder", "cost": PRICE, "reasoning": thinks}, {"id": "free-form"}],
         }
         settings = {"defaultProvider": PROVIDER, "defaultModel": "coder", "retry": {"baseDelayMs": 10}}
         folder = home / ".pi" / "agent"

@@ -50,6 +50,12 @@ class Request:
         return "\n".join(_text(part) for part in parts if part)
 
     @property
+    def effort(self):
+        """The level of thinking that it asks for."""
+        nested = self.body.get("output_config") or self.body.get("reasoning") or {}
+        return self.body.get("reasoning_effort") or nested.get("effort")
+
+    @property
     def tools(self):
         if self.responses:
             return list(model_responses.declared_tools(self.body))

@@ -75,6 +75,7 @@ def read(
                     cancel=meter.stop,
                     extensions=chosen.extensions,
                     thinking=chosen.thinking,
+                    project=office.folder,
                     on_usage=partial(_count, meter, used),
                     enclose=partial(_enclosed, office, repo.path),
                 )

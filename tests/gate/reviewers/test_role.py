@@ -76,11 +76,15 @@ def test_an_answer_in_another_form_is_unavailable_and_a_large_change_is_read_in_
 
 
 def test_a_claude_subscription_alone_is_enough_for_a_review(sandbox, only_claude, model, office):
-    task = change(office, "Divide", CODE)
+    forbidden = '{"permissions": {"deny": ["Read(/private/**)"]}}'
+    sandbox.commit(office.folder, {"private/a.txt": "hush\n", ".claude/settings.json": forbidden})
+    task, reads = change(office, "Divide", CODE), read_file("private/a.txt")
+    model.answer(reviews.is_review, lambda request: reviews.reply(request) if request.results else reads)
 
     reviewed = sandbox.json("review", task.key, cwd=office.folder)
 
     assert reviewed["verdict"] == "clean", reviewed
+    assert "denied" in (read := model.requests[-1].results[0]) and "hush" not in read
     assert all(reviews.is_role(request) and "x-api-key" not in request.headers for request in model.requests)
     assert task_cost(office, task.id, []).text.endswith("(subscription)")
 

@@ -1,14 +1,14 @@
 import re
 
 from office.agents.membership import membership
-from office.agents.team import find_agent, model_of, runs_at_once
-from office.agents.thinking import thinking_of
+from office.agents.team import find_agent, model_of, runs_at_once, thinking_of
 from office.paperclip.agents import create_agent
 from tests.support.model import UNPRICED_MODEL
 from tests.support.panes import WIDE, open_pane
 
 
-async def test_agents_are_paused_capped_added_and_given_a_model_and_a_role(model, office):
+async def test_agents_are_paused_capped_added_and_given_a_model_and_a_role(model, office, sandbox):
+    model.set_up_pi(sandbox.home, thinks=True)
     async with open_pane("agents", office) as pane:
         await pane.see(re.compile(r"Builder +○ idle"), "of 64.0 KiB")
         await pane.press("enter")
@@ -23,18 +23,21 @@ async def test_agents_are_paused_capped_added_and_given_a_model_and_a_role(model
         await pane.see("Give a number from 1 to 50.")
         await pane.press("backspace", "2", "enter")
         await pane.see("0/2")
+        await pane.press("M")
+        await pane.see("The thinking level of Builder", "minimal")
+        await pane.type("high")
+        await pane.press("enter")
+        await pane.see("is high from its next run on", "thinking high")
         await pane.press("m")
         await pane.see("The model of Builder", UNPRICED_MODEL)
         await pane.type("free")
         await pane.press("enter")
         await pane.see(f"{UNPRICED_MODEL}, on pi")
         await pane.press("M")
-        await pane.see("The thinking level of Builder", "minimal")
-        await pane.type("xhigh")
-        await pane.press("enter")
-        await pane.see("is xhigh from its next run on")
+        await pane.see(f"{UNPRICED_MODEL} has no levels of thinking.")
+        await pane.press("escape")
         builder = find_agent(office, "Builder")
-        assert thinking_of(builder) == "xhigh"
+        assert thinking_of(builder) == ""
         assert (runs_at_once(builder), model_of(builder)) == (2, UNPRICED_MODEL)
 
         await pane.press("a")
