@@ -268,14 +268,16 @@ class Harness(ABC):
         self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         """Run the program for an answer that costs no tokens. Its warnings stay apart, on stderr."""
-        with tempfile.TemporaryDirectory() as empty:
+        # A file, because a program may exit before a pipe has taken the end of a long answer.
+        with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as answer:
             try:
-                return subprocess.run(
+                done = subprocess.run(
                     [self.program(), *arguments],
                     input=stdin,
                     cwd=empty,
                     env=env or self.environment(),
-                    capture_output=True,
+                    stdout=answer,
+                    stderr=subprocess.PIPE,
                     encoding="utf-8",
                     errors="replace",
                     timeout=_PROBE_SECONDS,
@@ -284,6 +286,9 @@ class Harness(ABC):
                 )
             except (subprocess.TimeoutExpired, OSError) as error:
                 raise self._broken(str(error)) from error
+            answer.seek(0)
+            done.stdout = answer.read().decode(errors="replace")
+            return done
 
     def _broken(self, said: str) -> OfficeError:
         if self.update_command and (flag := _UNKNOWN_FLAG.search(said)):

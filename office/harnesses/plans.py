@@ -2,7 +2,7 @@
 
 import re
 
-_PROVIDERS = re.compile(r"kimi-(for-)?coding|opencode-go|[\w-]+-(coding|token)-(plan|cn)[\w-]*")
+_PROVIDERS = re.compile(r"kimi-(for-)?coding|opencode-go|zai-coding-cn|[\w-]+-(coding|code|token)-plan[\w-]*")
 
 
 def is_plan(provider: str) -> bool:

@@ -144,7 +144,7 @@ def test_a_plan_that_is_used_by_key_is_a_subscription(opencode):
     os.environ.update(KIMI_API_KEY=KEY, ZAI_API_KEY=KEY, DEEPSEEK_API_KEY=KEY)
     plans = {each.provider: each.subscription for each in harness("pi").catalog().models}
     assert plans == {"kimi-coding": True, "zai": True, "deepseek": False, "scripted": False}
-    expected = {"opencode-go": True, "zai-coding-plan": True, "zai": False}
+    expected = {"opencode-go": True, "kimi-code-plan-global": True, "zai-coding-plan": True, "zai": False}
     opencode.login.write_text(json.dumps({name: {"type": "api", "key": KEY} for name in expected}))
     plans = {each.provider: each.subscription for each in harness("opencode").catalog().models}
     assert expected.items() <= plans.items()
