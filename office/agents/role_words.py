@@ -51,6 +51,10 @@ def added_lines(results: Mapping[Path, Added | OfficeError], role: RoleStatus | 
             yield f"  left out: {listed(added.left_out)}"
         if added.replaced:
             yield f"  the one before it is kept in {added.replaced}"
+
+
+def effect_lines(role: RoleStatus | None) -> Iterator[str]:
+    """What it means that the role has been given skills."""
     if role and role.prompt_size:
         yield f"The skills of {role.name} take {weight(role)}."
     if role and role.name == REVIEWER:

@@ -66,7 +66,7 @@ def _state(skill: "ListedSkill") -> str:
 
 def _add(args: Args) -> Report:
     from office.agents.bundle import role_statuses
-    from office.agents.role_words import added_lines, refusals
+    from office.agents.role_words import added_lines, effect_lines, refusals
     from office.agents.roles import role_name
     from office.agents.skill_edits import add_skills, find_sources, is_one_skill
 
@@ -77,7 +77,8 @@ def _add(args: Args) -> Report:
     if errors and len(results) == 1:
         raise errors[0]
     roles = role_statuses(folder)
-    lines = list(added_lines(results, next((each for each in roles if each.name == role), None)))
+    status = next((each for each in roles if each.name == role), None)
+    lines = [*added_lines(results, status), *effect_lines(status)]
     added = [each.skill for each in results.values() if not isinstance(each, OfficeError)]
     if added and not role:
         name = added[0].name if len(added) == 1 else "NAME"

@@ -78,7 +78,7 @@ def _add(pane: "AgentsPane") -> None:
 
 def _copy(pane: "AgentsPane", sources: Sequence[Path], role: str | None, replace: bool = False) -> None:
     from office.agents.bundle import role_statuses
-    from office.agents.role_words import added_lines, refusals
+    from office.agents.role_words import added_lines, effect_lines, refusals
     from office.agents.skill_edits import add_skills
 
     def work() -> tuple[dict[Path, "Added | OfficeError"], list[Path], str]:
@@ -86,7 +86,8 @@ def _copy(pane: "AgentsPane", sources: Sequence[Path], role: str | None, replace
         differ = [path for path, it in results.items() if isinstance(it, OfficeError) and it.code == "exists"]
         rest = {path: result for path, result in results.items() if path not in differ}
         status = next((each for each in roles if each.name == role), None)
-        return rest, differ, "\n".join([*added_lines(rest, status), *refusals(roles)])
+        # The list may be longer than the screen, so it comes last.
+        return rest, differ, "\n".join([*refusals(roles), *effect_lines(status), *added_lines(rest, status)])
 
     def report(done: tuple[dict[Path, "Added | OfficeError"], list[Path], str]) -> None:
         results, differ, said = done
