@@ -202,9 +202,11 @@ def run_streaming(
     timeout: float | None = None,
     cancel: threading.Event | None = None,
     tree: Mapping[str, str] | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Ending:
     """Run a command with no terminal and pass on its output as it comes. Nothing it started outlives it.
 
+    `meanwhile` is called many times a second, also while the command is silent.
     A caller that may itself be killed stores its own `tree` first, to clear up with `end_tree` next time.
     """
     tree = tree or new_tree()
@@ -229,6 +231,7 @@ def run_streaming(
             with suppress(ConnectionError):  # It could not start, and its output says why.
                 channel.sendall(_order(argv, {**env, **tree}))
             while how == "exited" and all(ready.fileobj is not channel for ready, _ in selector.select(0.05)):
+                meanwhile()
                 pass_on()
                 if cancel and cancel.is_set():
                     how = "cancelled"

@@ -123,6 +123,7 @@ class Harness(ABC):
     carried = False  # The adapter is another harness's, so only office's note on the agent names this one.
     brought_along = False  # office installs it. Any other is the user's own install.
     has_extensions = False
+    outruns_a_pipe = False  # It exits without what a full pipe has not taken, so it prints to a file.
     own_variables: re.Pattern[str]
     project_files: tuple[str, ...]  # Globs of what it would obey in a checkout.
     first_events: tuple[str, ...]  # Types of event that only it sends, and sends early.

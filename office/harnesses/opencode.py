@@ -48,6 +48,7 @@ class OpenCode(Harness):
     title = "OpenCode"
     adapter = CARRIER
     carried = True
+    outruns_a_pipe = True
     own_variables = re.compile(
         r"OPENCODE_(CONFIG|CONFIG_DIR|MODELS_(URL|PATH)|DISABLE_MODELS_FETCH)|GOOGLE_GENERATIVE_AI_API_KEY"
     )

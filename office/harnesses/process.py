@@ -1,24 +1,21 @@
 """One run of a harness, from the prompt to its last line."""
 
+import codecs
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from office.base.enclosure import OPEN, Enclosure
 from office.base.files import write_atomic
 from office.base.processes import Ending, run_streaming
-from office.base.repeating import repeating
 from office.base.text import end_of
-from office.harnesses.harness import Harness, Launch, SideEvents
+from office.harnesses.harness import Harness, Launch
 from office.harnesses.logins import secrets_in
 from office.harnesses.transcript import Entry, Event, Transcript, parse_event
 from office.records.runs import Failure
 
 # Standard error goes to a file, because a warning in the middle of an event would break the event.
-_REDIRECTED = 'prompt=$1 warnings=$2; shift 2; exec "$@" <"$prompt" 2>"$warnings"'
-
-_SIDE_SECONDS = 0.1
+_REDIRECTED = 'prompt=$1 warnings=$2 events=$3; shift 3; exec "$@" <"$prompt" 2>"$warnings"'
 
 OnLine = Callable[[str, Event | None, list[Entry]], None]
 
@@ -40,7 +37,9 @@ def run_harness(
     """Feed `transcript`, pass on each line that is worth keeping, and say why the run failed if it did."""
     prompt_file, warnings_file = launch.scratch / "prompt.txt", launch.scratch / "warnings.txt"
     write_atomic(prompt_file, prompt.encode(errors="replace"))
+    events_file = launch.scratch / "events.txt"
     write_atomic(warnings_file, "")
+    write_atomic(events_file, "")
     secrets, unfinished = secrets_in(env), list[str]()
 
     def hidden(text: str) -> str:
@@ -61,45 +60,31 @@ def run_harness(
             unfinished.clear()
         unfinished.append(rest)
 
-    command = enclosure.command(harness.arguments(launch))
-    with (
-        harness.environment_in(enclosure, launch, env) as inside,
-        _merged(harness.side_events(launch), take, take_chunk) as on_output,
-    ):
+    def catch_up(chunk: str = "") -> None:
+        for line in side_events() if side_events else ():
+            take(line)
+        take_chunk(chunk + decoder.decode(events.read()))
+
+    command, side_events = enclosure.command(harness.arguments(launch)), harness.side_events(launch)
+    script = _REDIRECTED + ' >"$events"' * harness.outruns_a_pipe
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    with harness.environment_in(enclosure, launch, env) as inside, events_file.open("rb") as events:
         ending = run_streaming(
-            ["/bin/sh", "-c", _REDIRECTED, harness.name, prompt_file, warnings_file, *command],
+            ["/bin/sh", "-c", script, harness.name, prompt_file, warnings_file, events_file, *command],
             cwd=cwd,
             env=inside,
-            on_output=on_output,
+            on_output=catch_up,
             timeout=timeout,
             cancel=cancel,
             tree=tree,
+            meanwhile=catch_up,
         )
+        catch_up()
     take("".join(unfinished))
     warnings = hidden(warnings_file.read_text(errors="replace")).strip()
     for warning in warnings.splitlines():
         take(warning)
     return _failure(harness, ending, transcript, warnings)
-
-
-@contextmanager
-def _merged(
-    side_events: SideEvents | None, take: Callable[[str], None], take_chunk: Callable[[str], None]
-) -> Iterator[Callable[[str], None]]:
-    """Gives what takes the harness's output. Its side events are taken between, also while it is silent."""
-    if side_events is None:
-        yield take_chunk
-        return
-    one_at_a_time = threading.Lock()
-
-    def take_both(chunk: str = "") -> None:
-        with one_at_a_time:
-            for line in side_events():
-                take(line)
-            take_chunk(chunk)
-
-    with repeating(take_both, _SIDE_SECONDS):
-        yield take_both
 
 
 def _failure(harness: Harness, ending: Ending, transcript: Transcript, warnings: str) -> Failure | None:

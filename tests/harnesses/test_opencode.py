@@ -10,6 +10,8 @@ from office.harnesses.once import run_once
 from office.harnesses.opencode_models import catalog_of, listed_in
 from office.harnesses.registry import harness, preferred_harness
 from tests.support.model import fail, read_file, say, shell
+from tests.support.runs import working_in
+from tests.support.waiting import wait_for
 
 FREE = "opencode/big-pickle"
 
@@ -84,3 +86,13 @@ def test_what_the_user_denies_stays_denied_and_a_shortened_conversation_is_no_fa
     assert "hush" not in denied and "prevents you" in denied and ran == "42\n"
     assert model.requests[0].body["reasoning_effort"] == "high"
     assert outcome.failure is None and outcome.usage.output == 100 * (len(model.requests) - 1)
+
+
+def test_its_last_words_are_read_though_office_was_busy_when_it_exited(opencode, model, sandbox):
+    def busy(usage):
+        if usage.input == 1000:
+            wait_for(lambda: not any("opencode" in name for name in working_in(sandbox.root)), "its exit")
+
+    model.script(shell("true"), say(long := "wörd " * 60_000))
+    outcome = run_once("opencode", None, "x", "Go.", sandbox.root, "all", on_usage=busy)
+    assert (outcome.failure, outcome.usage.input, len(outcome.text.strip())) == (None, 2000, len(long) - 1)
