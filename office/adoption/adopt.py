@@ -177,7 +177,12 @@ def _existing_project(
     if named_in_file and works_in(named_in_file, folder, url is None) and _is_called(named_in_file, request):
         return named_in_file
     if request.new is None:
-        name = binding.project_name if binding else config.project if config else ""
+        if binding:
+            name = binding.project_name
+        elif config:
+            name = config.project
+        else:
+            name = ""
         raise lacks_project(folder, name, f"{url or 'the embedded server'} does not have it")
     return None
 

@@ -214,9 +214,12 @@ def _change(
 ) -> Agent:
     member, before = require_membership(agent)
     settled = member.harness_chosen or model_of(agent)
-    chosen = (
-        registry.harness(harness) if harness else before if settled else registry.preferred_harness(model)
-    )
+    if harness:
+        chosen = registry.harness(harness)
+    elif settled:
+        chosen = before
+    else:
+        chosen = registry.preferred_harness(model)
     changed = msgspec.structs.replace(
         member,
         role=role or member.role,

@@ -85,7 +85,12 @@ def load_campaign(path: Path, here: Path, progress: Progress = quiet) -> Campaig
     scenarios = chosen_scenarios(file, path)
     binding = binding_around(here)
     office = Path(binding.folder) if binding else None
-    url = None if file.server == "embedded" else binding.url if binding else url_from_environment()
+    if file.server == "embedded":
+        url = None
+    elif binding:
+        url = binding.url
+    else:
+        url = url_from_environment()
     if any(file.arm(name).harness in (None, "", registry.BROUGHT_ALONG.name) for name in file.arms):
         ensure_programs(registry.BROUGHT_ALONG.name, progress=progress)
     arms = {name: _ready(file, name, path, office or path.parent) for name in file.arms}

@@ -51,9 +51,12 @@ def chosen_arm(summary: Summary, typed: str | None) -> str:
 def grounds(summary: Summary, arm: str) -> str:
     """What the campaign says for the arm, for someone who is about to rely on it."""
     own, winner = summary.arms[arm], summary.winner
-    standing = (
-        "No arm is ahead." if not winner else winner.why if winner.arm == arm else f"{winner.arm} is ahead."
-    )
+    if not winner:
+        standing = "No arm is ahead."
+    elif winner.arm == arm:
+        standing = winner.why
+    else:
+        standing = f"{winner.arm} is ahead."
     scripted = " These figures are from a scripted model." * summary.scripted
     return f"{arm} passed {own.passed:,} of {counted(own.runs, 'run')}. {standing}{scripted}"
 

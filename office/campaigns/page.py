@@ -111,7 +111,9 @@ def _runs(summary: Summary) -> list[str]:
         for run in summary.runs[:_MOST_RUNS]
     ]
     header = ("scenario", "epoch", "arm", "outcome", "calls", "tokens", "cost", "time")
-    more = ["", f"These are the first {_MOST_RUNS}. The JSON has all."] * (len(summary.runs) > _MOST_RUNS)
+    more = (
+        ["", f"These are the first {_MOST_RUNS}. The JSON has all."] if len(summary.runs) > _MOST_RUNS else []
+    )
     return [*_table(header, rows), *more] if rows else []
 
 
@@ -243,7 +245,9 @@ def _span(interval: tuple[float, float]) -> str:
 
 
 def _times(ratio: float | None) -> str:
-    return "unknown" if ratio is None else f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.3f}"
+    if ratio is None:
+        return "unknown"
+    return f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.3f}"
 
 
 def _code(text: str) -> str:

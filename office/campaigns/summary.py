@@ -231,7 +231,9 @@ def _per_run(runs: Sequence[RunResult], cost: Total) -> PerRun:
 
 
 def _share(cost: Total, usd: float | None) -> str:
-    return "unpriced" if usd is None else cost.marked(dollars(usd)) if cost.priced else "no tokens"
+    if usd is None:
+        return "unpriced"
+    return cost.marked(dollars(usd)) if cost.priced else "no tokens"
 
 
 def _figures(run: RunResult) -> RunFigures:

@@ -59,7 +59,12 @@ def _cost_lines(spending: "Spending", by: "By") -> list[str]:
         tokens = (f"{count:,}" if total.tokens_known else "?" for count in counts)
         return (row.name, total.runs, total.reviews, *tokens, total.text, row.title or row.wins.text)
 
-    last = "TITLE" if by == "task" else "RACES WON" if by == "agent" and spending.wins else ""
+    if by == "task":
+        last = "TITLE"
+    elif by == "agent" and spending.wins:
+        last = "RACES WON"
+    else:
+        last = ""
     head = (by.upper(), "RUNS", "REVIEWS", "INPUT", "OUTPUT", "CACHED", "COST", last)
     total, outcomes = spending.total, spending.outcomes()
     summary = [

@@ -124,7 +124,8 @@ def _followed(office: "Office", since: datetime | None) -> Iterator["Entry"]:
     life.start_quietly(office)
     with life.wanted(office):
         while True:
-            if stamp != (stamp := office.store.stamp(timeline.Entry)):
+            before, stamp = stamp, office.store.stamp(timeline.Entry)
+            if stamp != before:
                 entries = timeline.entries(office.store, since)
                 yield from (entry for name, entry in entries.items() if name not in shown)
                 shown.update(entries)

@@ -242,5 +242,6 @@ def _step_lines(step: "PlanStep", state: str) -> list[str]:
     key = f"{step.key}, " if step.key and step.key != step.id else ""
     lines = ["", f"[{step.id}] {one_line(step.title)}  ({key}{state})"]
     lines += [f"    {line}" for line in step.description.splitlines() if state == "proposed"]
-    lines += [f"    after:  {', '.join(step.blockers)}"] * bool(step.blockers)
+    if step.blockers:
+        lines.append(f"    after:  {', '.join(step.blockers)}")
     return lines + [f"    verify: {line}" for line in step.verify.split("\n") if line]

@@ -137,4 +137,4 @@ def _report(comparison: "Comparison", with_output: bool = False) -> Report:
                 remarks.append(f"{attempt.key} {words.cross_words(cross)}")
                 printed = cross.check.log.splitlines() if with_output and cross.check else []
                 remarks += (f"  {each}" for each in printed)
-    return Report(value, lines + ["", *remarks] * bool(remarks))
+    return Report(value, [*lines, "", *remarks] if remarks else lines)

@@ -67,7 +67,9 @@ def _diff(args: Args) -> Report:
 
     office, task = _find(args)
     change = load_change(office, task)
-    scope = Scope("new" if args.new else "uncommitted" if args.uncommitted else "whole")
+    scope = Scope("uncommitted" if args.uncommitted else "whole")
+    if args.new:
+        scope = Scope("new")
     scope = scope if args.commit is None else Scope("commit", args.commit)
     diffs = diff_of(office, task, change, Scope("conflicts") if args.conflicts else scope, args.context)
     if args.viewed:

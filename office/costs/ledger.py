@@ -88,7 +88,12 @@ def _teammates_reviews(office: Office, task_id: str | None, own: Prices) -> list
 def _outside(office: Office, run: Run, own: Prices) -> Cost:
     from office.costs.outside import outside_usage
 
-    usage = Usage() if run.started_at is None else None if run.live else outside_usage(office, run)
+    if run.started_at is None:
+        usage = Usage()
+    elif run.live:
+        usage = None
+    else:
+        usage = outside_usage(office, run)
     record = OutsideRun(
         task_id=run.task_id or "", agent_id=run.agent_id, at=run.finished_at or now(), usage=usage
     )

@@ -168,7 +168,9 @@ def load_spending(office: Office, project: Project) -> Spending:
 
 
 def _outcome(task: TaskFacts) -> str:
-    return "merged" if task.merged else "cancelled" if task.status == "cancelled" else "not merged"
+    if task.merged:
+        return "merged"
+    return "cancelled" if task.status == "cancelled" else "not merged"
 
 
 def _fields(row: Row, by: By) -> dict[str, Any]:
@@ -178,4 +180,6 @@ def _fields(row: Row, by: By) -> dict[str, Any]:
 
 
 def _cell(value: object) -> object:
-    return csv_cell(value) if isinstance(value, str) else plain(value) if isinstance(value, float) else value
+    if isinstance(value, str):
+        return csv_cell(value)
+    return plain(value) if isinstance(value, float) else value

@@ -180,7 +180,9 @@ def merged(repo: Repo, ours: str, theirs: str) -> Merged:
     if result.status not in (0, 1) or not _OBJECT_ID.fullmatch(tree):
         raise repo.failure(args, repo.version_problem() or result.err)
     found = list(dict.fromkeys(filter(None, paths)))
-    return Merged(tree, found or ["(a renamed folder)"] * result.status)
+    if result.status and not found:
+        found = ["(a renamed folder)"]
+    return Merged(tree, found)
 
 
 def conflicts(repo: Repo, base: str, tip: str) -> list[str]:

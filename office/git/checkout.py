@@ -101,7 +101,12 @@ def _survey(checkout: Repo, entries: list[Entry]) -> _Survey:
 
 def _has_mode(root: Path, entry: Entry) -> bool:
     mode = blobs.file_mode(root, entry.path)
-    found = "120000" if stat.S_ISLNK(mode) else "100755" if mode & stat.S_IXUSR else "100644"
+    if stat.S_ISLNK(mode):
+        found = "120000"
+    elif mode & stat.S_IXUSR:
+        found = "100755"
+    else:
+        found = "100644"
     return entry.new_mode in (ABSENT, found)
 
 

@@ -102,7 +102,12 @@ def branches_with(repo: Repo, commit: str) -> list[str]:
 
 
 def entry_point(repo: Repo, base: str, tip: str) -> str:
-    """The commit with which `base` took in its ancestor `tip`: a merge commit, or `tip` itself."""
+    r"""The commit with which `base` took in its ancestor `tip`: a merge commit, or `tip` itself.
+
+    A---B---M---C   base, which took `tip` in with M
+     \     /
+      x---tip
+    """
     line = repo.run("rev-list", "--first-parent", base, f"^{tip}", "--").split()
     descendants = set(repo.run("rev-list", "--ancestry-path", base, f"^{tip}", "--").split())
     oldest = next((commit for commit in reversed(line) if commit in descendants), None)
@@ -110,9 +115,13 @@ def entry_point(repo: Repo, base: str, tip: str) -> str:
 
 
 def absorbed_at(repo: Repo, since: str, base: str, fork: str, tip: str) -> tuple[str, str] | None:
-    """The commits of `base`, after `since`, between which it came to hold all of the change `fork`..`tip`.
+    r"""The commits of `base`, after `since`, between which it came to hold all of the change `fork`..`tip`.
 
     This knows a squash or cherry-picks by their content, also when later commits edit the same lines.
+
+        fork---B---x'--y'--C   base: the answer is (B, y'), the first place where x and y would add nothing
+            \
+             x---y             tip
     """
     paths = [entry.path for entry in changes.entries(repo, fork, tip)][:_MOST_PATHS]
     if not paths:

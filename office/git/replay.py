@@ -55,8 +55,14 @@ def squash(repo: Repo, onto: str, tree: str, message: str, sign: bool, author_of
 
 
 def apply(repo: Repo, onto: str, old: str, new: str) -> Merged:
-    """What `onto` becomes with the difference from `old` to `new`."""
-    # Git finds the merge base by itself, so both sides get a stand-in whose parent is `old`.
+    r"""What `onto` becomes with the difference from `old` to `new`.
+
+    Git finds the merge base by itself, so both sides get a stand-in whose parent is `old`:
+
+        old---ours     with the files of `onto`
+           \
+            theirs     with the files of `new`
+    """
     stand_ins = repo.with_env(OWN_IDENTITY | _FIXED_DATES)
     ours, theirs = (
         stand_ins.run("commit-tree", "--no-gpg-sign", "-p", old, "-m", side, f"{commit}^{{tree}}")

@@ -281,7 +281,9 @@ def _kind(code: str) -> str:
         return "untracked"
     if "U" in code or code in ("AA", "DD"):
         return "unmerged"
-    return "deleted" if "D" in code else "added" if "A" in code else "modified"
+    if "D" in code:
+        return "deleted"
+    return "added" if "A" in code else "modified"
 
 
 def _remove_tree(path: Path) -> None:

@@ -129,7 +129,7 @@ class Codex(Harness):
         return listed
 
     def _own_places(self, launch: Launch) -> Rules:
-        reader = [Path(sys.prefix), Path(office.__file__).parents[1]] * (launch.tools == "read-only")
+        reader = [Path(sys.prefix), Path(office.__file__).parents[1]] if launch.tools == "read-only" else []
         return {**dict.fromkeys(reader, "read"), _home(launch): "write", _sessions(launch): "write"}
 
     def _config_for(self, launch: Launch, env: Mapping[str, str]) -> dict[str, Any]:

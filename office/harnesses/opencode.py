@@ -139,7 +139,7 @@ class OpenCode(Harness):
 
     def _probe(self, extensions: Sequence[str], refresh: bool) -> Catalog:
         env = self.environment()
-        fetch = ["--refresh"] * (refresh and not env.get("OPENCODE_DISABLE_MODELS_FETCH"))
+        fetch = ["--refresh"] if refresh and not env.get("OPENCODE_DISABLE_MODELS_FETCH") else []
         with tempfile.TemporaryDirectory() as home:
             as_in_a_run = self._in_own_folders(Path(home), {}, env)
             done = self._ask("models", "--verbose", "--pure", *fetch, env=as_in_a_run)

@@ -247,7 +247,10 @@ class _Planner:
                 continue
             name = f"{due} {task.id} {facts.seen.tip}"
             if due == "check":
-                checks += [running] if running else [] if about_to_move else [self._check_ahead(facts)]
+                if running:
+                    checks.append(running)
+                elif not about_to_move:
+                    checks.append(self._check_ahead(facts))
             elif due == "review":
                 self._want_review(task, None, "it has passed, and is reviewed ahead")
             elif due == "send-back":

@@ -119,7 +119,8 @@ class Subscription:
             self._keeper, self._wished_at = keeper, None
             if keeper:
                 self._wish(Wish.OPEN)
-        if self._stamp != (stamp := change_stamp(self._files.published)):
+        stamp = change_stamp(self._files.published)
+        if stamp != self._stamp:
             self._stamp, published = stamp, read_published(self._files)
             if not published and stamp is None and not self._wished_at:
                 self._start_own()  # The keeper could not write it.

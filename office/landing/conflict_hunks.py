@@ -63,6 +63,6 @@ def _around_conflicts(lines: list[Line], context: int) -> Iterator[list[Line]]:
 
 
 def _done_to(file: FileChange | None) -> str:
-    return (
-        "moved" if file is None else "changed" if file.status in ("modified", "type-changed") else file.status
-    )
+    if file is None:
+        return "moved"
+    return "changed" if file.status in ("modified", "type-changed") else file.status

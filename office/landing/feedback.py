@@ -27,7 +27,9 @@ def checks_word(checks: Iterable[Check]) -> Checks:
     outcomes = {check.outcome for check in newest(checks)}
     if outcomes.difference(_GOOD, _UNFINISHED):
         return "failing"
-    return "pending" if outcomes.intersection(_UNFINISHED) else "passing" if outcomes else "none"
+    if outcomes.intersection(_UNFINISHED):
+        return "pending"
+    return "passing" if outcomes else "none"
 
 
 def failed(checks: Iterable[Check]) -> list[Check]:

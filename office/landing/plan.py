@@ -60,8 +60,11 @@ class Plan:
     @property
     def warnings(self) -> list[str]:
         found = [f"This change {why}: {listed(paths)}" for why, paths in grouped(self.sensitive).items()]
-        found += [f"Once it lands, the other attempts of {self.race} are cancelled."] * bool(self.race)
-        return found + [self.change.left_out_words] * bool(self.change.left_out)
+        if self.race:
+            found.append(f"Once it lands, the other attempts of {self.race} are cancelled.")
+        if self.change.left_out:
+            found.append(self.change.left_out_words)
+        return found
 
     def to_json(self) -> dict[str, Any]:
         change = self.target

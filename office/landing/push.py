@@ -39,7 +39,7 @@ class Outgoing:
         return f"pushed {self.size} to {self.upstream.name}, which is now at {self.commit[:12]}"
 
     def lines(self, most: int = 30) -> list[str]:
-        earlier = [f"and {len(self.commits) - most:,} earlier"] * (len(self.commits) > most)
+        earlier = [f"and {len(self.commits) - most:,} earlier"] if len(self.commits) > most else []
         return [*(f"{each.sha[:7]} {each.subject}" for each in self.commits[::-1][:most]), *earlier]
 
     def to_json(self) -> dict[str, Any]:

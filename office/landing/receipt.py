@@ -89,7 +89,8 @@ def evidence_lines(receipt: Receipt) -> list[str]:
         f"patch-id: {receipt.patch_id}",
         *([f"verify: {receipt.check.verify}"] if receipt.check and receipt.check.verify else []),
     ]
-    lines += ["sandbox: none"] * bool(receipt.check and not _sandbox_lines(receipt))
+    if receipt.check and not _sandbox_lines(receipt):
+        lines.append("sandbox: none")
     for run_id, given in receipt.skills.items():
         skills = ", ".join(dict.fromkeys(file.skill for file in given.files)) or "no skills"
         lines.append(f"run {run_id[:8]}: role {given.role}, {skills}, prompt {given.prompt_sha256[:12]}")

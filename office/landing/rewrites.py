@@ -1,4 +1,11 @@
-"""After a reset, rebase, amend or filter of the base: following each landing, or opening its task again."""
+r"""After a reset, rebase, amend or filter of the base: following each landing, or opening its task again.
+
+      L            the landing that the receipt names
+     /
+    A---B---L'--C  base, after a rebase: the receipt moves to L'
+     \
+      D            base, after a reset: nothing holds L's change, so the task is `undone`
+"""
 
 from contextlib import suppress
 

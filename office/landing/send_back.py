@@ -188,7 +188,8 @@ def _compose(
         parts.append("The review found:\n" + "\n".join(f"- {located(each)}" for each in review.findings))
     parts += _feedback_parts(feedback) if feedback else []
     for note in notes:
-        side = (" (removed lines)" if note.first else " (a removed line)") if note.old_side else ""
+        removed = " (removed lines)" if note.first else " (a removed line)"
+        side = removed if note.old_side else ""
         parts.append(f"On {note.path}:{note.lines}{side}:\n{fenced(note.quote)}\n{note.text}")
     if not parts:
         return ""

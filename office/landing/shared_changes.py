@@ -94,7 +94,12 @@ def describe(part: Part, found: dict[str, Difference]) -> str:
 
 
 def _one(part: Part, name: str, each: Difference) -> str:
-    how = "added" if not each.before else "removed" if not each.after else "changed"
+    if not each.before:
+        how = "added"
+    elif not each.after:
+        how = "removed"
+    else:
+        how = "changed"
     if part == "hooks":
         return f"{Path(name).name} was {how}"
     if part == "stash":

@@ -63,7 +63,9 @@ def describe(file: FileChange) -> str:
         said.append(f"{old} → {new}")
     elif (kind := old if file.new_mode == ABSENT else new) != "plain file":
         said.append(kind)
-    return ", ".join(said + ["binary"] * file.binary)
+    if file.binary:
+        said.append("binary")
+    return ", ".join(said)
 
 
 def require_worktree(office: Office, task: Task) -> Path:

@@ -99,5 +99,8 @@ class PullRequest(Record, kw_only=True):
         if self.state == "open":
             words += ["gh may not read its checks" if self.checks_hidden else checks]
             words += filter(None, [self.decision, f"conflicts with {self.gated.base}" * self.conflicts])
-        words += ["its branch has moved since the gate"] * (self.head != self.gated.commit)
-        return ", ".join(words + ["as last seen"] * bool(self.problem))
+        if self.head != self.gated.commit:
+            words.append("its branch has moved since the gate")
+        if self.problem:
+            words.append("as last seen")
+        return ", ".join(words)

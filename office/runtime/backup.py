@@ -65,7 +65,12 @@ def write(home: ServerHome, to: Path | None, label: str) -> Path:
     name = f"{now():%Y%m%d-%H%M%S-%f}-{label}.tar.gz"
     if to and not to.suffix and not os.path.lexists(to) and to.parent.is_dir():
         to.mkdir(mode=0o700)
-    target = paths.private_dir(home.backups) / name if to is None else to / name if to.is_dir() else to
+    if to is None:
+        target = paths.private_dir(home.backups) / name
+    elif to.is_dir():
+        target = to / name
+    else:
+        target = to
     target = target.absolute()
     if os.path.lexists(target):
         raise OfficeError("exists", f"{target} exists already.", "Name a new file, or a folder.")

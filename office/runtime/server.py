@@ -63,9 +63,12 @@ def status() -> Status:
     found = Status(False, None, None, "stopped", state.paperclip_version or None, str(home.root))
     if alive:
         found.url, found.pid = state.url, state.pid
-        found.state = (
-            "database-down" if not home.alive("postgres") else "running" if state.ready else "starting"
-        )
+        if not home.alive("postgres"):
+            found.state = "database-down"
+        elif state.ready:
+            found.state = "running"
+        else:
+            found.state = "starting"
         found.running = found.state == "running"
     return found
 

@@ -159,7 +159,9 @@ def check_word(facts: Facts) -> Literal["passed", "failed", "none", "running"] |
         return None
     if facts.recipe.checks_nothing:
         return "none"
-    return None if facts.run is None else "passed" if facts.run.passed else "failed"
+    if facts.run is None:
+        return None
+    return "passed" if facts.run.passed else "failed"
 
 
 def why_not_by_itself(facts: Facts) -> str | None:

@@ -24,7 +24,7 @@ from office.tasks.model import Snapshot
 
 _GATHER_SECONDS = 0.25
 _LOCAL_SECONDS = 1.0
-_RETRY_SECONDS = 3.0
+_RETRY_SECONDS, _REFUSED_SECONDS = 3.0, 300.0
 _FAST_POLL_SECONDS = 5.0  # Without live events.
 # A run moves its own task a moment after its event, and Paperclip sends no event for that.
 _ECHO_SECONDS = (0.7, 2.0, 5.0)
@@ -97,7 +97,8 @@ class Watcher:
         while not self._stopped.is_set():
             wanted = self._next_wanted()
             asked, self._look_asked = self._look_asked, False
-            moved = local_stamp != (local_stamp := self._local_stamp()) or asked
+            before, local_stamp = local_stamp, self._local_stamp()
+            moved = asked or local_stamp != before
             if (wanted or (moved and not self._stale)) and not self._stopped.is_set():
                 self._refresh(wanted)
 
@@ -175,7 +176,8 @@ class Watcher:
             except (OfficeError, OSError) as error:
                 refused = isinstance(error, OfficeError) and error.code == "unauthorized"
                 refusals = refusals + 1 if refused else 0
-                self._stopped.wait(300 if refusals > 1 else 0 if refused else _RETRY_SECONDS)
+                if refusals != 1:  # After the first refusal, a new cookie is tried at once.
+                    self._stopped.wait(_REFUSED_SECONDS if refused else _RETRY_SECONDS)
                 continue
             self.live, refusals, self._pulse.stream = True, 0, self._stream
             self.poke()  # Nothing that happened meanwhile is replayed.

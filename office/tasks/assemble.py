@@ -425,7 +425,9 @@ class Assembler:
         if not (hold := self._holds.get(issue.id)):
             return ""
         agent = self._server.agents.get(hold.agent_id or "")
-        return agent.name if agent else "" if hold.agent_id else "me"
+        if agent:
+            return agent.name
+        return "" if hold.agent_id else "me"
 
     def _assignee(self, issue: Issue) -> str:
         if issue.assignee_agent_id:

@@ -1,4 +1,14 @@
-"""Telling a task's own commits from those that it got from the base, however the base was rewritten since."""
+r"""Telling a task's own commits from those that it got from the base, however the base was rewritten since.
+
+The task began at S. Then the base was reset, so S is no longer in it:
+
+    A---B---C        base
+     \
+      S---x---y      the task's branch
+
+To git, the change is S, x and y. Here it is x and y: the fork is S, and S is left out. What shows that
+S came from the base is the stored `Lineage`, and failing that, the reflogs of the base and of the branch.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -89,7 +99,14 @@ def _from_the_base(
     own: set[str],
     known: Lineage,
 ) -> tuple[list[str], dict[str, str]]:
-    """Those among `lacking` that are not the task's, and fingerprints of what the base has dropped."""
+    r"""Those among `lacking` that are not the task's, and fingerprints of what the base has dropped.
+
+    After a plain `git rebase`, the dropped S is back under a new id, and is known by its fingerprint:
+
+        A---B---C            base
+                 \
+                  S'--x'--y'  the task's branch
+    """
     repo = office.repo
     starts = history.existing(repo, [*known.starts, *reflog.started_at(repo, branch, office.base)])
     undone = history.existing(repo, (each.receipt.commit for each in office.store.all(Undone).values()))
@@ -98,7 +115,6 @@ def _from_the_base(
     inherited = {commit for commit in lacking if commit not in never and commit not in own}
     lost = [each for each in history.lacked_by(repo, bases, [*starts, *inherited]) if each not in own]
     dropped = known.dropped | history.fingerprints(repo, lost[:_MOST_COMMITS])
-    # A plain `git rebase` onto the base takes the dropped commits along, under new ids.
     copies = Counter(mark for commit, mark in dropped.items() if commit not in lacking)
     marks = history.fingerprints(repo, [each for each in lacking if each not in inherited]) if copies else {}
     for commit, parents in lacking.items():

@@ -102,7 +102,9 @@ def _log(given: Log, repo: Repo) -> str:
     lines = _git(
         repo, "log", f"-n{given.count + 1}", "--format=%H %s", given.revision, "--", *paths
     ).splitlines()
-    return "\n".join(lines[: given.count] + ["(there are older commits)"] * (len(lines) > given.count))
+    if len(lines) > given.count:
+        lines[given.count :] = ["(there are older commits)"]
+    return "\n".join(lines)
 
 
 def _switch(given: Switch, repo: Repo) -> str:

@@ -20,7 +20,12 @@ def as_text(value: object) -> str:
 
 def row(issue: Json, link: Link) -> Json:
     mine = issue.get("assigneeAgentId") == link.me.agent_id
-    holder = "you" if mine else "an agent" if issue.get("assigneeAgentId") else None
+    if mine:
+        holder = "you"
+    elif issue.get("assigneeAgentId"):
+        holder = "an agent"
+    else:
+        holder = None
     return _filled(
         key=issue["identifier"],
         title=issue["title"],

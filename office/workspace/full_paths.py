@@ -55,7 +55,12 @@ class FullPaths:
         if "/" not in line or len(line) > _LONGEST_LINE or _COMMENT.match(line):
             return
         for found in self._pattern.finditer(line):
-            start = self._redirect.folder if found["folder"] else self._home if found["home"] else ""
+            if found["folder"]:
+                start = str(self._redirect.folder)
+            elif found["home"]:
+                start = str(self._home)
+            else:
+                start = ""
             name = self._redirect.inner(f"{start}{found['rest']}")
             if name is None or not self._is_source(name) or _FOR_GIT.search(line, 0, found.start()):
                 continue

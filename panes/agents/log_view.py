@@ -59,7 +59,8 @@ class LogView(Vertical):
     def step(self, direction: int) -> None:
         steps, cursor = self.lines.steps, self.view.cursor
         at = bisect_right(steps, cursor) if direction > 0 else bisect_left(steps, cursor) - 1
-        self.view.go_to(0 if at < 0 else steps[at] if at < len(steps) else len(self.view.rows), above=1)
+        row = steps[at] if 0 <= at < len(steps) else len(self.view.rows)
+        self.view.go_to(0 if at < 0 else row, above=1)
 
     def _show(self) -> None:
         self.view.border_title = line("Raw log" if self.raw else "Log")

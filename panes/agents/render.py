@@ -54,7 +54,12 @@ class Sheet:
 
     def run_cells(self, run: Run) -> tuple[Cell, ...]:
         task, cost = self.task_of(run), self.runs.costs.get(run.id)
-        unknown = line(("…" if run.started_at else "", MUTED))
+        tokens: Cell
+        if cost is None:
+            tokens = money = line(("…" if run.started_at else "", MUTED))
+        else:
+            tokens = f"{cost.usage.tokens:,}" if cost.usage else line(("not known", MUTED))
+            money = line((Total.of([cost]).amount, WARN if cost.money.usd is None else ""))
         return (
             _status(run),
             line((task.key, STRONG)) if task else "",
@@ -62,14 +67,8 @@ class Sheet:
             self._agent_name(run),
             line((local_time(run.started_at or run.created_at), MUTED)),
             _took(run),
-            unknown
-            if cost is None
-            else f"{cost.usage.tokens:,}"
-            if cost.usage
-            else line(("not known", MUTED)),
-            unknown
-            if cost is None
-            else line((Total.of([cost]).amount, WARN if cost.money.usd is None else "")),
+            tokens,
+            money,
         )
 
     def log_heading(self, run: Run) -> Content:

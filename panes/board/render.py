@@ -98,7 +98,9 @@ def next_steps(task: Task) -> list[tuple[str, str]]:
         called_for = []
     steps = [step for step in called_for if step[0] not in refused]
     undecided = task.proposed or (task.plan and task.plan.proposed and not task.live_run)
-    return [("plan", "decide on the proposed steps")] * bool(undecided and "plan" not in dict(steps)) + steps
+    if undecided and "plan" not in dict(steps):
+        steps.insert(0, ("plan", "decide on the proposed steps"))
+    return steps
 
 
 @dataclass(frozen=True)
@@ -259,7 +261,14 @@ def _change_summary(change: "Change | OfficeError") -> Content:
 
 
 def _run_line(run: Run, cost: str) -> Content:
-    style = INFO if run.live else BAD if run.failed else GOOD if run.status == "succeeded" else MUTED
+    if run.live:
+        style = INFO
+    elif run.failed:
+        style = BAD
+    elif run.status == "succeeded":
+        style = GOOD
+    else:
+        style = MUTED
     took = duration(((run.finished_at or now()) - run.started_at).total_seconds()) if run.started_at else ""
     status = fitted(line((run.status.replace("_", " "), style)), 16)
     return line(

@@ -49,7 +49,11 @@ class Rows:
         shown = [column for column in self.columns if width >= column.hide_below]
         room = width - sum((column.width or 0) + 2 for column in shown)
         since = task.live_run.started_at or task.live_run.created_at if task.live_run else task.updated_at
-        sign = ("+", f"bold {ACCENT}") if marked else NEW_SIGN if new else " "
+        sign: str | tuple[str, str] = " "
+        if marked:
+            sign = ("+", f"bold {ACCENT}")
+        elif new:
+            sign = NEW_SIGN
         return [
             line(sign, (task.key, f"bold reverse {ACCENT}" if marked else MUTED)),
             state_line(task.state),

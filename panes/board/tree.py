@@ -65,7 +65,12 @@ class Tree:
 
     def branch(self, task: Task) -> str:
         """What stands before its title."""
-        sign = "" if not self.children(task) else "▸ " if self.is_folded(task) else "▾ "
+        if not self.children(task):
+            sign = ""
+        elif self.is_folded(task):
+            sign = "▸ "
+        else:
+            sign = "▾ "
         if not (above := self.ancestors(task)):
             return sign
         last = self.children(above[0])[-1].key == task.key

@@ -119,7 +119,12 @@ def _gauge(standing: limits.Standing) -> Cell:
         return ""
     part = 1.0 if standing.reached else standing.spent.priced_usd / standing.limit
     full = int(part * _GAUGE)
-    style = BAD if standing.reached else WARN if part >= 0.8 else GOOD
+    if standing.reached:
+        style = BAD
+    elif part >= 0.8:
+        style = WARN
+    else:
+        style = GOOD
     return line(("█" * full, style), ("░" * (_GAUGE - full), MUTED), " ")
 
 

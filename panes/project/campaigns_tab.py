@@ -136,5 +136,7 @@ def _styled(written: str) -> Content:
         return text(written.replace("**", ""), STRONG)
     if written.startswith("| "):
         cells = written[2:-2].replace(" | ", "  ")
-        return text(cells, MUTED if not cells.strip("- ") else WARN if " regression" in cells else "")
+        if not cells.strip("- "):
+            return text(cells, MUTED)
+        return text(cells, WARN if " regression" in cells else "")
     return text(written)

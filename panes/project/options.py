@@ -76,9 +76,9 @@ def typed(value: Any) -> str:
     """A value as it would be typed."""
     if isinstance(value, bool):
         return str(value).lower()
-    return (
-        ", ".join(value) if isinstance(value, tuple | list) else "" if value is None else str(value).strip()
-    )
+    if isinstance(value, tuple | list):
+        return ", ".join(value)
+    return "" if value is None else str(value).strip()
 
 
 def summary(option: Option, value: str) -> Content:

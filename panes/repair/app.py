@@ -102,7 +102,12 @@ class RepairPane(PaneApp):
         if not self._steered and self.checks.items:
             self.checks.move_to(self.checks.items[0].check)
         states = {row.state for row in every}
-        colour = BAD if "fail" in states else WARN if "warn" in states else GOOD
+        if "fail" in states:
+            colour = BAD
+        elif "warn" in states:
+            colour = WARN
+        else:
+            colour = GOOD
         self.set_subject(line((summary(every), colour)))
         self.checks.border_subtitle = line((f"checked {local_time(now())}", MUTED))
         self._show_detail()

@@ -33,11 +33,18 @@ def detail(row: "Row") -> Content:
     parts = [line(_sign(row), "  ", (row.check, STRONG)), text(row.detail)]
     if row.fix:
         offered = "f allows it. Or: " if row.offer_verb == "allow" else "f turns it on. Or: "
-        label = "f fixes it: " if row.fixable else offered if row.offer else "Next: "
+        if row.fixable:
+            label = "f fixes it: "
+        elif row.offer:
+            label = offered
+        else:
+            label = "Next: "
         label = "f puts it back or keeps it. Or: " if row.keep else label
         parts.append(line((label, f"bold {INFO}"), row.fix))
     return lines(parts)
 
 
 def _sign(row: "Row") -> Content:
-    return line(("–", MUTED) if row.waits_for else ("✓ fixed", GOOD) if row.fixed else _SIGNS[row.state])
+    if row.waits_for:
+        return line(("–", MUTED))
+    return line(("✓ fixed", GOOD) if row.fixed else _SIGNS[row.state])

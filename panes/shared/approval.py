@@ -136,7 +136,7 @@ class ApprovalDialog(Dialog[list[Offer]]):
 
 def _cautions(offer: Offer) -> list[Cell]:
     plan, overlaps = offer.plan, offer.task.overlaps
-    clash = [f"It conflicts with {', '.join(overlaps)}: the later one will be refused."] * bool(overlaps)
+    clash = [f"It conflicts with {', '.join(overlaps)}: the later one will be refused."] if overlaps else []
     refusal = [text(plan.refusal.message, BAD)] if plan.refusal else []
     return [*refusal, *(text(words, WARN) for words in (*plan.warnings, *clash))]
 

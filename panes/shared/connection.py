@@ -49,17 +49,21 @@ class Link:
         """Until the pane closes."""
         app, seen, settings_stamp = self._app, object(), object()
         while True:
-            if settings_stamp != (settings_stamp := change_stamp(settings.settings_path())):
+            if (stamp := change_stamp(settings.settings_path())) != settings_stamp:
+                settings_stamp = stamp
                 app.jobs.on_screen(app.settings_changed)
             try:
                 self._office = self._office or open_office(app.folder, start_server=False)
                 folder = self._office.folder
-                if seen != (seen := (change_stamp(config_path(folder)), change_stamp(check_path(folder)))):
+                stamps = (change_stamp(config_path(folder)), change_stamp(check_path(folder)))
+                if stamps != seen:
+                    seen = stamps
                     app.jobs.on_screen(app.local_changed, _read_local(self._office))
                 if app.LIVE and not self.subscription:
                     self._subscribe(self._office)
             except Exception as error:
-                if seen != (seen := str(error)):
+                if str(error) != seen:
+                    seen = str(error)
                     app.jobs.on_screen(app.local_changed, Local(self._office, problem=explained(error)))
             if self._snapshots >= _SNAPSHOTS_BETWEEN_TRIMS:
                 self._snapshots = 0

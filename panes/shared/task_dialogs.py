@@ -26,7 +26,7 @@ def which(tasks: Sequence[Task]) -> str:
 
 
 def _listed(tasks: Sequence[Task], *more: Cell) -> Cell:
-    rest = [text(f"and {len(tasks) - _MOST_NAMED} more", MUTED)] * (len(tasks) > _MOST_NAMED)
+    rest = [text(f"and {len(tasks) - _MOST_NAMED} more", MUTED)] if len(tasks) > _MOST_NAMED else []
     return lines([*map(named, tasks[:_MOST_NAMED]), *rest, *more])
 
 
@@ -68,7 +68,12 @@ def cancel(app: PaneApp, tasks: list[Task]) -> None:
         _to_each(app, "Cancelling", tasks, act, lambda after: f"Cancelled {which(after)}.")
 
     live = sum(bool(task.live_run) for task in tasks)
-    stops = "" if not live else "Its run is stopped. " if len(tasks) == 1 else "Live runs are stopped. "
+    if not live:
+        stops = ""
+    elif len(tasks) == 1:
+        stops = "Its run is stopped. "
+    else:
+        stops = "Live runs are stopped. "
     kept = "Its branch, thread and runs" if len(tasks) == 1 else "Their branches, threads and runs"
     keys, every = {task.key for task in tasks}, app.snapshot.tasks if app.snapshot else []
     children = [task.key for task in every if task.parent in keys and task.group is not Group.DONE]
@@ -109,8 +114,10 @@ def reassign(app: PaneApp, tasks: list[Task]) -> None:
         Choice("me", "me", "by hand, in its own worktree"),
         Choice("no", "nobody", "leave it on the board"),
     ]
-    stops = ["Giving it to another stops its run."] * any(task.live_run for task in tasks)
-    message = _listed(tasks[:3], *([f"and {len(tasks) - 3} more"] * (len(tasks) > 3)), *stops)
+    after = [f"and {len(tasks) - 3} more"] if len(tasks) > 3 else []
+    if any(task.live_run for task in tasks):
+        after.append("Giving it to another stops its run.")
+    message = _listed(tasks[:3], *after)
     current = tasks[0].assignee if len(tasks) == 1 else None
     app.pick(
         f"Assign {which(tasks)}", choices, partial(_assign, app, tasks), message=message, current=current

@@ -206,7 +206,12 @@ class WorkPane(PaneApp):
         if (task := self.chosen_task) and task.attempts is not None:
             self.race.load(task)
         elif task:
-            lead_lines = None if self.whole_lead else 2 if self.size.height < _TALL else 8
+            if self.whole_lead:
+                lead_lines = None
+            elif self.size.height < _TALL:
+                lead_lines = 2
+            else:
+                lead_lines = 8
             work = partial(self._load, task, self.in_halves, lead_lines)
             self.fetch("change", work, self._arrived, partial(self._failed, task))
 

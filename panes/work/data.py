@@ -190,7 +190,9 @@ def _facts(office: Office, task: Task, stamp: object, before: Facts | None) -> F
 
 
 def _check_of(plan: Plan) -> CheckResult | None:
-    return plan.change.receipt.check if plan.change.receipt else plan.run.check if plan.run else None
+    if plan.change.receipt:
+        return plan.change.receipt.check
+    return plan.run.check if plan.run else None
 
 
 def _differs(seen: Inspection, plan: Plan) -> bool:
@@ -204,7 +206,9 @@ def _scope(wanted: Scope | None, facts: Facts) -> Scope:
     change = facts.plan.change
     if wanted is None:
         only_files = change.uncommitted and not change.commits
-        return Scope("conflicts" if change.conflicts else "uncommitted" if only_files else "whole")
+        if change.conflicts:
+            return Scope("conflicts")
+        return Scope("uncommitted" if only_files else "whole")
     has = {
         "new": facts.looked_before,
         "uncommitted": change.uncommitted,

@@ -57,16 +57,18 @@ def to_be_sent(data: "Data", also: Sequence[str] = ()) -> Content:
     """In short, what a send-back tells the agent."""
     change, remarks = data.change, data.facts.remarks
     feedback = [it for it in data.facts.feedback if it.kind == "check" or not it.held or it.id in also]
-    parts = [
-        *["the conflict"] * bool(change.conflicts),
-        *["the uncommitted files"] * bool(change.uncommitted),
-        *["the failed check"] * bool(data.plan.failed_check),
-        *[counted(len(remarks.findings), "finding")] * bool(remarks.findings),
-        *[counted(len(remarks.unsent), "comment")] * bool(remarks.unsent),
-        *["the feedback on its pull request"] * bool(feedback),
-    ]
+    named = {
+        "the conflict": change.conflicts,
+        "the uncommitted files": change.uncommitted,
+        "the failed check": data.plan.failed_check,
+        counted(len(remarks.findings), "finding"): remarks.findings,
+        counted(len(remarks.unsent), "comment"): remarks.unsent,
+        "the feedback on its pull request": feedback,
+    }
+    parts = [words for words, present in named.items() if present]
     told = f"It is told of {', '.join(parts) or 'the state of its worktree'}. This costs a run."
-    told += " What it mends is checked and pushed." * bool(feedback)
+    if feedback:
+        told += " What it mends is checked and pushed."
     own = (line((f"{it.path}:{it.line} ", MUTED), start_of(it.text, 200)) for it in remarks.unsent)
     theirs = (
         line((f"{it.heading} ", WARN if it.held else MUTED), start_of(one_line(it.text), 200))
@@ -217,7 +219,8 @@ def feedback_rows(data: "Data") -> list[TextRow]:
     rows = [BLANK, TextRow("On its pull request", f"bold {INFO}")] if data.facts.feedback else []
     for each in data.facts.feedback:
         heading = each.name + f" on {each.place}" * bool(each.place) + f" ({each.held})" * bool(each.held)
-        rows += labelled(each.kind, heading, WARN if each.held else BAD if each.kind == "check" else STRONG)
+        style = BAD if each.kind == "check" else STRONG
+        rows += labelled(each.kind, heading, WARN if each.held else style)
         rows += labelled("", each.gist) if each.gist else []
         rows += labelled("", each.url, MUTED) if each.url else []
     return rows

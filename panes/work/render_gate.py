@@ -39,15 +39,15 @@ def _aligned(said: Iterable[str], styles: Mapping[str, str], warnings: Sequence[
 
 def plan_rows(plan: Plan) -> list[TextRow]:
     """What a person should read before saying yes."""
-    change = plan.target
+    change, passed = plan.target, WARN if plan.run and plan.run.check.flaky else GOOD
     styles = {
         "base": WARN if plan.pull_request else "",
         "check": "" if plan.check else WARN,
         "review": review_style(plan.review),
-        "result": BAD if plan.failed_check else WARN if plan.run and plan.run.check.flaky else GOOD,
+        "result": BAD if plan.failed_check else passed,
     }
     size = f"{counted(len(change.commits), 'commit')}, {counted(len(change.files), 'file')}"
-    first = ["the check"] * bool(plan.run is None and (plan.check or plan.verify))
+    first = ["the check"] if plan.run is None and (plan.check or plan.verify) else []
     first += ["a review, which costs tokens"] * plan.review.wants_reading
     said = plan.lines()
     if plan.run:  # The result leads.
@@ -118,10 +118,8 @@ def outcome_said(outcome: Outcome, review: Review | None) -> tuple[str, str]:
         return f"{key}: {outcome.refusal.message}", BAD
     if review is None:
         return f"{key} has no review.", WARN
-    return (
-        f"Review of {key}: {summary(review)}",
-        BAD if review.serious else GOOD if review.verdict == "clean" else WARN,
-    )
+    style = GOOD if review.verdict == "clean" else WARN
+    return f"Review of {key}: {summary(review)}", BAD if review.serious else style
 
 
 def batch_said(outcomes: Sequence[Outcome]) -> tuple[str, str]:

@@ -41,7 +41,9 @@ def reach(
     waiting = [("", commands)]
     while waiting:
         folder, text = waiting.pop()
-        words = _WORD.findall(text) + [_DEFAULT] * bool(_NO_TARGET.search(text))
+        words = _WORD.findall(text)
+        if _NO_TARGET.search(text):
+            words.append(_DEFAULT)
         for name in (*words, *(f"{when}{word}" for word in words for when in ("pre", "post"))):
             for place, body in defined.pop(name, ()):
                 found.targets.add(posixpath.join(place, name))

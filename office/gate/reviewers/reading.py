@@ -43,9 +43,11 @@ def concluded(
     if unread and not problem:
         more = f" and {len(unread) - 1} more are" if len(unread) > 1 else " is"
         problem = f"{unread[0]}{more} {TOO_LARGE}, so the review covers only part of the change."
-    verdict: Verdict = (
-        "unavailable" if problem else "findings" if found else "clean" if read_any else "nothing-to-review"
-    )
+    verdict: Verdict = "clean" if read_any else "nothing-to-review"
+    if problem:
+        verdict = "unavailable"
+    elif found:
+        verdict = "findings"
     return Reading(verdict, found, sorted(skipped), problem, reviewer, as_asked)
 
 

@@ -112,7 +112,9 @@ def _why_skipped(file: FileChange) -> str:
     name = file.path.rpartition("/")[2]
     if any(fnmatchcase(name, pattern) for pattern in _SECRET_FILES) and not name.endswith(_NO_SECRETS):
         return "may hold secrets"
-    return "binary" if file.binary else "a lock file" if name in LOCK_FILES else ""
+    if file.binary:
+        return "binary"
+    return "a lock file" if name in LOCK_FILES else ""
 
 
 def _diff_lines(each: FileDiff) -> Iterator[str]:
@@ -141,7 +143,6 @@ def _prompt(brief: str, diffs: list[str], elsewhere: list[str]) -> str:
     fence = f"diff-{os.urandom(6).hex()}"  # A change cannot know it, so it cannot end its own quotation.
     intro = "Review this change. Your working directory holds the project with the change applied."
     task = ["<task>", within(brief, _MAX_BRIEF_CHARACTERS), "</task>", QUESTION, ""] if brief else []
-    rest = [f"These files have changed too, and are read apart: {', '.join(sorted(elsewhere))}"] * bool(
-        elsewhere
-    )
+    others = ", ".join(sorted(elsewhere))
+    rest = [f"These files have changed too, and are read apart: {others}"] if others else []
     return "\n".join([intro, "", *task, f"<{fence}>", *diffs, *rest, f"</{fence}>", "", FORM])

@@ -61,7 +61,9 @@ class Means:
         found.append("the worktree's .git file while a command runs, which your own git obeys")
         if landlock.abi() < landlock.SOCKETS_ABI:
             found.append("Unix sockets, so tmux can be reached, and through it everything")
-        return found + ["signals to your processes"] * (landlock.abi() < landlock.SCOPED_ABI)
+        if landlock.abi() < landlock.SCOPED_ABI:
+            found.append("signals to your processes")
+        return found
 
 
 def best(using: str = "auto") -> Means:
@@ -113,11 +115,17 @@ def _mounts(rules: Rules) -> Iterator[str]:
         name = str(path)
         if access in ("read", "write"):
             is_device = path.is_relative_to("/dev") and not path.is_relative_to("/dev/shm")
-            kind = "--ro-bind" if access == "read" else "--dev-bind" if is_device else "--bind"
+            if access == "read":
+                kind = "--ro-bind"
+            elif is_device:
+                kind = "--dev-bind"
+            else:
+                kind = "--bind"
             yield from (f"{kind}-try", name, name)
         elif os.path.isdir(name):  # noqa: PTH112  Path.is_dir raises for what cannot be reached.
             yield from ("--tmpfs", name, *(_entries(path) if access == "settings" else ()))
-            hidden += [name] * (access == "hidden")
+            if access == "hidden":
+                hidden.append(name)
         elif os.path.exists(name):  # noqa: PTH110
             yield from ("--dev-bind", os.devnull, name)
         if name == "/":

@@ -33,7 +33,8 @@ def _split(app: PaneApp, task: Task) -> None:
     words = [
         "An agent reads the repository and proposes steps, which costs a run. None starts before you say so."
     ]
-    words += ["Its present run is stopped."] * bool(task.live_run)
+    if task.live_run:
+        words.append("Its present run is stopped.")
     words += ["Once the steps start, its commits so far stay on its branch, unmerged."] * task.has_commits
     then = partial(app.perform, "Asking", work, f"{task.key} is being planned.")
     app.confirm(f"Split {task.key} into a plan?", named(task, "", " ".join(words)), then)

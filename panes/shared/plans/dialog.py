@@ -110,8 +110,9 @@ class PlanDialog(Dialog[Decision]):
 
     def _show_step(self) -> None:
         if step := self._list.current:
-            facts = [line((_after(step), SPECIAL))] * bool(step.blockers)
-            facts += [text(f"$ {step.verify}", WARN)] * bool(step.verify)
+            facts = [line((_after(step), SPECIAL))] if step.blockers else []
+            if step.verify:
+                facts.append(text(f"$ {step.verify}", WARN))
             about = text(step.description) if step.description else text("no description", MUTED)
             self._detail.show(lines([text(step.title, STRONG), *facts, about]), step.id)
         else:

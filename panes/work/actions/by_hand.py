@@ -109,7 +109,12 @@ def start_preview(app: "WorkPane") -> None:
     def started(preview: "Preview | None") -> None:
         if preview:
             output = f" Its output is in {preview.log}" if preview.log else ""
-            style = GOOD if preview.address else MUTED if preview.running or preview.status == 0 else WARN
+            if preview.address:
+                style = GOOD
+            elif preview.running or preview.status == 0:
+                style = MUTED
+            else:
+                style = WARN
             app.say(f"{task.key} {preview.text}{'.' * bool(output)}{output}", style)
 
     def start(command: str = "") -> None:

@@ -60,8 +60,18 @@ def columns(rows: list[list[Cell]], room: int) -> list[Column]:
 def cells(attempt: Attempt, race: Task, against: str | None) -> list[Cell]:
     task = attempt.task
     sign = ("★", f"bold {GOOD}") if attempt.key == race.recommended else LOOKS[task.state]
-    crosses = BAD if attempt.failed_tests_of else MUTED if words.crosses_words(attempt) == "not run" else ""
-    review = MUTED if attempt.findings is None else WARN if attempt.findings else GOOD
+    if attempt.failed_tests_of:
+        crosses = BAD
+    elif words.crosses_words(attempt) == "not run":
+        crosses = MUTED
+    else:
+        crosses = ""
+    if attempt.findings is None:
+        review = MUTED
+    elif attempt.findings:
+        review = WARN
+    else:
+        review = GOOD
     return [
         line(sign),
         line((attempt.key, f"bold reverse {ACCENT}" if attempt.key == against else STRONG)),
@@ -101,7 +111,11 @@ def _figures(office: Office, attempt: Attempt) -> list[TextRow]:
             output = read_output(office, cross.check)
             first = max(0, len(output.rows) - _OUTPUT_LINES) if output.failure is None else output.failure
             printed = [row.text for row in output.rows[first : first + _OUTPUT_LINES]]
-            for each in ["…"] * (first > 0) + printed + ["…"] * (first + _OUTPUT_LINES < len(output.rows)):
+            if first > 0:
+                printed.insert(0, "…")
+            if first + _OUTPUT_LINES < len(output.rows):
+                printed.append("…")
+            for each in printed:
                 rows += labelled("", each, MUTED)
     for why, paths in grouped(task.sensitive).items():
         rows += labelled("warning", f"{why}: {listed(paths, 3)}", WARN)
