@@ -24,7 +24,7 @@ def apply_preferences(app: App[Any], pane: str, settings: Settings) -> OfficeErr
         return OfficeError("bad-config", f"{settings_path()}: there is no theme {settings.theme}.", fix)
     for name in sorted(keymap.keys() - DECLARED.keys()):
         if name.partition(".")[0] in (pane, *_EVERY_PANE):
-            fix = did_you_mean(name, DECLARED, "The manual's page on this pane lists the names.")
+            fix = did_you_mean(name, DECLARED, "The manual's page on the panes lists the names.")
             return OfficeError("bad-config", f"{settings_path()}: no key is named {name}.", fix)
     return None
 

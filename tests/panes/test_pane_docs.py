@@ -14,16 +14,16 @@ from panes.work.keys import DECIDING, IN_THE_WORKTREE, READING
 from panes.work.race.view import RaceView
 from tests.support.sandbox import ROOT
 
-TABLES = [
-    ("README", [*MOVE_KEYS, *Frame.BINDINGS, *PaneApp.BINDINGS]),
-    ("README", TextBox.BINDINGS),
-    ("board", BoardPane.BINDINGS),
-    ("work", DECIDING),
-    ("work", READING),
-    ("work", IN_THE_WORKTREE),
-    ("../races", RaceView.BINDINGS),
-    ("new", NewPane.BINDINGS),
-]
+TABLES = {
+    "every pane": [*MOVE_KEYS, *Frame.BINDINGS, *PaneApp.BINDINGS],
+    "text": TextBox.BINDINGS,
+    "board": BoardPane.BINDINGS,
+    "deciding": DECIDING,
+    "reading": READING,
+    "worktree": IN_THE_WORKTREE,
+    "race": RaceView.BINDINGS,
+    "new": NewPane.BINDINGS,
+}
 
 
 def key_table(bindings):
@@ -34,14 +34,14 @@ def key_table(bindings):
     return "\n".join(["| Key | Does | Name |", "|---|---|---|", *rows]) + "\n\n"
 
 
-@pytest.mark.parametrize(("page", "bindings"), TABLES, ids=[page for page, _ in TABLES])
-def test_a_page_has_its_table_of_keys(page, bindings):
-    table = key_table(bindings)
-    assert table in (ROOT / "docs" / "panes" / f"{page}.md").read_text(), f"It should read:\n{table}"
+@pytest.mark.parametrize("name", TABLES)
+def test_the_page_on_panes_has_each_table_of_keys(name):
+    table = key_table(TABLES[name])
+    assert table in (ROOT / "docs" / "panes.md").read_text(), f"It should read:\n{table}"
 
 
-def test_the_page_on_board_explains_every_sign():
-    page = (ROOT / "docs" / "panes" / "board.md").read_text()
+def test_the_table_of_states_explains_every_sign():
+    page = (ROOT / "docs" / "tasks.md").read_text()
     assert [state for state, (sign, _) in LOOKS.items() if f"| `{sign} " not in page] == []
 
 

@@ -27,6 +27,7 @@ from tests.support.tasks import shown
 from tests.support.waiting import wait_for
 
 SIZE = (160, 34)
+FLOW_SIZE = (129, 44)
 STILL_SECONDS = 1.5
 SUMMARY = "The search now reads authors too, and ignores case and accents. I added a test."
 PICTURES = ROOT / "docs" / "pictures"
@@ -121,16 +122,8 @@ def anonymous(line, names):
     return line
 
 
-def test_pictures(model, private_server, sandbox, terminal):
-    (sandbox.home / ".profile").write_text("PS1='$ '\n")
-    folder = sandbox.repo("shelf", shelf.FILES)
-    sandbox.run(folder, "--new", "shelf", env={"COLORTERM": "truecolor"})
-    office = open_office(folder)
-    search = work_a_morning(office, model, sandbox)
-    choose(office, search.id)
-    note_look(office, now() - timedelta(hours=1))
-    terminal.attach("shelf", size=SIZE)
-    sandbox.run("rebuild", "--yes", cwd=folder, env={"COLORTERM": "truecolor"})
+def camera(sandbox, terminal, size):
+    """Returns `picture(name, *texts)`, which saves the screen once it shows the texts and stands still."""
     names = {
         str(sandbox.office_home / "data"): "~/.local/share/office",
         str(sandbox.home): "~",
@@ -151,7 +144,50 @@ def test_pictures(model, private_server, sandbox, terminal):
         lines = terminal._emulator("capture-pane", "-p", "-e", "-N").split("\n")
         screen = "\n".join(anonymous(line, names) for line in lines)
         assert str(sandbox.root)[:7] not in screen and str(ROOT) not in screen, terminal.screen()
-        save_picture(screen, *SIZE, PICTURES / f"{name}.svg")
+        save_picture(screen, *size, PICTURES / f"{name}.svg")
+
+    return picture
+
+
+def test_flow(model, private_server, sandbox, terminal):
+    """The README's picture: one task fails its check, goes back by itself, passes and lands."""
+    folder = sandbox.repo("shelf", shelf.FILES | {"Makefile": shelf.BRIEF_MAKEFILE})
+    sandbox.run(folder, "--new", "shelf", env={"COLORTERM": "truecolor"})
+    office = open_office(folder)
+    model.tokens = Tokens(input=5200, output=340)
+    reviews.finds(model)
+
+    def attempt(files, message, summary):
+        closing = call("mcp__office__set_status", status="done", comment=summary)
+        return [commit(files, message), closing, say("Done.")]
+
+    first = attempt(shelf.SEARCH_BUT_FOR_ACCENTS, "Search authors too", "The search now reads authors too.")
+    second = attempt(shelf.SEARCH, "Ignore accents", "I had missed the accents. The tests pass now.")
+    model.script(*first, when="Search by author too")
+    model.script(*second, when="FAIL: test_author")
+    search = file_task(office, Draft(title="Search by author too", description=shelf.SEARCH_DESCRIPTION))
+    life.start(office)
+    wait_for(lambda: shown(office, search.id).state is State.READY, "the change to be mended", every=1)
+    sandbox.run("merge", search.key, "--yes", cwd=folder)
+    choose(office, search.id)
+    terminal.attach("shelf", size=FLOW_SIZE)
+    sandbox.run("rebuild", "--yes", cwd=folder, env={"COLORTERM": "truecolor"})
+    terminal.wait_for("Description")
+    terminal.press("Enter")
+    camera(sandbox, terminal, FLOW_SIZE)("flow", "automatic send-back", "the check passed", "review: clean")
+
+
+def test_pictures(model, private_server, sandbox, terminal):
+    (sandbox.home / ".profile").write_text("PS1='$ '\n")
+    folder = sandbox.repo("shelf", shelf.FILES)
+    sandbox.run(folder, "--new", "shelf", env={"COLORTERM": "truecolor"})
+    office = open_office(folder)
+    search = work_a_morning(office, model, sandbox)
+    choose(office, search.id)
+    note_look(office, now() - timedelta(hours=1))
+    terminal.attach("shelf", size=SIZE)
+    sandbox.run("rebuild", "--yes", cwd=folder, env={"COLORTERM": "truecolor"})
+    picture = camera(sandbox, terminal, SIZE)
 
     def go(number, name):
         terminal.press(f"M-{number}")

@@ -45,6 +45,11 @@ FILES = {
     "test_books.py": TESTS,
 }
 
+# It names only the tests that fail, so that a send-back fits on the screen.
+BRIEF_MAKEFILE = """test:
+\t@out=$$(python3 -m unittest 2>&1) || { echo "$$out" | grep -E '^(FAIL|ERROR):'; exit 1; }
+"""
+
 SEARCH_DESCRIPTION = (
     'A search for "emile zola" finds nothing. Match the author too, whatever the case and accents.'
 )
@@ -68,6 +73,12 @@ def _plain(text: str) -> str:
     def test_author_without_accents(self):
         self.assertEqual(search([EMMA, NANA], "emile zola"), [NANA])
 """,
+}
+
+SEARCH_BUT_FOR_ACCENTS = SEARCH | {
+    "shelf/books.py": BOOKS.replace(
+        "words in book.title", 'words.lower() in f"{book.title} {book.author}".lower()'
+    )
 }
 
 EXPORT = {
