@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from office.cli.main import COMMANDS, build_parser
+from office.cli.commands import COMMANDS, build_parser
 from tests.support.sandbox import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
