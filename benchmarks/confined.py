@@ -4,7 +4,7 @@ import time
 import uuid
 
 from benchmarks.figures import Line, at_most, interleaved
-from office.config import harness
+from office.config import project as project_config
 from office.config.check import set_check
 from office.gate.candidate import runs_of
 from office.keeper import life
@@ -44,7 +44,7 @@ def _office(bench, files, mechanism):
     sandbox.git(folder, "gc", "-q")
     office = sandbox.adopt(folder)
     set_check(folder, "test -f README.md")
-    harness.set_value(folder, "gate.ahead", "off")
+    project_config.set_value(folder, "gate.ahead", "off")
     confine(office, mechanism)
     return office
 

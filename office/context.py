@@ -12,7 +12,8 @@ from office.base import paths
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.progress import Progress, quiet
-from office.config import credentials, harness, kept_copy, settings
+from office.config import credentials, kept_copy, settings
+from office.config import project as project_config
 from office.config.last_good import LastGood
 from office.git.repo import Repo, branch_ref
 from office.records.branch_prefix import BranchPrefix
@@ -45,7 +46,7 @@ class Office:
         self._progress = progress
         self._api: Paperclip | None = None
         self._connecting = threading.Lock()
-        self._config: tuple[object, harness.HarnessConfig] | None = None
+        self._config: tuple[object, project_config.HarnessConfig] | None = None
         self._borrowed_at: object = None
         self._kept_at: object = None
         self._last_good: LastGood | None = None
@@ -57,7 +58,7 @@ class Office:
         steady = copy.copy(self)
         kept = None
         with suppress(OfficeError):
-            kept = harness.load_kept(self.folder)
+            kept = project_config.load_kept(self.folder)
         steady._last_good = LastGood(self._read_own_config, kept, warn)
         return steady
 
@@ -77,34 +78,39 @@ class Office:
         return self._last_good.prices() if self._last_good else settings.load().prices
 
     @property
-    def config(self) -> harness.HarnessConfig:
+    def config(self) -> project_config.HarnessConfig:
         """harness.toml as it is now."""
         return self._last_good.config() if self._last_good else self._read_config()
 
-    def _read_config(self) -> harness.HarnessConfig:
+    def _read_config(self) -> project_config.HarnessConfig:
         self._follow_checkout()
-        stamp = change_stamp(harness.config_path(self.folder))
+        stamp = change_stamp(project_config.config_path(self.folder))
         if self._config is None or self._config[0] != stamp:
-            self._config = (stamp, harness.load(self.folder))
+            self._config = (stamp, project_config.load(self.folder))
         return self._config[1]
 
-    def _read_own_config(self) -> harness.HarnessConfig:
+    def _read_own_config(self) -> project_config.HarnessConfig:
         """So that a run's log says when it goes by office's copy."""
         config = self._read_config()
-        if harness.harness_dir(self.folder) == kept_copy.place(self.folder):
-            path = self.folder / harness.FOLDER / harness.FILE
+        if project_config.harness_dir(self.folder) == kept_copy.place(self.folder):
+            path = self.folder / project_config.FOLDER / project_config.FILE
             raise OfficeError("bad-config", f"{path} is missing.", "See `office repair`.")
         return config
 
     def _follow_checkout(self) -> None:
-        own = self.folder / harness.FOLDER
-        files = [change_stamp(f"{own}/{name}") for name in (harness.FILE, harness.CHECK_FILE, "")]
+        own = self.folder / project_config.FOLDER
+        files = [
+            change_stamp(f"{own}/{name}") for name in (project_config.FILE, project_config.CHECK_FILE, "")
+        ]
         if files != self._kept_at and (self.folder / ".git").exists():
-            harness.keep_copy(self.folder)
+            project_config.keep_copy(self.folder)
             if None in files[:2]:
                 _keep_stashed_edits(self.folder, self.binding.adopted_at.timestamp())
             self._kept_at = files
-        if not (self.folder / harness.FOLDER / harness.FILE).exists() and (self.folder / ".git").exists():
+        if (
+            not (self.folder / project_config.FOLDER / project_config.FILE).exists()
+            and (self.folder / ".git").exists()
+        ):
             stamp = (self.repo.refs_stamp(), change_stamp(self.repo.git_dir / "HEAD"))
             if stamp != self._borrowed_at:
                 borrow_harness_of_base(self.folder)
@@ -158,10 +164,14 @@ def borrow_harness_of_base(folder: Path) -> None:
     from office.base.locks import locked
     from office.git import export
 
-    repo, link, path = Repo(folder), harness.borrowed_dir(folder), f"{harness.FOLDER}/{harness.FILE}"
+    repo, link, path = (
+        Repo(folder),
+        project_config.borrowed_dir(folder),
+        f"{project_config.FOLDER}/{project_config.FILE}",
+    )
     texts = {} if export.object_at(repo, "HEAD", path) else export.branches_with(repo, path)
-    base = next((branch for branch, text in texts.items() if harness.is_for_base(text, branch)), None)
-    if not (tree := base and export.object_at(repo, branch_ref(base), harness.FOLDER)):
+    base = next((branch for branch, text in texts.items() if project_config.is_for_base(text, branch)), None)
+    if not (tree := base and export.object_at(repo, branch_ref(base), project_config.FOLDER)):
         link.unlink(missing_ok=True)
         return
     with locked(link.with_suffix(".lock"), "reading the base's .harness/"):
@@ -182,15 +192,15 @@ def _keep_stashed_edits(folder: Path, adopted_at: float) -> None:
     from office.git import export, stash
 
     repo = Repo(folder)
-    for name in (harness.FILE, harness.CHECK_FILE):
+    for name in (project_config.FILE, project_config.CHECK_FILE):
         kept = change_stamp(kept_copy.place(folder) / name)
         with suppress(OfficeError, OSError):
-            if (folder / harness.FOLDER / name).exists():
+            if (folder / project_config.FOLDER / name).exists():
                 continue
-            found = stash.holding(repo, f"{harness.FOLDER}/{name}")
+            found = stash.holding(repo, f"{project_config.FOLDER}/{name}")
             if found and found[1] >= int(kept[1] / 1e9 if kept else adopted_at):
                 with tempfile.TemporaryDirectory() as scratch:
-                    export.export(repo, f"{found[2]}:{harness.FOLDER}", Path(scratch))
+                    export.export(repo, f"{found[2]}:{project_config.FOLDER}", Path(scratch))
                     kept_copy.update(folder, Path(scratch), whole=False)
 
 
@@ -253,7 +263,7 @@ def moved_around(start: Path) -> tuple[Path, Binding] | None:
         return None
     named = None
     with suppress(OfficeError):
-        named = harness.load(folder).project_id
+        named = project_config.load(folder).project_id
     # Git's own list of worktrees tells too, when harness.toml is lost or names the project of another clone.
     links = "".join(path.read_text(errors="replace") for path in folder.glob(".git/worktrees/*/gitdir"))
     for binding in gone:

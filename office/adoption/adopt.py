@@ -22,8 +22,9 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir
 from office.base.progress import Progress, quiet
-from office.config import harness, kept_copy
-from office.config.harness import GateConfig, HarnessConfig
+from office.config import kept_copy
+from office.config import project as project_config
+from office.config.project import GateConfig, HarnessConfig
 from office.context import Office, borrow_harness_of_base, moved_around
 from office.git.repo import Repo
 from office.paperclip import access
@@ -56,11 +57,13 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
     elif before is None:
         kept_copy.discard(folder)  # It is of a folder that was here earlier.
     first_time = before is None
-    if not (folder / harness.FOLDER / harness.FILE).exists():
+    if not (folder / project_config.FOLDER / project_config.FILE).exists():
         borrow_harness_of_base(folder)
     restored = lost_files.restore(folder)
     foreign = foreign_config(folder) if first_time else None
-    config = harness.load(folder) if harness.config_path(folder).exists() and not foreign else None
+    config = (
+        project_config.load(folder) if project_config.config_path(folder).exists() and not foreign else None
+    )
     if foreign:
         request = _converting(request, foreign, prompts)
     if request.new is None and request.project is None and first_time and not config:
@@ -91,7 +94,7 @@ def adopt(request: Request, prompts: Prompts | None = None, progress: Progress =
         if foreign:
             notes.append(f"The earlier harness.toml is now {foreign.path.rename(foreign.backup).name}.")
         files = write_missing(folder, lambda: _first_config(office, request, base, prompts, notes))
-        harness.keep_copy(folder)
+        project_config.keep_copy(folder)
         _save_choices(office, base, request.layout)
         if created and config:
             command = f"office config set project_id {project.id}"
@@ -127,9 +130,9 @@ def _converting(request: Request, foreign: Foreign, prompts: Prompts) -> Request
 
 def _save_choices(office: Office, base: str, layout: str | None) -> None:
     if base != office.base:
-        harness.set_value(office.folder, "base", base)
-    if layout and layout != office.config.layout and not harness.is_borrowed(office.folder):
-        harness.set_value(office.folder, "layout", layout)
+        project_config.set_value(office.folder, "base", base)
+    if layout and layout != office.config.layout and not project_config.is_borrowed(office.folder):
+        project_config.set_value(office.folder, "layout", layout)
 
 
 def _equip(
@@ -245,5 +248,7 @@ def _first_config(
         landing="pr" if by_pull_request else "merge",
         layout="desk" if request.layout == "desk" else "windows",
         run=detect_run(office.folder),
-        gate=GateConfig(setup=detect_setup(office.folder), copy=ignored, fix_rounds=harness.FIX_ROUNDS),
+        gate=GateConfig(
+            setup=detect_setup(office.folder), copy=ignored, fix_rounds=project_config.FIX_ROUNDS
+        ),
     )

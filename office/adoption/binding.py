@@ -4,7 +4,7 @@ from pathlib import Path
 
 from office.adoption.request import Request
 from office.base.clock import now
-from office.config.harness import HarnessConfig
+from office.config.project import HarnessConfig
 from office.paperclip.models import Project
 from office.records.offices import Binding, all_bindings, find_binding, forget_binding, save_binding
 from office.session import build

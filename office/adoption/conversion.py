@@ -8,7 +8,7 @@ from typing import Any
 
 from office.base.files import read_typed_text
 from office.config import toml_file
-from office.config.harness import config_path
+from office.config.project import config_path
 
 _SPELLINGS = {
     "project": ("project_id", "project.id", "project", "project.name", "project_name"),

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from office.adoption.request import Request
 from office.base.errors import OfficeError
-from office.config import harness
+from office.config import project as project_config
 from office.records.offices import find_binding
 from office.runtime.server import running_server
 from office.session import build, listing
@@ -16,5 +16,5 @@ def open_early(request: Request) -> build.Opened | None:
     with suppress(OfficeError):  # Adoption meets the same fault, and mends or explains it.
         binding = find_binding(folder) if request == Request(folder=folder) else None
         if binding and binding.url is None and running_server() and not listing.find_session(folder):
-            return build.open_session(folder, binding.session, harness.load(folder).layout)
+            return build.open_session(folder, binding.session, project_config.load(folder).layout)
     return None

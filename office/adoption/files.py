@@ -12,8 +12,8 @@ from office.adoption.detect import detect_check
 from office.adoption.lost_files import stash_with
 from office.base.files import write_atomic
 from office.config.check import check_path
-from office.config.harness import HarnessConfig, config_path
 from office.config.notes import notes_path
+from office.config.project import HarnessConfig, config_path
 
 Written = dict[Path, Literal["wrote", "kept"]]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean, one_line
-from office.config.harness import FOLDER
+from office.config.project import FOLDER
 from office.git import refs
 from office.git.repo import Repo, find_root
 

@@ -7,7 +7,8 @@ from office.agents.team import find_agent
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
 from office.base.text import did_you_mean
-from office.config import check, harness, notes
+from office.config import check, notes
+from office.config import project as project_config
 from office.context import Office
 from office.paperclip import projects
 from office.records.sandbox import Sandbox
@@ -24,13 +25,13 @@ def option_name(typed: str) -> str:
     if word.startswith("sandbox.") and word not in _OF_THE_SANDBOX:
         fix = did_you_mean(word, _OF_THE_SANDBOX, "`office config get` lists the options.")
         raise OfficeError("bad-config", f"There is no option {typed!r}.", fix)
-    return word if word in (*_OWN_FILES, *_OF_THE_SANDBOX) else harness.known_key(typed)
+    return word if word in (*_OWN_FILES, *_OF_THE_SANDBOX) else project_config.known_key(typed)
 
 
 def read_options(office: Office) -> dict[str, Any]:
     script = check.read_check(office.folder)
     return {
-        **harness.values(office.config),
+        **project_config.values(office.config),
         "check": "\n".join(check.check_commands(script)) if script else None,
         "notes": notes.read_notes(office.folder),
         **sandbox.values(office.sandbox),
@@ -46,14 +47,14 @@ def set_option(office: Office, key: str, text: str, progress: Progress = quiet) 
         case "base":
             base = existing_branch(office.repo, text)
             project = projects.get_project(office.api, office.project_id)
-            harness.set_value(office.folder, "base", base)
+            project_config.set_value(office.folder, "base", base)
             if not office.binding.elsewhere:
                 restore_policy(office, project)
         case "project_id" if text.strip() == office.project_id:
-            harness.name_project(office.folder, office.binding.project_name, office.project_id)
+            project_config.name_project(office.folder, office.binding.project_name, office.project_id)
         case "default_agent" if text.strip():
-            harness.set_value(office.folder, "default_agent", find_agent(office, text.strip()).name)
+            project_config.set_value(office.folder, "default_agent", find_agent(office, text.strip()).name)
         case name if name in _OF_THE_SANDBOX:
             sandbox.set_value(office, name, text, progress)
         case name:
-            harness.set_value(office.folder, name, text)
+            project_config.set_value(office.folder, name, text)

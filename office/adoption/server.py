@@ -10,7 +10,7 @@ from office.base.errors import OfficeError
 from office.base.progress import Progress
 from office.base.urls import server_url
 from office.config import credentials, paperclip_cli
-from office.config.harness import HarnessConfig
+from office.config.project import HarnessConfig
 from office.context import connect
 from office.paperclip import access
 from office.paperclip.client import Paperclip

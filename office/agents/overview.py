@@ -2,8 +2,8 @@
 
 import msgspec
 
-from office.agents.adopting import unmanaged_lacks
 from office.agents.extras import lacking
+from office.agents.manage import unmanaged_lacks
 from office.agents.membership import membership
 from office.agents.readiness import command_problem, model_problem, role_problem
 from office.agents.roles import load_role

@@ -22,7 +22,7 @@ from office.base.locks import locked
 from office.base.paths import data_dir, folder_key, private_dir
 from office.base.text import did_you_mean, require_utf8, start_of
 from office.config import toml_file
-from office.config.harness import FOLDER, keep_copy, require_own_dir
+from office.config.project import FOLDER, keep_copy, require_own_dir
 from office.context import Office
 
 LISTS = ("skills", "skills_on_disk", "extensions", "mcp_servers")

@@ -8,7 +8,7 @@ import msgspec
 from office.base.errors import OfficeError
 from office.base.text import did_you_mean
 from office.config import toml_file
-from office.config.harness import harness_dir
+from office.config.project import harness_dir
 
 SHIPPED = Path(__file__).with_name("shipped")
 BUILDER = "builder"

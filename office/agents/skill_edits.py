@@ -13,7 +13,7 @@ from office.agents.skill_files import MAIN_FILE, Source, is_litter, list_on_disk
 from office.agents.skill_forms import Form, form_of
 from office.agents.skills import Skill, find_skill, own_skills, set_enabled, write_skills
 from office.base.errors import OfficeError, from_os_error
-from office.config.harness import FOLDER
+from office.config.project import FOLDER
 
 _SEARCH_LEVELS = 4
 _SEARCH_FOLDERS = 2000

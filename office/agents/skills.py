@@ -13,7 +13,7 @@ from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir, folder_key
 from office.base.text import did_you_mean
-from office.config.harness import harness_dir
+from office.config.project import harness_dir
 
 
 class Skill(msgspec.Struct, frozen=True):

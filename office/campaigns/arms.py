@@ -13,9 +13,9 @@ from office.base.paths import private_dir
 from office.campaigns.campaign import Campaign
 from office.campaigns.fixture import Fixture
 from office.harnesses.harness import Harness, Launch
-from office.harnesses.once import Outcome, run_once
 from office.records.runs import Usage
 from office.records.sandbox import Sandbox
+from office.runs.once import Outcome, run_once
 from office.tools.entry import SERVER_NAME, TOOL_PREFIX, mcp_servers
 from office.tools.toolbox import definitions
 from office.workspace.sandbox.spawn import in_own_repository

@@ -18,8 +18,8 @@ from office.campaigns.diffs import committed_diff
 from office.campaigns.fixture import Fixture, prepared
 from office.campaigns.results import Cap, RunResult
 from office.costs.money import price
-from office.harnesses.once import Outcome
 from office.records.runs import Usage
+from office.runs.once import Outcome
 
 Halt = Literal["turns", "seconds", "stall", "campaign"]
 

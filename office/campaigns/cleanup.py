@@ -17,9 +17,9 @@ from office.base.paths import data_dir, private_dir
 from office.base.processes import ProcessId, end_tree, new_tree
 from office.context import connect
 from office.git import fence
-from office.harnesses.reaper import after_our_death
 from office.paperclip import trials
 from office.paperclip.access import TRIAL_PREFIX
+from office.runs.reaper import after_our_death
 
 _ATTEMPTS = 4
 # Where Paperclip leaves files of a company, or of its agents, that it has deleted.

@@ -20,9 +20,9 @@ from office.context import connect
 from office.git.repo import Repo
 from office.paperclip import access, issues, projects, trials
 from office.paperclip.client import Paperclip
-from office.records.exact import keep_exact
 from office.records.sandbox import Sandbox
 from office.records.store import Store
+from office.records.verbatim import keep_exact
 from office.tools.link import Identity
 
 _SPARE_SECONDS = 600  # The stand-in run must outlast the arm and the reading of its state.

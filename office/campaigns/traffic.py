@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from office.campaigns.results import Cap, Traffic
-from office.harnesses.once import Outcome
+from office.runs.once import Outcome
 from office.tools import repository
 from office.tools.entry import TOOL_PREFIX
 from office.tools.faults import Call, Cause

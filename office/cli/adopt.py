@@ -112,7 +112,7 @@ def _announce(adoption: "Adoption") -> None:
 
 def _request(args: Args, adopting: bool, attended: bool) -> Request:
     from office.adoption.folder import adoptable
-    from office.config.harness import config_path
+    from office.config.project import config_path
     from office.context import binding_around
     from office.git.repo import find_root
 

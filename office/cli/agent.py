@@ -142,7 +142,7 @@ def _login(args: Args) -> Report:
 
 
 def _adopt(args: Args) -> Report:
-    from office.agents.adopting import carry_out, plan_adoption, plan_release
+    from office.agents.manage import carry_out, plan_adoption, plan_release
 
     office, agent = _named(args)
     plan = plan_release(office, agent) if args.undo else plan_adoption(office, agent, args.role)

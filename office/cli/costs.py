@@ -81,7 +81,7 @@ def _cost_lines(spending: "Spending", by: "By") -> list[str]:
 def _price(args: Args) -> Report:
     from office.config import settings
     from office.costs.limits import set_price
-    from office.costs.typed import parse_price, plain
+    from office.costs.parse import parse_price, plain
 
     if args.model is not None:
         if not args.rates:
@@ -99,8 +99,8 @@ def _price(args: Args) -> Report:
 def _budget(args: Args) -> Report:
     from office.costs import limits
     from office.costs.money import dollars
+    from office.costs.parse import parse_limit
     from office.costs.report import load_spending
-    from office.costs.typed import parse_limit
     from office.tasks.feed import TaskFeed
     from office.tasks.lookup import find_issue
 

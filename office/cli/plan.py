@@ -72,7 +72,7 @@ def add_plan(parser: argparse.ArgumentParser) -> None:
 
 def _new(args: Args) -> Report:
     from office.costs.limits import set_task_limit
-    from office.costs.typed import parse_limit
+    from office.costs.parse import parse_limit
     from office.status.feed import fresh_task
     from office.tasks.chosen import chosen
     from office.tasks.filing import Draft
@@ -173,7 +173,7 @@ def _edit_in_editor(office: "Office", view: "PlanView") -> None:
 
 def _start(args: Args) -> Report:
     from office.costs.limits import set_task_limit
-    from office.costs.typed import parse_limit
+    from office.costs.parse import parse_limit
     from office.tasks.plans.starting import start_plan
 
     budget = parse_limit(args.budget or "")

@@ -63,7 +63,7 @@ def _diff(args: Args) -> Report:
     from office.git.changes import listed
     from office.landing.viewed import mark_viewed, viewed_files
     from office.landing.views import Scope, diff_of
-    from office.records.looked import note_look
+    from office.records.last_viewed import note_look
 
     office, task = _find(args)
     change = load_change(office, task)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from office.base.files import read_typed_text, write_atomic
-from office.config.harness import CHECK_FILE, FOLDER, file_path, keep_copy, require_own_dir
+from office.config.project import CHECK_FILE, FOLDER, file_path, keep_copy, require_own_dir
 
 NO_CHECK = "no check configured"
 _LOOSENS = re.compile(r"\s*set\s[^#]*\+")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from office.base.errors import OfficeError, from_os_error
 from office.base.progress import Progress
 from office.config import settings
-from office.config.harness import HarnessConfig
+from office.config.project import HarnessConfig
 
 
 class LastGood:

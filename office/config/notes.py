@@ -4,7 +4,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.files import read_typed_text, write_atomic
-from office.config.harness import harness_dir, require_own_dir
+from office.config.project import harness_dir, require_own_dir
 
 LEADS_OUTSIDE = "is a link out of the repository, so no agent gets it."
 

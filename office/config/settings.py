@@ -8,7 +8,7 @@ import msgspec
 from office.base.files import write_atomic
 from office.base.paths import config_dir
 from office.config import toml_file
-from office.config.harness import Dollars
+from office.config.project import Dollars
 
 
 class Price(msgspec.Struct, frozen=True, kw_only=True):

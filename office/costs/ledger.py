@@ -86,7 +86,7 @@ def _teammates_reviews(office: Office, task_id: str | None, own: Prices) -> list
 
 
 def _outside(office: Office, run: Run, own: Prices) -> Cost:
-    from office.costs.outside import outside_usage
+    from office.costs.unmetered import outside_usage
 
     if run.started_at is None:
         usage = Usage()

@@ -5,18 +5,19 @@ from typing import Any, Literal
 import msgspec
 
 from office.base.errors import usage_error
-from office.config import harness, settings
+from office.config import project as project_config
+from office.config import settings
 from office.config.settings import Price
 from office.context import Office
 from office.costs.budget import covered, covers_children, reached, task_limit, this_month
 from office.costs.money import dollars
+from office.costs.parse import plain
 from office.costs.total import Cost, Total
-from office.costs.typed import plain
 from office.records.costs import TaskBudget
 from office.records.family import Parent, ancestors
 
 
-class Standing(msgspec.Struct, frozen=True):
+class BudgetUse(msgspec.Struct, frozen=True):
     limit: float | None
     spent: Total
 
@@ -40,24 +41,24 @@ class Standing(msgspec.Struct, frozen=True):
         }
 
 
-def month_standing(office: Office, costs: list[Cost]) -> Standing:
-    return Standing(office.config.budget.month_usd, Total.of(this_month(costs)))
+def month_standing(office: Office, costs: list[Cost]) -> BudgetUse:
+    return BudgetUse(office.config.budget.month_usd, Total.of(this_month(costs)))
 
 
-def task_standing(office: Office, task_id: str, costs: list[Cost]) -> Standing:
+def task_standing(office: Office, task_id: str, costs: list[Cost]) -> BudgetUse:
     ids = covered(office, task_id)
-    return Standing(task_limit(office, task_id), Total.of(cost for cost in costs if cost.task_id in ids))
+    return BudgetUse(task_limit(office, task_id), Total.of(cost for cost in costs if cost.task_id in ids))
 
 
-def family_standing(office: Office, task_id: str, costs: list[Cost]) -> Standing:
+def family_standing(office: Office, task_id: str, costs: list[Cost]) -> BudgetUse:
     """Of a task that may have no children yet."""
-    alone = Standing(
+    alone = BudgetUse(
         own_limits(office).get(task_id), Total.of(each for each in costs if each.task_id == task_id)
     )
     return family_standings(office, costs).get(task_id, alone)
 
 
-def family_standings(office: Office, costs: list[Cost]) -> dict[str, Standing]:
+def family_standings(office: Office, costs: list[Cost]) -> dict[str, BudgetUse]:
     """For each task that has children, by id: what all of them have cost, and the budget that covers them."""
     parents = office.store.all(Parent)
     totals = {parent.task_id: Total() for parent in parents.values()}
@@ -66,7 +67,7 @@ def family_standings(office: Office, costs: list[Cost]) -> dict[str, Standing]:
             if owner in totals:
                 totals[owner].add(cost)
     return {
-        task_id: Standing(task_limit(office, task_id) if covers_children(office, task_id) else None, total)
+        task_id: BudgetUse(task_limit(office, task_id) if covers_children(office, task_id) else None, total)
         for task_id, total in totals.items()
     }
 
@@ -77,7 +78,7 @@ def own_limits(office: Office) -> dict[str, float]:
 
 
 def set_project_limit(office: Office, scope: Literal["task", "month"], usd: float | None) -> None:
-    harness.set_value(office.folder, f"budget.{scope}_usd", plain(usd))
+    project_config.set_value(office.folder, f"budget.{scope}_usd", plain(usd))
 
 
 def set_task_limit(office: Office, task_id: str, usd: float | None) -> None:

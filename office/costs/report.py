@@ -14,8 +14,8 @@ from office.base.text import counted, csv_cell
 from office.context import Office
 from office.costs.ledger import all_costs
 from office.costs.money import dollars
+from office.costs.parse import plain
 from office.costs.total import Cost, Total
-from office.costs.typed import plain
 from office.costs.wins import Wins, wins_by_agent
 from office.paperclip.models import Agent, Run
 

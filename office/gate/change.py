@@ -5,7 +5,7 @@ from pathlib import Path
 
 from office.base.errors import OfficeError
 from office.base.text import one_line
-from office.config.harness import FOLDER
+from office.config.project import FOLDER
 from office.context import Office
 from office.git import changes, reflog, refs, replay, worktrees
 from office.git.changes import Commit, FileChange, FileDiff, listed

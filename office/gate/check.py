@@ -28,8 +28,8 @@ from office.gate.trial import Probe, break_source
 from office.git import worktrees
 from office.git.changes import listed
 from office.git.repo import Repo
-from office.harnesses.reaper import dying_with_us
 from office.records.landing import CheckResult
+from office.runs.reaper import dying_with_us
 from office.workspace.blind import Witness, blind
 from office.workspace.environment import worktree_environment
 from office.workspace.provision import provision

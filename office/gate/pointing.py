@@ -6,7 +6,7 @@ from pathlib import Path
 
 from office.base.progress import quiet
 from office.config.check import check_path
-from office.config.harness import FILE, FOLDER
+from office.config.project import FILE, FOLDER
 from office.context import Office
 from office.gate.recipe import Recipe
 from office.git import index

@@ -12,7 +12,7 @@ from typing import Literal
 from office.base.clock import now
 from office.base.paths import folder_key
 from office.config.check import check_path, read_check
-from office.config.harness import FILE
+from office.config.project import FILE
 from office.context import Office
 from office.records.gate import CopiedFiles
 from office.records.sandbox import Sandbox

@@ -10,7 +10,7 @@ from typing import Any
 
 from office.base.text import storable
 from office.config.check import check_commands, read_check
-from office.config.harness import FOLDER
+from office.config.project import FOLDER
 from office.context import Office
 from office.gate import added_tests
 from office.gate.change import Change

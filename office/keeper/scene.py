@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from office.base.errors import OfficeError
-from office.config.harness import GateConfig
+from office.config.project import GateConfig
 from office.gate.candidate import Candidate
 from office.gate.cross_check import Pairing
 from office.keeper.steps import Step

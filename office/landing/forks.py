@@ -6,7 +6,7 @@ from office.base.errors import OfficeError
 from office.git import remotes
 from office.git.gh import Gh
 from office.git.repo import Repo
-from office.landing.github import Standing
+from office.landing.github import Access
 
 
 class Head(NamedTuple):
@@ -14,7 +14,7 @@ class Head(NamedTuple):
     owner: str
 
 
-def head_for(repo: Repo, gh: Gh, upstream: str, branches: tuple[str, ...], standing: Standing) -> Head:
+def head_for(repo: Repo, gh: Gh, upstream: str, branches: tuple[str, ...], standing: Access) -> Head:
     """Git's own settings decide. Without any, someone who may not push there uses the fork that they own."""
     chosen = remotes.push_remote(repo, *branches) or upstream
     pushed_to = remotes.repository_of(repo, chosen, for_push=True)

@@ -214,7 +214,7 @@ class _Permission(msgspec.Struct):
     permission: str
 
 
-class Standing(msgspec.Struct):
+class Access(msgspec.Struct):
     """Where the signed-in user stands with a repository and a branch."""
 
     login: str
@@ -222,10 +222,10 @@ class Standing(msgspec.Struct):
     open_pulls: dict[str, int]  # By the owner of the branch, in lower case. Forks may use the same name.
 
 
-def standing(gh: Gh, head: str, base: str) -> Standing:
+def standing(gh: Gh, head: str, base: str) -> Access:
     found = gh.query(_Data, OPEN_PULLS, head=head, base=base)
     listed = found.repository.pull_requests.nodes if found.repository.pull_requests else []
-    return Standing(
+    return Access(
         login=found.viewer.login if found.viewer else "",
         may_push=found.repository.viewer_permission not in ("READ", "TRIAGE"),  # An app has none.
         open_pulls={

@@ -24,7 +24,7 @@ from office.tasks.model import Task
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class MergePreview:
     key: str
     change: Change  # Has branch, base, tip, commits, files, uncommitted, conflicts and harness_paths.
     target: Change  # The same, set against the upstream when it is for a pull request.
@@ -91,7 +91,7 @@ class Plan:
 
 def plan_merge(
     office: Office, task: Task, change: Change | None = None, pull_request: bool | None = None
-) -> Plan:
+) -> MergePreview:
     pull_request = by_pull_request(office, pull_request)
     change = change or load_change(office, task)
     checks, status = task_recipe(office, task.id, "recent"), review_status(office, task, change)
@@ -107,7 +107,7 @@ def plan_merge(
         queue.require_whole(office)
     except OfficeError as error:
         refusal = error.bare()
-    return Plan(
+    return MergePreview(
         key=task.key,
         change=change,
         target=target,

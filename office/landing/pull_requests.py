@@ -18,10 +18,10 @@ from office.landing import github, pull_text, pull_watch, upstream
 from office.landing.forks import Head, head_for
 from office.paperclip import issues
 from office.records import timeline
-from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt
 from office.records.remotes import PullRequest, Pushed
 from office.records.requests import Request
+from office.records.verbatim import exact_copies, restore
 from office.tasks.backlog.from_github import closing_line
 from office.tasks.jargon import is_jargon
 from office.tasks.model import Task

@@ -18,7 +18,7 @@ _OFFLINE_PAUSE_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class Divergence:
     base: str
     upstream: str
     ahead: int
@@ -37,7 +37,7 @@ class Standing:
         return words if self.fetched_at else f"{words} (not fetched yet)"
 
 
-def standing(office: Office) -> Standing | None:
+def standing(office: Office) -> Divergence | None:
     """From what was last fetched, without the network. None: the base has no upstream."""
     repo = office.repo
     upstream = remotes.upstream_of(repo, office.base)
@@ -46,7 +46,7 @@ def standing(office: Office) -> Standing | None:
         return None
     fetched = office.store.get(Fetched, office.base)
     ahead, behind = remotes.ahead_behind(repo, ours, theirs)
-    return Standing(
+    return Divergence(
         base=office.base,
         upstream=upstream.name,
         ahead=ahead,

@@ -6,7 +6,7 @@ from office.base.text import storable
 from office.context import Office
 from office.gate.change import Change
 from office.git import changes
-from office.records.looked import Viewed
+from office.records.last_viewed import Viewed
 from office.tasks.model import Task
 
 

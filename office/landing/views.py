@@ -12,7 +12,7 @@ from office.gate.change import Change, load_diff, load_uncommitted_diff, worktre
 from office.git import changes
 from office.git.changes import ABSENT, SUBMODULE, SYMLINK, FileChange, FileDiff
 from office.landing.conflict_hunks import conflict_diff
-from office.records.looked import Looked
+from office.records.last_viewed import Looked
 from office.tasks.model import Task
 from office.tasks.state import Group
 

@@ -5,11 +5,11 @@ from office.context import Office
 from office.git.changes import listed
 from office.paperclip.issues import get_issue, list_comments
 from office.paperclip.models import Issue
-from office.records.exact import exact_copies, restore
 from office.records.family import Parent
 from office.records.landing import Receipt
 from office.records.plans import PlanStep, TaskPlan
 from office.records.tasks import Verify
+from office.records.verbatim import exact_copies, restore
 from office.tasks.jargon import is_jargon
 from office.tasks.plans.steps import as_file
 

@@ -14,11 +14,11 @@ from office.launcher.wake import Wake
 from office.paperclip.issues import list_comments
 from office.paperclip.models import Issue
 from office.paperclip.requests import list_interactions
-from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt
 from office.records.plans import TaskPlan
 from office.records.runs import RunRecord
 from office.records.tasks import Verify
+from office.records.verbatim import exact_copies, restore
 from office.tasks.jargon import is_jargon
 from office.tasks.own_words import is_from_office, without_mark
 

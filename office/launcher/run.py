@@ -26,17 +26,15 @@ from office.git import hand_over
 from office.git.repo import Repo
 from office.harnesses.carrier import last_line
 from office.harnesses.logins import user_environment
-from office.harnesses.process import run_harness
-from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event, Transcript
 from office.keeper.life import start_quietly
 from office.landing import run_watch
 from office.launcher import protected_files
 from office.launcher.guards import give_back, hold_if_early, refuse_if_unasked, require_own_worktree
-from office.launcher.journal import SERVER_GONE, Journal
 from office.launcher.left_open import follow_up, is_needless, last_word
 from office.launcher.parking import wait_for_a_person
 from office.launcher.prompt import task_prompt, task_sha256
+from office.launcher.recorder import SERVER_GONE, Recorder
 from office.launcher.temporary_folder import short_tmpdir
 from office.launcher.time_limit import time_limited
 from office.launcher.wake import Wake
@@ -45,6 +43,8 @@ from office.paperclip.models import Issue
 from office.records.costs import takeovers_of
 from office.records.plans import TaskPlan
 from office.records.runs import Failure, RunRecord, Usage, run_dir, runs_of_task
+from office.runs.process import run_harness
+from office.runs.reaper import dying_with_us
 from office.tasks.sharing import take_in
 from office.tools.entry import SERVER_NAME, TOOL_PREFIX, mcp_servers
 from office.workspace.checkouts import ready_for_agent
@@ -57,16 +57,16 @@ _HANDOVER_SECONDS = 60  # For the run before this one to end.
 
 
 def launch(office: Office, wake: Wake) -> int:
-    journal = Journal(office, wake)
-    _listen_for_the_end(journal)
-    office = office.for_live_work(lambda warning: journal.say("notice", warning))
+    recorder = Recorder(office, wake)
+    _listen_for_the_end(recorder)
+    office = office.for_live_work(lambda warning: recorder.say("notice", warning))
     start_quietly(office)  # It checks what this run leaves.
-    run = _Run(office, wake, journal)
+    run = _Run(office, wake, recorder)
     try:
         lock = conversation_lock(office.store, wake.task_id)
         with (
             short_tmpdir(),
-            dying_with_us(journal.record.tree),
+            dying_with_us(recorder.record.tree),
             locked(lock, "in this task's conversation", _HANDOVER_SECONDS),
         ):
             failure = run.work()
@@ -79,17 +79,17 @@ def launch(office: Office, wake: Wake) -> int:
     finally:
         shutil.rmtree(run.scratch, ignore_errors=True)
     with suppress(OfficeError, OSError):  # The keeper then does it.
-        for words in run_watch.end(office, wake.run_id) if journal.record.manifest else ():
-            journal.say("notice", words)
-    failure = failure and (journal.stopped_for or failure)
+        for words in run_watch.end(office, wake.run_id) if recorder.record.manifest else ():
+            recorder.say("notice", words)
+    failure = failure and (recorder.stopped_for or failure)
     try:
         if failure and failure.kind != "stopped":
             wait_for_a_person(office, wake.task_id, failure)
-        elif not failure and run.issue and not journal.stopped_for:
-            follow_up(office, wake, run.issue, journal.record.started_at)
+        elif not failure and run.issue and not recorder.stopped_for:
+            follow_up(office, wake, run.issue, recorder.record.started_at)
     except OfficeError as error:
-        journal.say("notice", f"Paperclip may start this task again by itself. {error.message}")
-    journal.end(failure, already_logged=failure == run.transcript.failure)
+        recorder.say("notice", f"Paperclip may start this task again by itself. {error.message}")
+    recorder.end(failure, already_logged=failure == run.transcript.failure)
     start_quietly(office)  # It may have been killed meanwhile.
     if run.gives_back:
         give_back(office, wake.task_id)
@@ -97,8 +97,8 @@ def launch(office: Office, wake: Wake) -> int:
 
 
 class _Run:
-    def __init__(self, office: Office, wake: Wake, journal: Journal) -> None:
-        self.office, self.wake, self.journal, self.record = office, wake, journal, journal.record
+    def __init__(self, office: Office, wake: Wake, recorder: Recorder) -> None:
+        self.office, self.wake, self.recorder, self.record = office, wake, recorder, recorder.record
         self.worktree = Path.cwd().resolve()
         self.scratch = run_dir(office.store, wake.run_id) / "scratch"
         self.transcript = Transcript()
@@ -122,7 +122,7 @@ class _Run:
             return early
         word = last_word(wake, issue)
         if is_needless(office, wake, word):
-            self.journal.say("notice", "There is nothing new to tell the agent, so no model was called.")
+            self.recorder.say("notice", "There is nothing new to tell the agent, so no model was called.")
             return None
         plans = (plan := office.store.get(TaskPlan, issue.id)) is not None and plan.whole
         role = PLANNER if plans else member.role
@@ -144,7 +144,7 @@ class _Run:
         record.usage = self.transcript.usage = equipped.model.no_usage()
         record.manifest, record.task_sha256 = bundle.manifest, task_sha256(issue)
         record.worktree, record.conversation = str(self.worktree), conversation.name
-        self.journal.save()
+        self.recorder.save()
         env = harness.environment() | wake.variables(agent) | ({} if plans else self._prepare_worktree())
         surface = "planning" if plans else "declared"
         tools = mcp_servers(
@@ -156,17 +156,17 @@ class _Run:
         if plans:  # It has nothing by which to change anything.
             launch = replace(launch, tools="read-only", mcp_servers={})
         if word.is_reminder and earlier and earlier[-1].started_at < word.at:
-            self.journal.say("notice", "office started this run, because the last one left the task open.")
-        self.journal.say("prompt", prompt)
+            self.recorder.say("notice", "office started this run, because the last one left the task open.")
+        self.recorder.say("prompt", prompt)
         run_watch.begin(office, wake.run_id, issue.id, issue.key, self.worktree)
         with (
             confined(office, self.worktree, lambda: harness.places(launch, env)) as enclosure,
             kept_outside(enclosure, tools, env | record.tree) as served,
-            time_limited(office, self.journal, self.transcript),
+            time_limited(office, self.recorder, self.transcript),
         ):
             record.sandbox = enclosure.mechanism
             record.server_git_open = enclosure.confines and server_git_is_open(office)
-            self.journal.save()
+            self.recorder.save()
             failure = run_harness(
                 harness,
                 replace(launch, mcp_servers={**launch.mcp_servers, **served}),
@@ -176,15 +176,15 @@ class _Run:
                 transcript=self.transcript,
                 on_line=self._take,
                 tree=record.tree,
-                cancel=self.journal.stopping,
+                cancel=self.recorder.stopping,
                 enclosure=enclosure,
             )
         if harness.carried:
-            self.journal.tell_paperclip(last_line(self.transcript))
+            self.recorder.tell_paperclip(last_line(self.transcript))
         if not failure and protected_files.ask_about(
             wake, self.worktree, self.transcript.protected, record.started_at
         ):
-            self.journal.say(
+            self.recorder.say(
                 "notice", f"{harness.title} needs your approval for a file, so the task asks you."
             )
         return self._lacked_tools(failure, is_first=not earlier) or failure
@@ -212,28 +212,28 @@ class _Run:
         return provision(
             self.office,
             self.worktree,
-            lambda step: self.journal.say("notice", step),
-            cancel=self.journal.stopping,
+            lambda step: self.recorder.say("notice", step),
+            cancel=self.recorder.stopping,
             marks=self.record.tree,
         )
 
     def _take(self, line: str, event: Event | None, _entries: list[Entry]) -> None:
         if self.transcript.usage != self.record.usage:
             self.record.usage = self.transcript.usage
-            self.journal.save()
+            self.recorder.save()
             # A last reply is paid for already, so stopping there would only make a failure of finished work.
             if not self.transcript.finished and (over := exceeded(self.office, self.wake.task_id)):
-                self.journal.stop(Failure("budget", over))
-        self.journal.write(line, to_paperclip=not (event and self.transcript.misleads_paperclip(event)))
+                self.recorder.stop(Failure("budget", over))
+        self.recorder.write(line, to_paperclip=not (event and self.transcript.misleads_paperclip(event)))
 
 
-def _listen_for_the_end(journal: Journal) -> None:
+def _listen_for_the_end(recorder: Recorder) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: journal.stop(Failure("stopped", "The run was stopped.")))
+        signal.signal(number, lambda *_: recorder.stop(Failure("stopped", "The run was stopped.")))
 
     def watch(server: int) -> None:
-        while not journal.stopping.wait(0.5):
+        while not recorder.stopping.wait(0.5):
             if os.getppid() != server:
-                journal.stop(SERVER_GONE)
+                recorder.stop(SERVER_GONE)
 
     threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()

@@ -8,21 +8,21 @@ from contextlib import contextmanager
 from office.base.text import first_line, start_of
 from office.context import Office
 from office.harnesses.transcript import Transcript
-from office.launcher.journal import Journal
+from office.launcher.recorder import Recorder
 from office.records.runs import Failure
 
 _LOOK_SECONDS = 1.0
 
 
 @contextmanager
-def time_limited(office: Office, journal: Journal, transcript: Transcript) -> Iterator[None]:
+def time_limited(office: Office, recorder: Recorder, transcript: Transcript) -> Iterator[None]:
     started, over = time.monotonic(), threading.Event()
 
     def watch() -> None:
         while not over.wait(_LOOK_SECONDS):
             minutes = office.config.budget.run_minutes  # It may be edited meanwhile.
             if minutes and time.monotonic() - started > minutes * 60:
-                journal.stop(_overrun(minutes, transcript))
+                recorder.stop(_overrun(minutes, transcript))
                 return
 
     threading.Thread(target=watch, daemon=True).start()

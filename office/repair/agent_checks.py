@@ -13,38 +13,38 @@ from office.base.text import byte_size, counted
 from office.gate.reviewers.run import ready_reviewer, reviewer_problem
 from office.harnesses import registry
 from office.harnesses.harness import Harness
-from office.harnesses.once import run_once
 from office.paperclip.models import Agent
+from office.repair.context import Context
 from office.repair.rows import Row, from_error, not_checked
-from office.repair.site import Site
+from office.runs.once import run_once
 
 _TRIAL_SECONDS = 120
 
 
-def check_agents(site: Site) -> Iterator[Row]:
-    yield _default_agent(site)
-    for agent in _own_agents(site):
+def check_agents(context: Context) -> Iterator[Row]:
+    yield _default_agent(context)
+    for agent in _own_agents(context):
         name = f"agent {agent.name}"
-        if problem := readiness.command_problem(site.office, agent):
-            rewrite = partial(readiness.repair_command, site.office, agent)
+        if problem := readiness.command_problem(context.office, agent):
+            rewrite = partial(readiness.repair_command, context.office, agent)
             yield Row(f"{name} command", "fail", problem.message, "Set the launcher up again.", rewrite)
         elif agent.status == "paused":
             detail = f"{agent.name} is paused, so its tasks wait."
             yield Row(f"{name} command", "warn", detail, "Resume it with `office agent resume NAME`.")
         else:
             yield Row(f"{name} command", "ok", "office's launcher")
-        if problem := readiness.role_problem(site.office, agent):
+        if problem := readiness.role_problem(context.office, agent):
             yield from_error(f"{name} role", problem)
             continue
         try:
-            yield from _login_and_model(site, agent)
+            yield from _login_and_model(context, agent)
         except OfficeError as error:
             yield from_error(f"{name} login", error)
 
 
-def check_roles(site: Site) -> Iterator[Row]:
-    for role in role_statuses(site.folder):
-        if role.problem and (elsewhere := site.office.binding.elsewhere):
+def check_roles(context: Context) -> Iterator[Row]:
+    for role in role_statuses(context.folder):
+        if role.problem and (elsewhere := context.office.binding.elsewhere):
             detail = f"Its runs start in {elsewhere}, from the files there. In this clone: {role.problem}"
             yield Row(f"role {role.name}", "warn", detail, "Repair there says whether they can.")
         elif role.problem:
@@ -55,34 +55,34 @@ def check_roles(site: Site) -> Iterator[Row]:
             yield Row(f"role {role.name}", "ok", f"{counted(len(role.skills), 'skill')}, {size}{more}")
 
 
-def check_harness(harness: Harness, site: Site) -> Iterator[Row]:
+def check_harness(harness: Harness, context: Context) -> Iterator[Row]:
     """The user's own install, where an agent runs in it."""
-    if any(team.harness_of(agent) is harness for agent in _own_agents(site)):
+    if any(team.harness_of(agent) is harness for agent in _own_agents(context)):
         yield Row(harness.title, "ok", str(harness.program()))
 
 
-def check_reviewer(site: Site) -> Iterator[Row]:
-    gate = site.office.config.gate
-    if problem := reviewer_problem(site.office):
+def check_reviewer(context: Context) -> Iterator[Row]:
+    gate = context.office.config.gate
+    if problem := reviewer_problem(context.office):
         effect = "Every merge is refused" if gate.require_review else "Reviews read `unavailable`"
         fix = (
             f"{effect} until that is mended. `office config set gate.reviewer ocr|role` chooses the reviewer."
         )
         yield Row("reviewer", "fail" if gate.require_review else "warn", problem, fix)
     else:
-        yield Row("reviewer", "ok", ready_reviewer(site.office))
+        yield Row("reviewer", "ok", ready_reviewer(context.office))
 
 
-def try_models(site: Site) -> Iterator[Row]:
+def try_models(context: Context) -> Iterator[Row]:
     """The only check that spends tokens. It alone can tell a revoked key from a good one."""
-    for agent in _own_agents(site):
+    for agent in _own_agents(context):
         check = f"agent {agent.name} trial"
         try:
-            _, harness, model, extras = readiness.equipment(site.office, agent)
+            _, harness, model, extras = readiness.equipment(context.office, agent)
         except OfficeError as error:
             yield from_error(check, error)
             continue
-        site.progress(f"asking {model.name} for one word")
+        context.progress(f"asking {model.name} for one word")
         with tempfile.TemporaryDirectory() as empty:
             outcome = run_once(
                 *(harness.name, model.name, "Answer in one word.", "Are you there?", Path(empty), "none"),
@@ -96,31 +96,31 @@ def try_models(site: Site) -> Iterator[Row]:
             yield Row(check, "ok", f"{model.name} answered, for {counted(outcome.usage.tokens, 'token')}")
 
 
-def _own_agents(site: Site) -> list[Agent]:
-    return [agent for agent in site.snapshot.agents if team.launched_here(site.office, agent)]
+def _own_agents(context: Context) -> list[Agent]:
+    return [agent for agent in context.snapshot.agents if team.launched_here(context.office, agent)]
 
 
-def _default_agent(site: Site) -> Row:
-    name = site.office.config.default_agent
+def _default_agent(context: Context) -> Row:
+    name = context.office.config.default_agent
     try:
-        agent = team.find_agent(site.office, name, site.snapshot.agents)
+        agent = team.find_agent(context.office, name, context.snapshot.agents)
     except OfficeError as error:
         if name != team.BUILDER_NAME:
             return Row(
                 "default agent", "fail", error.message, "Name one with `office config set default_agent`."
             )
         return Row(
-            "default agent", "fail", error.message, "Add it.", partial(team.ensure_builder, site.office)
+            "default agent", "fail", error.message, "Add it.", partial(team.ensure_builder, context.office)
         )
-    if team.launched_here(site.office, agent):
+    if team.launched_here(context.office, agent):
         return Row("default agent", "ok", agent.name)
     detail = f"{agent.name} is not started by this office, so its command, login and model are not checked."
     fix = "Check it where it runs." if membership(agent) else "`office agent adopt NAME` adds the launcher."
     return Row("default agent", "warn", detail, fix)
 
 
-def _login_and_model(site: Site, agent: Agent) -> Iterator[Row]:
-    office, login, model = site.office, f"agent {agent.name} login", f"agent {agent.name} model"
+def _login_and_model(context: Context, agent: Agent) -> Iterator[Row]:
+    office, login, model = context.office, f"agent {agent.name} login", f"agent {agent.name} model"
     member, harness = team.require_membership(agent)
     if not team.model_of(agent) and not member.harness_chosen:
         harness = registry.preferred_harness()

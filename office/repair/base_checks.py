@@ -10,8 +10,8 @@ from office.gate.recipe import project_recipe
 from office.gate.standing import broken_base_words, sandbox_words, standing_run, trial_problem
 from office.keeper.asking import ask_check
 from office.records.gate import BASE, BaseTrial, GateRun
+from office.repair.context import Context
 from office.repair.rows import Row
-from office.repair.site import Site
 from office.workspace.detect import ignored_to_offer
 from office.workspace.programs import how_to_provide, missing_programs, not_found_in
 from office.workspace.sandbox.options import allow, why_never_writable
@@ -19,14 +19,14 @@ from office.workspace.sandbox.options import allow, why_never_writable
 _NAME = "base check"
 
 
-def check_base_try(site: Site) -> Iterator[Row]:
-    office = site.office
+def check_base_try(context: Context) -> Iterator[Row]:
+    office = context.office
     recipe, tip = project_recipe(office), office.repo.tip(office.base) or ""
     run = standing_run(runs_of(office, BASE), tip, tip, recipe.digest)
     if run and run.check.base_passes_outside:
-        yield _stopped_by_sandbox(site, run)
+        yield _stopped_by_sandbox(context, run)
     elif run and not run.passed:
-        yield Row(_NAME, "warn", broken_base_words(office.base, run), _advice(site, run))
+        yield Row(_NAME, "warn", broken_base_words(office.base, run), _advice(context, run))
     elif problem := trial_problem(office.store.get(BaseTrial, BASE), recipe.digest):
         yield Row(_NAME, "warn", problem.message, problem.fix)
     elif run:
@@ -35,8 +35,8 @@ def check_base_try(site: Site) -> Iterator[Row]:
         yield Row(_NAME, "warn", f"The check needs {missing}, which is not on PATH.", how_to_provide(missing))
 
 
-def _stopped_by_sandbox(site: Site, run: GateRun) -> Row:
-    office = site.office
+def _stopped_by_sandbox(context: Context, run: GateRun) -> Row:
+    office = context.office
     words, log = sandbox_words(office.base, run.check), log_path(office, run.check.log_file or "")
     paths = [path for path in run.check.denied if not why_never_writable(office, Path(path))]
     if not paths:
@@ -51,8 +51,8 @@ def _stopped_by_sandbox(site: Site, run: GateRun) -> Row:
     return Row(_NAME, "warn", words, fix, offer=allow_and_try, offer_verb="allow")
 
 
-def _advice(site: Site, run: GateRun) -> str:
-    office, gate = site.office, site.office.config.gate
+def _advice(context: Context, run: GateRun) -> str:
+    office, gate = context.office, context.office.config.gate
     if program := not_found_in(run.check.log):
         return how_to_provide(program)
     read = f"Read {log_path(office, run.check.log_file or '')}."

@@ -14,19 +14,19 @@ from office.harnesses.registry import HARNESSES
 from office.landing.shared_changes import PARTS
 from office.repair import agent_checks, git_checks, keeper_checks, project_checks, server_checks, task_checks
 from office.repair.base_checks import check_base_try
+from office.repair.context import Context
 from office.repair.orphaned_worktrees import check_worktrees
 from office.repair.record_checks import check_records
 from office.repair.rows import Row, from_error, not_checked
 from office.repair.sandbox_checks import check_sandbox
 from office.repair.shared_git_checks import check_bypasses, check_part
-from office.repair.site import Site
 
 
 class Check(NamedTuple):
     """`name` is that of its row, or of the row that stands in when it cannot give its own."""
 
     name: str
-    look: Callable[[Site], Iterable[Row]]
+    look: Callable[[Context], Iterable[Row]]
     needs: tuple[str, ...] = ()
 
 
@@ -82,7 +82,7 @@ _TRIAL = Check("model trial", agent_checks.try_models)
 
 def run_checks(folder: Path, progress: Progress = quiet) -> list[Row]:
     """Changes nothing, starts no server and spends no tokens."""
-    site, rows = Site(folder, progress), []
+    context, rows = Context(folder, progress), []
     # For each check that cannot be built on, the one to mend first.
     at_fault: dict[str, str] = {}
     for check in CHECKS:
@@ -90,7 +90,7 @@ def run_checks(folder: Path, progress: Progress = quiet) -> list[Row]:
             at_fault[check.name] = cause
             rows.append(not_checked(check.name, cause))
             continue
-        found = _look(check, site)
+        found = _look(check, context)
         if any(row.state == "fail" or (check.name == "server" and row.state != "ok") for row in found):
             at_fault[check.name] = check.name
         rows += found
@@ -150,7 +150,7 @@ def fix_all(folder: Path, progress: Progress = quiet) -> list[Row]:
 
 
 def try_models(folder: Path, progress: Progress = quiet) -> list[Row]:
-    return _look(_TRIAL, Site(folder, progress))
+    return _look(_TRIAL, Context(folder, progress))
 
 
 def summary(rows: list[Row]) -> str:
@@ -160,10 +160,10 @@ def summary(rows: list[Row]) -> str:
     )
 
 
-def _look(check: Check, site: Site) -> list[Row]:
+def _look(check: Check, context: Context) -> list[Row]:
     rows: list[Row] = []
     try:
-        for row in check.look(site):
+        for row in check.look(context):
             rows.append(row)
     except OfficeError as error:
         rows.append(from_error(check.name, error))

@@ -10,8 +10,8 @@ import psutil
 from office.base.text import did_you_mean
 from office.context import BRANCH_PREFIXES, Office
 from office.git import worktrees
+from office.repair.context import Context
 from office.repair.rows import Row, listed
-from office.repair.site import Site
 from office.workspace import shared_git
 from office.workspace.obstacles import obstacles
 
@@ -22,18 +22,18 @@ _LOCKED_FILES = ("index", "*HEAD", "config", "packed-refs", "shallow")
 _GIT_THAT_LOCKS_NOTHING = {"cat-file", "fsmonitor--daemon", "credential-cache--daemon"}
 
 
-def check_git(site: Site) -> Iterator[Row]:
-    repo = site.office.repo
+def check_git(context: Context) -> Iterator[Row]:
+    repo = context.office.repo
     if problem := repo.version_problem():
         yield Row("git", "fail", problem, "Install a newer git.")
-    elif not (site.folder / ".git").exists():
-        yield Row("git", "fail", f"{site.folder} is no longer a git repository.", "Put its .git back.")
+    elif not (context.folder / ".git").exists():
+        yield Row("git", "fail", f"{context.folder} is no longer a git repository.", "Put its .git back.")
     else:
         yield Row("git", "ok", f"repository in {repo.common_dir}")
 
 
-def check_base(site: Site) -> Iterator[Row]:
-    office = site.office
+def check_base(context: Context) -> Iterator[Row]:
+    office = context.office
     if tip := office.repo.tip(office.base):
         yield Row("base branch", "ok", f"{office.base} at {tip[:12]}")
         return
@@ -43,17 +43,17 @@ def check_base(site: Site) -> Iterator[Row]:
     yield Row("base branch", "fail", f"The base branch {office.base} does not exist.", fix)
 
 
-def check_identity(site: Site) -> Iterator[Row]:
-    if problem := site.office.repo.identity_problem():
+def check_identity(context: Context) -> Iterator[Row]:
+    if problem := context.office.repo.identity_problem():
         fix = "Run `git config --global user.name NAME` and `git config --global user.email EMAIL`."
         yield Row("git identity", "warn", f"Git cannot commit here, so a rebase would fail. {problem}", fix)
     else:
         yield Row("git identity", "ok", "git can commit here")
 
 
-def check_fitness(site: Site) -> Iterator[Row]:
+def check_fitness(context: Context) -> Iterator[Row]:
     """Whether a worktree can be what the user's own git would make."""
-    if found := obstacles(site.office):
+    if found := obstacles(context.office):
         yield Row(
             "checkouts", "warn", " ".join(each.cause for each in found), " ".join(each.fix for each in found)
         )
@@ -61,8 +61,8 @@ def check_fitness(site: Site) -> Iterator[Row]:
         yield Row("checkouts", "ok", "worktrees get your filters, hooks and settings")
 
 
-def check_hooks(site: Site) -> Iterator[Row]:
-    office = site.office
+def check_hooks(context: Context) -> Iterator[Row]:
+    office = context.office
     if names := shared_git.left_by_killed_commands(office):
         detail = f"A command in a worktree changed {listed(names)}, and was killed before that was put back."
         yield Row("git hooks", "warn", detail, "Put yours back.", lambda: shared_git.put_back(office))
@@ -73,12 +73,12 @@ def check_hooks(site: Site) -> Iterator[Row]:
         yield Row("git hooks", "ok", "none leads into a worktree")
 
 
-def check_locks(site: Site) -> Iterator[Row]:
+def check_locks(context: Context) -> Iterator[Row]:
     def remove() -> None:
-        for lock in stale_locks(site.office):
+        for lock in stale_locks(context.office):
             lock.unlink(missing_ok=True)
 
-    if stale := stale_locks(site.office):
+    if stale := stale_locks(context.office):
         detail = f"A git that is no longer running left its lock: {listed([str(lock) for lock in stale])}."
         yield Row("git locks", "fail", detail, "Delete the stale locks.", remove)
     else:

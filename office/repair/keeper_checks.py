@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from office.base.files import read_typed_text
-from office.config import harness, toml_file
+from office.config import project as project_config
+from office.config import toml_file
 from office.gate.check import leftover_checkouts
 from office.keeper import life
 from office.landing.catch_up import catch_up, interrupted
+from office.repair.context import Context
 from office.repair.rows import Row, listed
-from office.repair.site import Site
 
 
-def check_keeper(site: Site) -> Iterator[Row]:
-    health, start = life.health(site.office), partial(life.start_and_wait, site.office)
+def check_keeper(context: Context) -> Iterator[Row]:
+    health, start = life.health(context.office), partial(life.start_and_wait, context.office)
     words = f"{health.text[:1].upper()}{health.text[1:]}"
     if health.state == "working":
         yield Row("keeper", "ok", f"running as process {health.pid}")
@@ -21,7 +22,7 @@ def check_keeper(site: Site) -> Iterator[Row]:
         yield Row("keeper", "fail", words, health.report.problem.fix)
     elif health.state == "silent":
         yield Row("keeper", "fail", f"{words}, so nothing is checked or landed.", "Start it anew.", start)
-    elif health.state == "stopped" or life.has_work(site.snapshot):
+    elif health.state == "stopped" or life.has_work(context.snapshot):
         yield Row(
             "keeper", "warn", f"{words}, so nothing is checked, sent back or landed.", "Start it.", start
         )
@@ -29,8 +30,8 @@ def check_keeper(site: Site) -> Iterator[Row]:
         yield Row("keeper", "ok", "resting: there is nothing to wait for")
 
 
-def check_merges(site: Site) -> Iterator[Row]:
-    office = site.office
+def check_merges(context: Context) -> Iterator[Row]:
+    office = context.office
     found = [
         f"the {entry.what} is not finished" + (f": {entry.problem}" if entry.problem else "")
         for entry in interrupted(office).values()
@@ -39,7 +40,7 @@ def check_merges(site: Site) -> Iterator[Row]:
     found += (f"a check's checkout is left in {path}" for path in left)
 
     def finish() -> None:
-        catch_up(office, site.snapshot.tasks)
+        catch_up(office, context.snapshot.tasks)
         if left:
             life.start_and_wait(office)
 
@@ -50,8 +51,8 @@ def check_merges(site: Site) -> Iterator[Row]:
         yield Row("merges", "ok", "none was interrupted")
 
 
-def check_gate(site: Site) -> Iterator[Row]:
-    path, rounds = harness.config_path(site.folder), site.office.config.gate.fix_rounds
+def check_gate(context: Context) -> Iterator[Row]:
+    path, rounds = project_config.config_path(context.folder), context.office.config.gate.fix_rounds
     if rounds or toml_file.has_key(toml_file.parse(read_typed_text(path), path), ("gate", "fix_rounds")):
         yield Row("send-backs", "ok", f"up to {rounds} for a task, by themselves" if rounds else "off")
         return
@@ -59,7 +60,9 @@ def check_gate(site: Site) -> Iterator[Row]:
         "send-backs",
         "warn",
         "Failed checks and conflicts wait for you. They can go back to the agent by themselves, "
-        f"which costs up to {harness.FIX_ROUNDS} more runs for a task.",
-        f"office config set gate.fix_rounds {harness.FIX_ROUNDS}, or 0 to leave it so",
-        offer=partial(harness.set_value, site.folder, "gate.fix_rounds", str(harness.FIX_ROUNDS)),
+        f"which costs up to {project_config.FIX_ROUNDS} more runs for a task.",
+        f"office config set gate.fix_rounds {project_config.FIX_ROUNDS}, or 0 to leave it so",
+        offer=partial(
+            project_config.set_value, context.folder, "gate.fix_rounds", str(project_config.FIX_ROUNDS)
+        ),
     )

@@ -11,8 +11,8 @@ from office.base.text import byte_size, counted
 from office.context import Office
 from office.git import history, submodules, worktrees
 from office.git.repo import Repo
+from office.repair.context import Context
 from office.repair.rows import Row, listed
-from office.repair.site import Site
 from office.tasks.lookup import get_task
 from office.tasks.model import Task
 from office.tasks.state import Group
@@ -27,8 +27,8 @@ class Orphan(NamedTuple):
         return f"{self.path.name} ({byte_size(self.size)}{f', {self.kept_for}' if self.kept_for else ''})"
 
 
-def check_worktrees(site: Site) -> Iterator[Row]:
-    office, tasks = site.office, site.snapshot.tasks
+def check_worktrees(context: Context) -> Iterator[Row]:
+    office, tasks = context.office, context.snapshot.tasks
 
     def remove() -> None:
         for orphan in find_orphans(office, tasks):

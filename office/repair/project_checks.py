@@ -13,48 +13,49 @@ from office.adoption.request import Request
 from office.adoption.workspace import works_in
 from office.base.environment import machine_name
 from office.base.text import RETYPE, counted, unseen_in_command
-from office.config import check, harness, kept_copy, notes
+from office.config import check, kept_copy, notes
+from office.config import project as project_config
 from office.paperclip import access, projects
+from office.repair.context import Context
 from office.repair.rows import Health, Row
-from office.repair.site import Site
 from office.tasks import isolation
 from office.tasks.sharing import FROM_HERE
 
 
-def check_folder(site: Site) -> Iterator[Row]:
-    if site.moved_from:
-        detail = f"The folder has moved here from {site.moved_from}."
+def check_folder(context: Context) -> Iterator[Row]:
+    if context.moved_from:
+        detail = f"The folder has moved here from {context.moved_from}."
         fix = "Point the project, its worktrees and its agents at the new place."
-        yield Row("folder", "fail", detail, fix, partial(follow_move, site.folder, site.progress))
-    elif not site.folder.is_dir():
+        yield Row("folder", "fail", detail, fix, partial(follow_move, context.folder, context.progress))
+    elif not context.folder.is_dir():
         fix = "If it was moved or renamed, run `office` in its new place."
-        yield Row("folder", "fail", f"The folder {site.folder} is gone.", fix)
-    elif not os.access(site.folder, os.W_OK):
-        yield Row("folder", "fail", f"{site.folder} cannot be written to.", "Give yourself write access.")
+        yield Row("folder", "fail", f"The folder {context.folder} is gone.", fix)
+    elif not os.access(context.folder, os.W_OK):
+        yield Row("folder", "fail", f"{context.folder} cannot be written to.", "Give yourself write access.")
     else:
-        yield Row("folder", "ok", str(site.folder))
+        yield Row("folder", "ok", str(context.folder))
 
 
-def check_config(site: Site) -> Iterator[Row]:
-    if lost := _lost(site, path := harness.config_path(site.folder)):
+def check_config(context: Context) -> Iterator[Row]:
+    if lost := _lost(context, path := project_config.config_path(context.folder)):
         yield lost
     elif not os.path.lexists(path):
         fix = "Write it again, with the default options."
         yield Row(
-            "harness.toml", "fail", f"{path} is missing.", fix, partial(adopt, Request(folder=site.folder))
+            "harness.toml", "fail", f"{path} is missing.", fix, partial(adopt, Request(folder=context.folder))
         )
-    elif unseen := unseen_in_command(site.office.config.gate.setup):
+    elif unseen := unseen_in_command(context.office.config.gate.setup):
         yield Row("harness.toml", "warn", f"gate.setup holds {unseen}.", RETYPE)
     else:
-        yield Row("harness.toml", "ok", f"version {site.office.config.version}")
+        yield Row("harness.toml", "ok", f"version {context.office.config.version}")
 
 
-def check_script(site: Site) -> Iterator[Row]:
-    if lost := _lost(site, path := check.check_path(site.folder)):
+def check_script(context: Context) -> Iterator[Row]:
+    if lost := _lost(context, path := check.check_path(context.folder)):
         yield lost
     elif not os.path.lexists(path):
-        yield _missing(site, path, "fail")
-    elif (script := check.read_check(site.folder)) and (unseen := unseen_in_command(script)):
+        yield _missing(context, path, "fail")
+    elif (script := check.read_check(context.folder)) and (unseen := unseen_in_command(script)):
         yield Row("check.sh", "warn", f"The check holds {unseen}.", RETYPE)
     elif script:
         first, *rest = check.check_commands(script)
@@ -64,19 +65,19 @@ def check_script(site: Site) -> Iterator[Row]:
         yield Row("check.sh", "warn", detail, "Give it one with `office config set check COMMAND`.")
 
 
-def check_notes(site: Site) -> Iterator[Row]:
-    if lost := _lost(site, path := notes.notes_path(site.folder)):
+def check_notes(context: Context) -> Iterator[Row]:
+    if lost := _lost(context, path := notes.notes_path(context.folder)):
         yield lost
     elif not os.path.lexists(path):
-        yield _missing(site, path, "warn")
-    elif notes.leads_outside(site.folder):
+        yield _missing(context, path, "warn")
+    elif notes.leads_outside(context.folder):
         yield Row("NOTES.md", "warn", f"{path} {notes.LEADS_OUTSIDE}", "Replace it by a file.")
     else:
-        yield Row("NOTES.md", "ok", counted(len(notes.read_notes(site.folder).splitlines()), "line"))
+        yield Row("NOTES.md", "ok", counted(len(notes.read_notes(context.folder).splitlines()), "line"))
 
 
-def check_project(site: Site) -> Iterator[Row]:
-    project, name = site.found_project, site.office.binding.project_name
+def check_project(context: Context) -> Iterator[Row]:
+    project, name = context.found_project, context.office.binding.project_name
     if project is None:
         fix = "Bring it back in Paperclip or from a backup, or start a new one with `office --new`."
         yield Row("project", "fail", f"The server has no project {name}, or has archived it.", fix)
@@ -87,36 +88,38 @@ def check_project(site: Site) -> Iterator[Row]:
         yield Row("project", "ok", f"{project.name} ({project.id})")
 
 
-def check_workspace(site: Site) -> Iterator[Row]:
-    project = site.project
-    if elsewhere := site.office.binding.elsewhere:
+def check_workspace(context: Context) -> Iterator[Row]:
+    project = context.project
+    if elsewhere := context.office.binding.elsewhere:
         yield Row("workspace", "warn", f"Agents work in {elsewhere}.", FROM_HERE)
-    elif works_in(project, site.folder, site.office.embedded):
+    elif works_in(project, context.folder, context.office.embedded):
         yield Row("workspace", "ok", "agents work from this folder")
     else:
-        detail = f"Paperclip would start agents from {project.folder or 'no folder'}, not from {site.folder}."
-        point = partial(projects.set_folder, site.office.api, project, str(site.folder), machine_name())
+        detail = (
+            f"Paperclip would start agents from {project.folder or 'no folder'}, not from {context.folder}."
+        )
+        point = partial(projects.set_folder, context.office.api, project, str(context.folder), machine_name())
         yield Row("workspace", "fail", detail, "Make this folder the project's workspace.", point)
 
 
-def check_policy(site: Site) -> Iterator[Row]:
-    problem = isolation.policy_problem(site.office, site.project)
+def check_policy(context: Context) -> Iterator[Row]:
+    problem = isolation.policy_problem(context.office, context.project)
     if problem is None:
-        yield Row("worktree policy", "ok", f"a worktree for each task, from {site.office.base}")
-    elif site.office.binding.elsewhere:
+        yield Row("worktree policy", "ok", f"a worktree for each task, from {context.office.base}")
+    elif context.office.binding.elsewhere:
         yield Row("worktree policy", "fail", problem, "Run `office repair --fix` where the project works.")
     else:
-        restore = partial(isolation.restore_policy, site.office, site.project)
+        restore = partial(isolation.restore_policy, context.office, context.project)
         yield Row(
             "worktree policy", "fail", problem, "Give each task a worktree from the local base.", restore
         )
 
 
-def check_switch(site: Site) -> Iterator[Row]:
-    api = site.office.api
+def check_switch(context: Context) -> Iterator[Row]:
+    api = context.office.api
     if access.isolation_switch(api):
         yield Row("isolation switch", "ok", "on")
-    elif site.office.embedded:
+    elif context.office.embedded:
         turn_on = partial(access.turn_isolation_on, api)
         yield Row("isolation switch", "fail", isolation.SWITCH_OFF, "Turn them on.", turn_on)
     else:
@@ -124,22 +127,20 @@ def check_switch(site: Site) -> Iterator[Row]:
         yield Row("isolation switch", "fail", isolation.SWITCH_OFF, fix)
 
 
-def _missing(site: Site, path: Path, state: Health) -> Row:
-    write = partial(write_missing, site.folder, lambda: site.office.config)
+def _missing(context: Context, path: Path, state: Health) -> Row:
+    write = partial(write_missing, context.folder, lambda: context.office.config)
     return Row(path.name, state, f"{path} is missing.", "Write it again, as adoption would.", write)
 
 
-def _lost(site: Site, path: Path) -> Row | None:
+def _lost(context: Context, path: Path) -> Row | None:
     """For a file that is gone from the folder, while office's copy of it applies or a stash has it."""
-    own = site.folder / harness.FOLDER / path.name
-    is_kept = path.parent == kept_copy.place(site.folder)
+    own = context.folder / project_config.FOLDER / path.name
+    is_kept = path.parent == kept_copy.place(context.folder)
     if os.path.lexists(own) or (os.path.lexists(path) and not is_kept):
         return None
     detail = f"{own} is missing." + " The last known one applies meanwhile." * is_kept
-    if stashed := lost_files.stash_with(site.folder, path.name):
-        fix = (
-            f"`git stash pop {stashed}` brings it back. Commit {harness.FOLDER}/, and stashes leave it alone."
-        )
+    if stashed := lost_files.stash_with(context.folder, path.name):
+        fix = f"`git stash pop {stashed}` brings it back. Commit {project_config.FOLDER}/, and stashes leave it alone."
         return Row(path.name, "warn", detail, fix)
-    restore = partial(lost_files.restore, site.folder)
+    restore = partial(lost_files.restore, context.folder)
     return Row(path.name, "warn", detail, "Write it again, as it last was.", restore) if is_kept else None

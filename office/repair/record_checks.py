@@ -11,17 +11,17 @@ from office.records.damage import Damage
 from office.records.offices import damaged_bindings
 from office.records.requests import Requests
 from office.records.store import Store, every_kind
+from office.repair.context import Context
 from office.repair.rows import Row, listed
-from office.repair.site import Site
 
 # By what a kind stops, or by its name.
 _STOPPED = {"budgets": "No budget can be kept", "task": "Its task waits", Requests.KIND: "Nothing lands"}
 
 
-def check_records(site: Site) -> Iterator[Row]:
-    store = site.office.store
+def check_records(context: Context) -> Iterator[Row]:
+    store = context.office.store
     damaged = store.damaged(*every_kind())
-    harmless = ("nothing",) if damaged and _has_budget(site.office) else ("nothing", "budgets")
+    harmless = ("nothing",) if damaged and _has_budget(context.office) else ("nothing", "budgets")
     spare = [found for found in damaged if found.rule.stops in harmless]
     if spare:
         detail = f"Damaged, and passed over: {listed([str(found.path) for found in spare])}."

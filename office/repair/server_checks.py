@@ -9,8 +9,8 @@ from office.base.errors import OfficeError
 from office.base.text import byte_size
 from office.config import settings
 from office.paperclip import access, signup
+from office.repair.context import Context
 from office.repair.rows import Row
-from office.repair.site import Site
 from office.runtime import programs, server
 from office.runtime.missing import ensure_programs
 from office.runtime.programs import FOR_EVERY_OFFICE
@@ -19,11 +19,11 @@ FULL_BYTES, LOW_BYTES = 200 * 2**20, 2 * 2**30
 ANSWER_SECONDS = 20
 
 
-def check_programs(site: Site) -> Iterator[Row]:
-    needed = [*(["paperclip"] if site.office.embedded else []), *FOR_EVERY_OFFICE]
+def check_programs(context: Context) -> Iterator[Row]:
+    needed = [*(["paperclip"] if context.office.embedded else []), *FOR_EVERY_OFFICE]
     needed = [name for name in needed if not programs.not_offered(name)]
     if missing := [name for name in needed if not programs.installed(name)]:
-        install = partial(ensure_programs, *missing, progress=site.progress)
+        install = partial(ensure_programs, *missing, progress=context.progress)
         yield Row(
             "programs", "fail", f"Not installed: {_titles(missing)}.", "Install what is missing.", install
         )
@@ -31,8 +31,8 @@ def check_programs(site: Site) -> Iterator[Row]:
         yield Row("programs", "ok", _titles(needed))
 
 
-def check_disk(site: Site) -> Iterator[Row]:
-    places = (site.folder, site.office.worktrees_dir, paths.data_dir())
+def check_disk(context: Context) -> Iterator[Row]:
+    places = (context.folder, context.office.worktrees_dir, paths.data_dir())
     free, place = min((shutil.disk_usage(place).free, place) for place in places if place.exists())
     if free >= LOW_BYTES:
         yield Row("disk space", "ok", f"{byte_size(free)} free")
@@ -42,39 +42,41 @@ def check_disk(site: Site) -> Iterator[Row]:
         yield Row("disk space", "fail" if free < FULL_BYTES else "warn", detail, fix)
 
 
-def check_settings(_site: Site) -> Iterator[Row]:
+def check_settings(_site: Context) -> Iterator[Row]:
     settings.load()
     yield Row("settings", "ok", "your own settings can be read")
 
 
-def check_server(site: Site) -> Iterator[Row]:
-    url = site.office.binding.url
-    yield _remote(url) if url else _embedded(site)
+def check_server(context: Context) -> Iterator[Row]:
+    url = context.office.binding.url
+    yield _remote(url) if url else _embedded(context)
 
 
-def check_token(site: Site) -> Iterator[Row]:
+def check_token(context: Context) -> Iterator[Row]:
     try:
-        access.me(site.office.api)
+        access.me(context.office.api)
     except OfficeError as error:
         if error.code != "unauthorized":
             raise
         detail = f"The server does not accept office's token. {error.message}"
-        if site.office.embedded:
-            yield Row("token", "fail", detail, "Get a new token.", partial(server.renew_token, site.progress))
+        if context.office.embedded:
+            yield Row(
+                "token", "fail", detail, "Get a new token.", partial(server.renew_token, context.progress)
+            )
         else:
-            fix = f"Sign in with `office login {site.office.binding.url}`, or correct PAPERCLIP_API_KEY."
+            fix = f"Sign in with `office login {context.office.binding.url}`, or correct PAPERCLIP_API_KEY."
             yield Row("token", "fail", detail, fix)
     else:
         yield Row("token", "ok", "accepted")
 
 
-def check_version(site: Site) -> Iterator[Row]:
-    found, tested = access.version(site.office.api), programs.PINS["paperclip"].version
+def check_version(context: Context) -> Iterator[Row]:
+    found, tested = access.version(context.office.api), programs.PINS["paperclip"].version
     if found == tested:
         yield Row("server version", "ok", f"Paperclip {found}")
         return
     detail = f"The server is Paperclip {found or 'of an unknown version'}; office is tested with {tested}."
-    if site.office.embedded:
+    if context.office.embedded:
         fix = (
             "When no agent is at work, run `office server stop`. The next start saves the data and upgrades."
         )
@@ -83,8 +85,8 @@ def check_version(site: Site) -> Iterator[Row]:
     yield Row("server version", "warn", detail, fix)
 
 
-def _embedded(site: Site) -> Row:
-    status, start = server.status(), partial(server.ensure_server, site.progress)
+def _embedded(context: Context) -> Row:
+    status, start = server.status(), partial(server.ensure_server, context.progress)
     if status.state == "stopped":
         return Row("server", "fail", "The embedded server is not running.", "Start it.", start)
     if status.state == "database-down":
@@ -97,7 +99,7 @@ def _embedded(site: Site) -> Row:
         return Row("server", "ok", f"embedded, at {status.url} (pid {status.pid})")
 
     def restart() -> None:
-        server.stop(site.progress)
+        server.stop(context.progress)
         start()
 
     detail = f"The embedded server (pid {status.pid}) runs, but {_symptom(health)}."

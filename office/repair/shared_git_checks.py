@@ -8,29 +8,29 @@ from office.git.stash import KEPT_UNDER
 from office.landing import shared_changes
 from office.landing.undo import keep_bypass, undo
 from office.records.branches import Bypass, Part
+from office.repair.context import Context
 from office.repair.rows import Row
-from office.repair.site import Site
 from office.tasks.lookup import get_task
 
 
-def check_bypasses(site: Site) -> Iterator[Row]:
-    office = site.office
+def check_bypasses(context: Context) -> Iterator[Row]:
+    office = context.office
     for found in (bypasses := office.store.all(Bypass)).values():
         yield Row(
             f"bypass by {found.key}",
             "fail",
             f"{found.key} bypassed the gate: {found.words}. Nothing lands by itself meanwhile.",
             f"`office undo {found.key}` puts {found.base} back; with --keep it stays as it is.",
-            offer=partial(undo, office, found.key, site.progress),
+            offer=partial(undo, office, found.key, context.progress),
             keep=partial(_keep, office, found.key),
         )
     if not bypasses:
         yield Row("bypass", "ok", "no run has moved the base")
 
 
-def check_part(part: Part) -> Callable[[Site], Iterator[Row]]:
-    def check(site: Site) -> Iterator[Row]:
-        office, name = site.office, f"changed {part}"
+def check_part(part: Part) -> Callable[[Context], Iterator[Row]]:
+    def check(context: Context) -> Iterator[Row]:
+        office, name = context.office, f"changed {part}"
         if not (found := shared_changes.standing(office, part)):
             yield Row(name, "ok", "no change during a run waits for you")
             return

@@ -5,9 +5,9 @@ from functools import partial
 
 from office.base.text import counted
 from office.keeper.life import installed_at
+from office.repair.context import Context
 from office.repair.recover import find_strays
 from office.repair.rows import Row, listed
-from office.repair.site import Site
 from office.session import build, liveness
 from office.tasks.holds import release_holds, why_still_held
 from office.tasks.state import State
@@ -15,8 +15,8 @@ from office.tasks.state import State
 _LEFT_BEHIND = (State.FAILED, State.RETRYING, State.OVER_BUDGET, State.SILENT, State.STOPPED)
 
 
-def check_runs(site: Site) -> Iterator[Row]:
-    strays = list(find_strays(site.office, site.snapshot))
+def check_runs(context: Context) -> Iterator[Row]:
+    strays = list(find_strays(context.office, context.snapshot))
 
     def settle() -> None:
         for stray in strays:
@@ -26,13 +26,13 @@ def check_runs(site: Site) -> Iterator[Row]:
         detail = f"Left over from a kill: {listed([stray.cause for stray in strays])}."
         yield Row("runs", "fail", detail, "End those processes and close their runs.", settle)
     else:
-        yield Row("runs", "ok", f"{site.snapshot.running} running, none orphaned")
+        yield Row("runs", "ok", f"{context.snapshot.running} running, none orphaned")
 
 
-def check_holds(site: Site) -> Iterator[Row]:
-    held = [task for task in site.snapshot.tasks if task.held and not task.closed]
+def check_holds(context: Context) -> Iterator[Row]:
+    held = [task for task in context.snapshot.tasks if task.held and not task.closed]
     due = {
-        task.key: why_still_held(site.office, task)
+        task.key: why_still_held(context.office, task)
         for task in held
         if all(blocker.resolved for blocker in task.blockers)
     }
@@ -46,11 +46,13 @@ def check_holds(site: Site) -> Iterator[Row]:
     if all(due.values()):
         yield Row("held tasks", "warn", detail, "Mend that cause, and they start by themselves.")
     else:
-        yield Row("held tasks", "warn", detail, "Start them.", partial(release_holds, site.office))
+        yield Row("held tasks", "warn", detail, "Start them.", partial(release_holds, context.office))
 
 
-def check_tasks(site: Site) -> Iterator[Row]:
-    stuck = [task for task in site.snapshot.tasks if task.state in (*_LEFT_BEHIND, State.NOTHING_COMMITTED)]
+def check_tasks(context: Context) -> Iterator[Row]:
+    stuck = [
+        task for task in context.snapshot.tasks if task.state in (*_LEFT_BEHIND, State.NOTHING_COMMITTED)
+    ]
     if not stuck:
         yield Row("tasks", "ok", "none is stranded")
         return
@@ -60,12 +62,12 @@ def check_tasks(site: Site) -> Iterator[Row]:
     yield Row("tasks", "warn", f"Stranded: {listed(causes)}.", fix)
 
 
-def check_panes(site: Site) -> Iterator[Row]:
-    states, reopen = liveness.inspect(site.folder), partial(build.reopen, site.folder)
+def check_panes(context: Context) -> Iterator[Row]:
+    states, reopen = liveness.inspect(context.folder), partial(build.reopen, context.folder)
     if all(pane.state == "missing" for pane in states):
         yield Row("panes", "warn", "This office has no tmux session.", "Open its eight panes.", reopen)
         return
-    if liveness.started_before(site.folder, installed_at()):
+    if liveness.started_before(context.folder, installed_at()):
         yield Row("panes", "warn", build.OUTDATED, "Start them afresh: press R, or run `office rebuild`.")
     for pane in states:
         if pane.ok:

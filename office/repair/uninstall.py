@@ -23,15 +23,15 @@ from office.runtime import programs, server
 from office.session import build, liveness
 
 
-class Plan(NamedTuple):
+class Removal(NamedTuple):
     folders: list[Path]
     sessions: list[str]
     lost: list[str]  # Work that exists nowhere else.
     kept: list[str]  # Unmerged branches, which stay in their repositories.
 
 
-def plan() -> Plan:
-    found = Plan([path for path in _removable() if os.path.lexists(path)], [], [], [])
+def plan() -> Removal:
+    found = Removal([path for path in _removable() if os.path.lexists(path)], [], [], [])
     inspected: set[Path] = set()
     for office in _offices():
         found.sessions.append(office.binding.session)

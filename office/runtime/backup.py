@@ -28,7 +28,7 @@ _KEPT_EMPTY = ("postgres/pg_replslot", "postgres/pg_dynshmem")
 _LEFT_OUT = ("postmaster.pid", "pg_internal.init")
 
 
-class Manifest(Versioned):
+class BackupHeader(Versioned):
     paperclip_version: str
 
 
@@ -93,7 +93,7 @@ def write(home: ServerHome, to: Path | None, label: str) -> Path:
 
 
 def _fill(archive: tarfile.TarFile, home: ServerHome) -> None:
-    _add_bytes(archive, _MANIFEST, msgspec.json.encode(Manifest(home.state().paperclip_version)))
+    _add_bytes(archive, _MANIFEST, msgspec.json.encode(BackupHeader(home.state().paperclip_version)))
     with _held_for_copy(home) as end_of_copy:
         _add_tree(archive, home.data, home.data, but=_WAL)
         if label := end_of_copy():
@@ -176,7 +176,7 @@ def unpacked(home: ServerHome, archive: Path) -> Iterator[Callable[[], None]]:
         _unpack(archive, scratch)
         needed = (_MANIFEST, "secrets.json", "postgres/PG_VERSION", _WAL)
         complete = all((scratch / name).exists() for name in needed)
-        if not (manifest := formats.load(scratch / _MANIFEST, Manifest) if complete else None):
+        if not (manifest := formats.load(scratch / _MANIFEST, BackupHeader) if complete else None):
             raise _not_a_backup(archive, "parts are missing")
         require_not_newer(manifest.paperclip_version, str(archive))
         yield swap_in
@@ -187,7 +187,7 @@ def unpacked(home: ServerHome, archive: Path) -> Iterator[Callable[[], None]]:
 def finish_restore(home: ServerHome) -> None:
     """Once a checked backup is named `restoring`, it takes the data's place, even after a kill."""
     waiting = home.root / "restoring"
-    if manifest := formats.load(waiting / _MANIFEST, Manifest):
+    if manifest := formats.load(waiting / _MANIFEST, BackupHeader):
         state = home.state()
         state.paperclip_version = manifest.paperclip_version
         home.save(state)

@@ -152,12 +152,14 @@ def _recorded_name(folder: Path) -> str:
 
 
 def _configured_layout(folder: Path) -> str | None:
-    from office.config import harness
-
     try:
-        return harness.load(folder).layout
+        from office.config import project
+
+        return project.load(folder).layout
     except OfficeError:
         return None  # A broken file must not keep Repair, which names the fault, off the screen.
+    except (ImportError, AttributeError):
+        return None  # After an upgrade, R in an older pane loads this beside its own old modules.
 
 
 def _settings_queries() -> list[Command]:

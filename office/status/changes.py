@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from office.base.text import counted, one_line
 from office.config.check import NO_CHECK
-from office.config.harness import GateConfig
+from office.config.project import GateConfig
 from office.gate.recipe import Recipe
 from office.gate.review import ReviewStatus, summary
 from office.gate.sensitive import grouped

@@ -12,11 +12,11 @@ from office.landing.send_back import feedback_on
 from office.paperclip import issues, requests
 from office.paperclip.models import Interaction, InteractionResult, Question
 from office.records import timeline
-from office.records.exact import exact_copies, restore
 from office.records.landing import Receipt, Review
 from office.records.remotes import Feedback
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Note
+from office.records.verbatim import exact_copies, restore
 from office.status.judge import judged
 from office.tasks.jargon import is_jargon
 from office.tasks.lookup import find_issue, task_of

@@ -12,7 +12,7 @@ from office.base.crash import explained
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config.check import check_path
-from office.config.harness import config_path
+from office.config.project import config_path
 from office.context import Office
 from office.paperclip.events import Event, EventStream
 from office.records.keeper import KeeperFiles

@@ -14,7 +14,6 @@ from office.git import history
 from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.branches import Bypass
 from office.records.costs import TaskBudget
-from office.records.exact import restore
 from office.records.landing import Journal, Receipt, Review, Seen, Undone
 from office.records.plans import TaskPlan
 from office.records.races import Race
@@ -23,6 +22,7 @@ from office.records.requests import AutoLand
 from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
+from office.records.verbatim import restore
 from office.tasks.model import Blocker, PullLink, Task, last_ended, live_run
 from office.tasks.plan_progress import PlanProgress, is_proposal, progress_of, with_plan
 from office.tasks.state import Facts, Group, State, Verdict, work_out

@@ -12,12 +12,12 @@ from office.context import Office
 from office.paperclip import issues
 from office.paperclip.models import Issue, WorkProduct
 from office.records.costs import ReviewUsage, ReviewUsages
-from office.records.exact import keep_exact
 from office.records.landing import Receipt, Review, Undone
 from office.records.remotes import PullRequest
 from office.records.sharing import FromElsewhere
 from office.records.store import Record
 from office.records.tasks import ExactText, Hold, Verify
+from office.records.verbatim import keep_exact
 from office.tasks.mirror import Copy, publish, published
 from office.tasks.model import Task
 from office.tasks.state import State

@@ -8,8 +8,8 @@ from office.base.errors import OfficeError
 from office.base.text import RETYPE, unseen_in_command
 from office.context import Office
 from office.paperclip.models import PRIORITIES
-from office.records.exact import keep_exact
 from office.records.tasks import ExactText
+from office.records.verbatim import keep_exact
 from office.tasks.mirror import publish
 
 MAX_TITLE_CHARACTERS = 500

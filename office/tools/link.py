@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from office.base.errors import OfficeError
 from office.base.text import start_of
-from office.records import exact
+from office.records import verbatim
 from office.records.store import Store
 from office.tools.endpoints import AGENTS, PEOPLE, TASK, Endpoint, Request
 from office.tools.faults import Cause, ToolError, cause_of_status
@@ -152,11 +152,11 @@ class Link:
 
     def keep_exact(self, task_id: str, typed: str | None) -> None:
         if self.store and typed:
-            exact.keep_exact(self.store, task_id, typed)
+            verbatim.keep_exact(self.store, task_id, typed)
 
     def as_typed(self, task_id: str, stored: str | None) -> str:
-        copies = exact.exact_copies(self.store, task_id) if self.store else []
-        return exact.restore(stored, copies) if stored else ""
+        copies = verbatim.exact_copies(self.store, task_id) if self.store else []
+        return verbatim.restore(stored, copies) if stored else ""
 
     def has_only_merged_blockers(self, task: str | None) -> bool:
         if not (store := self.store):

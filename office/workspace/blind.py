@@ -10,7 +10,7 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.files import write_atomic
 from office.base.text import storable
-from office.config.harness import FOLDER
+from office.config.project import FOLDER
 from office.git import index
 from office.git.changes import listed
 from office.git.repo import Repo

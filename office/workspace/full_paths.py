@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from office.config.harness import FOLDER
+from office.config.project import FOLDER
 from office.git import index
 from office.git.repo import Repo
 from office.workspace.redirect import Redirect

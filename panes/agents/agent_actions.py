@@ -200,11 +200,11 @@ def _why_not_adopt(pane: "AgentsPane") -> str | None:
 
 
 def _adopt(pane: "AgentsPane") -> None:
-    from office.agents.adopting import Plan, carry_out, plan_adoption, plan_release
+    from office.agents.manage import Handover, carry_out, plan_adoption, plan_release
 
     agent, adopted = _agent(pane), membership(_agent(pane)) is not None
 
-    def offer(plan: Plan) -> None:
+    def offer(plan: Handover) -> None:
         done = f"{agent.name} is {'unmanaged again' if adopted else 'adopted'}."
         then = partial(pane.perform, "Saving", partial(carry_out, pane.office, plan), done)
         pane.confirm(f"{'Release' if adopted else 'Adopt'} {agent.name}?", "\n".join(plan.lines()), then)

@@ -28,7 +28,7 @@ from panes.shared.theme import ACCENT, GOOD, MUTED, WARN, Cell, line
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from office.landing.upstream import Standing
+    from office.landing.upstream import Divergence
     from panes.board.news import News, NewsReader
     from panes.board.status_line import StatusLine
 
@@ -63,7 +63,7 @@ class BoardPane(PaneApp):
             title="Tasks",
             id="tasks",
         )
-        self.standing: Standing | None = None
+        self.standing: Divergence | None = None
         self._detail, self._away = Detail(), AwayBar()
         self._marks: set[str] = set()
         self._found: tuple[str, set[str]] | None = None  # A search's words and the ids that have them.

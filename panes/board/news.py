@@ -6,7 +6,7 @@ from datetime import datetime
 from office.context import Office
 from office.costs import limits
 from office.costs.ledger import recorded_costs
-from office.landing.upstream import Standing, standing
+from office.landing.upstream import Divergence, standing
 from office.records import timeline
 from office.records.remotes import Fetched
 from office.records.timeline import Entry
@@ -19,9 +19,9 @@ _TOLD = ("landed", "pushed", "dropped", "batch-ended", "plan-ended")
 
 @dataclass(frozen=True)
 class News:
-    standing: Standing | None
+    standing: Divergence | None
     at_work: dict[str, AtWork]
-    family_costs: dict[str, limits.Standing]
+    family_costs: dict[str, limits.BudgetUse]
     fresh: list[Entry]  # Since the last reading.
 
     @property
@@ -40,7 +40,7 @@ class NewsReader:
         self._office, self._opened_at = office, opened_at
         self._at_work = AtWorkReader(office)
         self._known: set[str] = set()
-        self._standing: tuple[object, Standing | None] | None = None
+        self._standing: tuple[object, Divergence | None] | None = None
 
     def stamp(self) -> object:
         return self._office.store.stamp(Entry, Fetched), self._upstream_stamp()

@@ -17,7 +17,6 @@ from panes.shared.table import Column, Heading
 from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, WARN, Cell, fitted, line, line_counts
 
 if TYPE_CHECKING:
-    from office.costs.limits import Standing
     from office.status.at_work import AtWork
 
 NEW_SIGN = ("•", f"bold {ACCENT}")
@@ -32,7 +31,7 @@ class Rows:
 
     columns: list[Column] = field(default_factory=lambda: _columns(0, 0, 0))
     at_work: Mapping[str, "AtWork"] = field(default_factory=dict)
-    family_costs: Mapping[str, "Standing"] = field(default_factory=dict)
+    family_costs: Mapping[str, "BudgetUse"] = field(default_factory=dict)
     tree: Tree = field(default_factory=Tree)
     _longest_title: int = 0
 

@@ -33,7 +33,7 @@ class View:
     note: str
     each_task: float | None
     own_limits: dict[str, float]
-    families: dict[str, limits.Standing]
+    families: dict[str, limits.BudgetUse]
     attempts: set[str]  # Their ids. Their race has the budget.
     places: int  # Of every amount.
 
@@ -114,7 +114,7 @@ def _today_elsewhere() -> str:
     return f"   today in all {projects} projects {total.amount}" if projects > 1 else ""
 
 
-def _gauge(standing: limits.Standing) -> Cell:
+def _gauge(standing: limits.BudgetUse) -> Cell:
     if standing.limit is None:
         return ""
     part = 1.0 if standing.reached else standing.spent.priced_usd / standing.limit

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from office.costs import limits
 from office.costs.money import dollars
+from office.costs.parse import parse_limit, parse_price, plain
 from office.costs.report import Row
 from office.costs.total import UNKNOWN_MODEL
-from office.costs.typed import parse_limit, parse_price, plain
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
 from panes.shared.dialogs import Choice

@@ -14,8 +14,8 @@ from office.base.environment import machine_name
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config.check import check_path
-from office.config.harness import config_path
 from office.config.notes import notes_path
+from office.config.project import config_path
 from office.records.sandbox import Sandbox
 from panes.project.options import OPTIONS, Option, explanation, summary, typed
 from panes.shared.app import PaneApp

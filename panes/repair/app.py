@@ -73,8 +73,8 @@ class RepairPane(PaneApp):
         """Check again if something has plainly changed, or if the last look is too old."""
 
         def look() -> "list[Row] | None":
+            from office.repair.change_stamp import glance
             from office.repair.checks import run_checks
-            from office.repair.glance import glance
             from office.session.navigate import is_shown
 
             seen, age = glance(self.folder), time.monotonic() - self._checked_at

@@ -10,8 +10,8 @@ from office.base.errors import OfficeError
 from office.base.text import counted
 from office.context import Office
 from office.keeper import asking, life
-from office.landing.plan import Plan, plan_merge
-from office.records.looked import Looked
+from office.landing.plan import MergePreview, plan_merge
+from office.records.last_viewed import Looked
 from office.records.requests import Outcome, Request
 from office.tasks.model import Task
 from panes.shared.app import PaneApp
@@ -33,7 +33,7 @@ _CHECKS = {
 @dataclass(frozen=True)
 class Offer:
     task: Task
-    plan: Plan
+    plan: MergePreview
     read: bool | None  # None: an earlier state of it was.
 
     @property

@@ -11,7 +11,7 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config import settings
 from office.config.check import NO_CHECK, check_path, read_check
-from office.config.harness import config_path
+from office.config.project import config_path
 from office.context import Office, open_office
 from office.tasks.chosen import chosen_path
 from panes.shared.memory import give_memory_back

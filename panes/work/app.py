@@ -104,7 +104,7 @@ class WorkPane(PaneApp):
         if data and data.change.commits and self.tabs.active == "change" and data.scope.kind != "conflicts":
             look = (data.task.id, data.change.tip)
             if look != self._noted:
-                from office.records.looked import note_look
+                from office.records.last_viewed import note_look
 
                 self._noted = look
                 self.fetch("looked", partial(note_look, self.office.store, *look), lambda _: None)

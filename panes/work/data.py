@@ -8,14 +8,14 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config.check import check_path
-from office.config.harness import config_path
+from office.config.project import config_path
 from office.context import Office
 from office.gate.change import Change, worktree_of
 from office.gate.inspection import IN_THE_WAY
 from office.git import worktrees
 from office.git.changes import FileDiff
 from office.landing import resolving
-from office.landing.plan import Plan, plan_merge
+from office.landing.plan import MergePreview, plan_merge
 from office.landing.queue import open_requests
 from office.landing.send_back import feedback_on
 from office.landing.viewed import viewed_files
@@ -23,7 +23,7 @@ from office.landing.views import CONTEXT, Scope, diff_of, looked_before
 from office.records import timeline
 from office.records.gate import GateRuns, Inspection
 from office.records.landing import CheckResult, Comments, FailedCheck, Receipt, Review, Undone
-from office.records.looked import Looked, Viewed
+from office.records.last_viewed import Looked, Viewed
 from office.records.previews import Preview
 from office.records.remotes import Feedback, PullRequest
 from office.records.requests import Request, Requests
@@ -57,7 +57,7 @@ class Facts:
     """What git and the records say, whichever way it is shown."""
 
     stamp: object
-    plan: Plan
+    plan: MergePreview
     remarks: Remarks
     viewed: frozenset[str]
     undone: Undone | None
@@ -85,7 +85,7 @@ class Data:
     sources: tuple[object, object]  # What `files` and `diff` were made from.
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> MergePreview:
         return self.facts.plan
 
     @property
@@ -189,13 +189,13 @@ def _facts(office: Office, task: Task, stamp: object, before: Facts | None) -> F
     )
 
 
-def _check_of(plan: Plan) -> CheckResult | None:
+def _check_of(plan: MergePreview) -> CheckResult | None:
     if plan.change.receipt:
         return plan.change.receipt.check
     return plan.run.check if plan.run else None
 
 
-def _differs(seen: Inspection, plan: Plan) -> bool:
+def _differs(seen: Inspection, plan: MergePreview) -> bool:
     refused = bool(plan.refusal and plan.refusal.code in IN_THE_WAY)
     believed = bool(seen.uncommitted or seen.unsettled or seen.in_the_way)
     return refused != believed or seen.uncommitted != [file.path for file in plan.change.uncommitted]

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from office.keeper.asking import Options
-from office.landing.plan import Plan
+from office.landing.plan import MergePreview
 from panes.shared.containers import Page
 from panes.shared.dialogs import Dialog
 from panes.shared.keys import key
@@ -31,7 +31,7 @@ def _hanging(rows: Sequence[TextRow], width: int) -> Content:
     )
 
 
-def _approval(plan: Plan, squash_message: str | None) -> Approval:
+def _approval(plan: MergePreview, squash_message: str | None) -> Approval:
     """Just what the dialog showed, whatever harness.toml says by now."""
     squash, tip = squash_message is not None, plan.change.tip
     return plan.key, Options(squash=squash, message=squash_message, pull_request=plan.pull_request, tip=tip)
@@ -47,7 +47,7 @@ class MergeDialog(Dialog[list[Approval]]):
         key("merge.no", "n", "No", "Leave everything as it is.", action="back"),
     ]
 
-    def __init__(self, plan: Plan, overlaps: Sequence[str]) -> None:
+    def __init__(self, plan: MergePreview, overlaps: Sequence[str]) -> None:
         branch, base = plan.change.branch, plan.change.base
         pushing = f"Push {branch} for a pull request into {base}?"
         super().__init__(pushing if plan.pull_request else f"Merge {branch} into {base}?")

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from office.context import Office
-from office.landing.plan import Plan, result_words
+from office.landing.plan import MergePreview, result_words
 from office.tasks.model import Task
 from office.tasks.state import State
 from panes.shared.lines import TextRow, labelled
@@ -34,7 +34,7 @@ def load_words(office: Office, task: Task) -> Words:
     return Words(detail.task.description, said[-1] if said else "")
 
 
-def lead_rows(task: Task, plan: Plan, output: Output, view: "View") -> list[TextRow]:
+def lead_rows(task: Task, plan: MergePreview, output: Output, view: "View") -> list[TextRow]:
     words, most = view.words, view.lead_lines
     description = words.description if words else task.description
     asked = "\n".join(filter(None, [task.title * (len(task.title) > _TITLE_IN_HEADER), description.strip()]))

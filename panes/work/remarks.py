@@ -8,7 +8,7 @@ from office.base.text import start_of
 from office.context import Office
 from office.git import changes
 from office.git.changes import Hunk
-from office.landing.plan import Plan
+from office.landing.plan import MergePreview
 from office.landing.send_back import comments, sent_comments
 from office.records.landing import LineComment
 from office.tasks.model import Task
@@ -30,7 +30,7 @@ class Remarks(NamedTuple):
         return [*self.findings, *self.sent, *self.unsent]
 
 
-def load_remarks(office: Office, task: Task, plan: Plan) -> Remarks:
+def load_remarks(office: Office, task: Task, plan: MergePreview) -> Remarks:
     review, tip = plan.review.current, plan.change.tip
 
     @cache

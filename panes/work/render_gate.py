@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from office.base.text import counted
 from office.gate.review import summary
 from office.landing.outcomes import batch_words, outcome_lines
-from office.landing.plan import Plan, result_words
+from office.landing.plan import MergePreview, result_words
 from office.landing.receipt import receipt_lines
 from office.records.landing import Receipt, Review
 from office.records.requests import Outcome
@@ -37,7 +37,7 @@ def _aligned(said: Iterable[str], styles: Mapping[str, str], warnings: Sequence[
     return rows
 
 
-def plan_rows(plan: Plan) -> list[TextRow]:
+def plan_rows(plan: MergePreview) -> list[TextRow]:
     """What a person should read before saying yes."""
     change, passed = plan.target, WARN if plan.run and plan.run.check.flaky else GOOD
     styles = {

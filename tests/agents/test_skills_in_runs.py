@@ -7,7 +7,7 @@ import pytest
 from office.agents.skill_edits import add_skill
 from office.campaigns.campaign import load_campaign
 from office.campaigns.runner import run_campaign
-from office.config.harness import set_value
+from office.config.project import set_value
 from tests.support import reviews, runs
 from tests.support.campaigns import campaign_file
 from tests.support.confined import confine

@@ -9,9 +9,9 @@ import msgspec
 import pytest
 
 from office.agents import readiness
-from office.agents.adopting import plan_adoption
 from office.agents.bundle import role_prompt
 from office.agents.failures import explain
+from office.agents.manage import plan_adoption
 from office.agents.shim import shim_path
 from office.agents.team import add_agent, default_agent, ensure_builder, find_agent, model_of, set_agent, team
 from office.base.clock import now

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from office.base.bounded import bounded, without_long_runs
-from office.records.exact import as_paperclip_stores, restore
+from office.records.verbatim import as_paperclip_stores, restore
 
 pieces = st.tuples(
     st.sampled_from(["a", "0f", "-", "]", "[", "[ ", "`", "é", "\\n", '"', "\n"]), st.integers(0, 9000)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from office.base.errors import OfficeError
-from office.config import harness
+from office.config import project as project_config
 from office.config.check import check_path, read_check, set_check
 
 CLEAN = """# ours
@@ -27,8 +27,8 @@ task_usd = 2.5
 
 
 def saved(folder, content):
-    harness.config_path(folder).parent.mkdir(exist_ok=True)
-    harness.config_path(folder).write_bytes(content.encode() if isinstance(content, str) else content)
+    project_config.config_path(folder).parent.mkdir(exist_ok=True)
+    project_config.config_path(folder).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
 
 
@@ -48,14 +48,14 @@ def saved(folder, content):
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
-    clean = harness.load(saved(tmp_path, CLEAN))
+    clean = project_config.load(saved(tmp_path, CLEAN))
     assert (clean.base, clean.gate.copy, clean.gate.squash, clean.budget.task_usd) == (
         "main",
         (".env",),
         True,
         2.5,
     )
-    assert harness.load(saved(tmp_path, content)) == clean
+    assert project_config.load(saved(tmp_path, content)) == clean
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
 )
 def test_a_fault_names_its_line_and_cause(tmp_path, content, words):
     with pytest.raises(OfficeError) as refusal:
-        harness.load(saved(tmp_path, content))
+        project_config.load(saved(tmp_path, content))
     said = f"{refusal.value.message} {refusal.value.fix}"
     assert all(word in said for word in words), said
 
@@ -87,7 +87,7 @@ def test_a_fault_names_its_line_and_cause(tmp_path, content, words):
 @given(at=st.integers(0, len(CLEAN)), cut=st.integers(0, 12), typed=st.text(max_size=6))
 def test_any_edit_loads_or_is_explained(tmp_path, at, cut, typed):
     try:
-        config = harness.load(saved(tmp_path, CLEAN[:at] + typed + CLEAN[at + cut :]))
+        config = project_config.load(saved(tmp_path, CLEAN[:at] + typed + CLEAN[at + cut :]))
     except OfficeError as error:
         assert error.code in ("bad-config", "newer-format")
         assert "harness.toml" in error.message
@@ -98,20 +98,20 @@ def test_any_edit_loads_or_is_explained(tmp_path, at, cut, typed):
 
 def test_a_change_keeps_comments_spelling_and_line_endings(tmp_path):
     before = codecs.BOM_UTF8 + CLEAN.replace("base", "Base").replace("\n", "\r\n").encode()
-    harness.set_value(saved(tmp_path, before), "BASE", "trunk")
-    assert harness.config_path(tmp_path).read_bytes() == before.replace(b'"main"', b'"trunk"')
+    project_config.set_value(saved(tmp_path, before), "BASE", "trunk")
+    assert project_config.config_path(tmp_path).read_bytes() == before.replace(b'"main"', b'"trunk"')
 
 
 @given(command=st.text(st.characters(codec="utf-8", exclude_characters="\n"), min_size=1).map(str.strip))
 def test_what_is_set_is_what_is_read(tmp_path, command):
-    harness.set_value(saved(tmp_path, CLEAN), "setup", command)
-    assert harness.load(tmp_path).gate.setup == command
+    project_config.set_value(saved(tmp_path, CLEAN), "setup", command)
+    assert project_config.load(tmp_path).gate.setup == command
 
 
 def test_a_bad_value_changes_nothing(tmp_path):
     with pytest.raises(OfficeError, match="task_usd"):
-        harness.set_value(saved(tmp_path, CLEAN), "budget.task_usd", "-1")
-    assert harness.config_path(tmp_path).read_text() == CLEAN
+        project_config.set_value(saved(tmp_path, CLEAN), "budget.task_usd", "-1")
+    assert project_config.config_path(tmp_path).read_text() == CLEAN
 
 
 def test_a_script_with_no_command_is_no_check(tmp_path):

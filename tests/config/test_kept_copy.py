@@ -3,14 +3,15 @@
 import pytest
 
 from office.base.errors import OfficeError
-from office.config import check, harness, kept_copy
+from office.config import check, kept_copy
+from office.config import project as project_config
 from office.context import open_office
 from office.repair import project_checks
-from office.repair.site import Site
+from office.repair.context import Context
 
 
 def rows(offline):
-    site = Site(offline.folder, print)
+    site = Context(offline.folder, print)
     looks = (project_checks.check_config, project_checks.check_script, project_checks.check_notes)
     return [row for look in looks for row in look(site)]
 
@@ -98,7 +99,7 @@ def test_the_check_can_still_be_taken_away_on_purpose(strict):
 
 
 def test_work_that_starts_on_a_faulty_file_has_the_last_good_options(strict):
-    harness.config_path(strict.folder).write_text("base = main\n")
+    project_config.config_path(strict.folder).write_text("base = main\n")
     office, warnings = open_office(strict.folder, start_server=False), []
 
     assert office.for_live_work(warnings.append).config.budget.task_usd == 2

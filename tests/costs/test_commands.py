@@ -8,7 +8,7 @@ from office.base.processes import ProcessId
 from office.costs.budget import exceeded
 from office.costs.ledger import record_review, today_text
 from office.costs.limits import set_price, set_project_limit, set_task_limit
-from office.costs.typed import parse_price
+from office.costs.parse import parse_price
 from office.tasks.actions import cancel
 from office.tasks.filing import Draft, file_task
 from tests.support.spending import record_run, used

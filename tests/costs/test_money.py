@@ -9,9 +9,9 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.config.settings import Price
 from office.costs.money import dollars, price, short_count, show
-from office.costs.outside import stated_usage
+from office.costs.parse import parse_dollars, parse_limit, parse_price, plain
 from office.costs.total import Cost, Total
-from office.costs.typed import parse_dollars, parse_limit, parse_price, plain
+from office.costs.unmetered import stated_usage
 from office.records.runs import Usage
 from tests.support.spending import used
 

@@ -5,7 +5,7 @@ import pytest
 from office.agents.team import default_agent, set_agent
 from office.costs.ledger import run_cost, task_cost
 from office.costs.limits import set_price, set_project_limit
-from office.costs.typed import parse_price
+from office.costs.parse import parse_price
 from office.paperclip import agents, runs
 from office.records.runs import RunRecord
 from office.runtime.programs import pi_starter

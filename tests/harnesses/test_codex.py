@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from office.base.errors import OfficeError
 from office.harnesses.codex_rollout import Replies
 from office.harnesses.logins import remember_environment, remembered_names
-from office.harnesses.once import run_once
 from office.harnesses.registry import harness, require_model
 from office.records.runs import Usage
+from office.runs.once import run_once
 from tests.support.harnesses import CODEX_MODELS
 from tests.support.mcp import mcp_servers
 from tests.support.model import KEY, call, say, shell

@@ -15,9 +15,9 @@ from office.base.errors import OfficeError
 from office.base.processes import new_tree
 from office.harnesses import NAMES
 from office.harnesses.harness import Launch
-from office.harnesses.once import run_once
-from office.harnesses.process import run_harness
 from office.harnesses.registry import HARNESSES, harness, require_model
+from office.runs.once import run_once
+from office.runs.process import run_harness
 from tests.support.harnesses import may_only_read, offered
 from tests.support.mcp import mcp_servers
 from tests.support.model import KEY, call, fail, say, shell

@@ -11,8 +11,8 @@ import pytest
 from office.base.errors import OfficeError
 from office.harnesses.endpoint import Endpoint, model_endpoint
 from office.harnesses.logins import remember_environment, remembered_names, user_environment
-from office.harnesses.once import run_once
 from office.harnesses.registry import harness, preferred_harness, require_model
+from office.runs.once import run_once
 from tests.support.model import KEY, MODEL, UNPRICED_MODEL, USD_PER_REPLY, fail, hang, say, shell
 from tests.support.ports import free_port
 

@@ -6,9 +6,9 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.harnesses import opencode_files
-from office.harnesses.once import run_once
 from office.harnesses.opencode_models import catalog_of, listed_in
 from office.harnesses.registry import harness, preferred_harness
+from office.runs.once import run_once
 from tests.support.model import fail, read_file, say, shell
 from tests.support.runs import working_in
 from tests.support.waiting import wait_for

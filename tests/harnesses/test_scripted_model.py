@@ -5,7 +5,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from office.harnesses.once import run_once
+from office.runs.once import run_once
 from tests.support.model import KEY, say, shell
 from tests.support.model_wire import Tokens
 

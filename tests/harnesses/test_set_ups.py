@@ -10,8 +10,8 @@ from office.base.errors import OfficeError
 from office.harnesses.endpoint import model_endpoint
 from office.harnesses.environment import direct_to_loopback
 from office.harnesses.logins import remember_environment
-from office.harnesses.once import run_once
 from office.harnesses.registry import harness, preferred_harness, require_model
+from office.runs.once import run_once
 from tests.support.claude import install_claude
 from tests.support.model import KEY, call, fail, say, shell
 from tests.support.model_wire import Tokens

@@ -2,7 +2,7 @@
 
 from office.agents.team import default_agent, set_agent
 from office.config import settings
-from office.config.harness import config_path, set_value
+from office.config.project import config_path, set_value
 from office.gate.reviewers.meter import Meter
 from office.records.runs import Usage, log_path
 from office.tasks.state import State

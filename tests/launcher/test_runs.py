@@ -12,8 +12,8 @@ from office.agents.logs import RunLog
 from office.agents.pausing import pause, resume
 from office.agents.shim import shim_path
 from office.agents.team import default_agent, set_agent
-from office.config.harness import set_value
 from office.config.notes import set_notes
+from office.config.project import set_value
 from office.costs.money import price
 from office.paperclip import agents, runs
 from office.records.runs import RunRecord, log_path, run_dir

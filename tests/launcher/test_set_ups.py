@@ -7,7 +7,7 @@ import pytest
 
 from office.agents.team import add_agent, set_agent, thinking_of
 from office.base.errors import OfficeError
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.costs.ledger import task_cost
 from office.harnesses.registry import harness
 from office.launcher.protected_files import ALLOW, REFUSE

@@ -3,10 +3,10 @@
 import os
 import signal
 
-from office.config import harness
+from office.config import project as project_config
 from office.config.check import set_check
 from office.keeper import asking, life
-from office.records.looked import note_look
+from office.records.last_viewed import note_look
 from office.tasks.chosen import choose
 from office.tasks.lookup import get_task
 from tests.support.model import finish
@@ -17,7 +17,7 @@ from tests.support.tasks import change, unassigned
 async def test_changes_are_approved_together_queue_in_order_and_one_is_taken_out(office, tmp_path):
     go = tmp_path / "go"
     set_check(office.folder, f"until [ -e {go} ]; do sleep 0.05; done")
-    harness.set_value(office.folder, "gate.ahead", "off")
+    project_config.set_value(office.folder, "gate.ahead", "off")
     one, two, three = (change(office, name, {name: "a\nb\n"}) for name in ("One", "Two", "Three"))
     note_look(office.store, one.id, one.tip)
     note_look(office.store, two.id, "an earlier commit")

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from office.config import settings
-from office.config.harness import config_path
+from office.config.project import config_path
 from office.runtime import server
 from office.session.layout import pane_command
 from office.tasks.filing import Draft, file_task

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from office.agents.team import add_agent
-from office.config import harness
+from office.config import project as project_config
 from office.config.check import check_path, read_check, set_check
 from office.config.notes import read_notes, set_notes
 from office.costs.ledger import record_review
@@ -60,7 +60,7 @@ async def test_looks(sandbox, office, steady, snapshot, size):
     change(other, "Fix list[int] in [/src]", {"a.py": "\n"})
     set_check(office.folder, "make lint\nmake test")
     set_notes(office.folder, "Keep changes small.\nRun the tests.")
-    harness.set_value(office.folder, "budget.month_usd", "20")
+    project_config.set_value(office.folder, "budget.month_usd", "20")
     record_review(office, "", "ocr", Usage(input=12_000, output=300, reported_usd=0.0042, model="m"))
     record_review(office, "", "ocr", Usage(input=500, output=10, model="no-such-model"))
     sandbox.run("-C", office.folder, "task", "wait", task.key)
@@ -127,7 +127,7 @@ async def test_each_kind_of_option_can_be_changed(sandbox, office):
 
 
 async def test_a_broken_file_shows_no_old_values_and_can_be_mended(office):
-    path = harness.config_path(office.folder)
+    path = project_config.config_path(office.folder)
     good = path.read_text()
     async with open_pane("project", office) as pane:
         await pane.see("base branch")

@@ -1,8 +1,9 @@
 import re
 
-from office.config import harness, kept_copy
+from office.config import kept_copy
+from office.config import project as project_config
 from office.config.check import check_path
-from office.config.harness import config_path
+from office.config.project import config_path
 from office.keeper import life
 from office.paperclip import projects
 from office.repair import server_checks
@@ -91,7 +92,7 @@ async def test_a_folder_that_is_not_adopted(sandbox):
 
 
 async def test_what_costs_money_is_turned_on_only_by_its_own_key_and_a_yes(model, office, terminal):
-    harness.set_value(office.folder, "gate.fix_rounds", "")
+    project_config.set_value(office.folder, "gate.fix_rounds", "")
     check_path(office.folder).unlink()
     kept_copy.discard(office.folder)
     async with open_pane("repair", office) as pane:

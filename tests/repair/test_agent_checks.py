@@ -2,7 +2,7 @@ import json
 
 from office.agents import team
 from office.agents.shim import shim_path
-from office.config import harness
+from office.config import project as project_config
 from office.paperclip import agents
 from office.repair.checks import try_models
 from tests.support.model import MODEL, ScriptedModel, fail
@@ -41,7 +41,7 @@ def test_no_login_is_a_warning_until_a_review_is_required(office, sandbox, monke
     assert failing(rows) == {}
     named(rows, "agent Builder login", "warn", "office agent login")
     named(rows, "reviewer", "warn", "unavailable")
-    harness.set_value(office.folder, "gate.require_review", "true")
+    project_config.set_value(office.folder, "gate.require_review", "true")
     named(look(office.folder), "reviewer", "fail", "Every merge is refused")
 
     model = ScriptedModel()

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from office.base.errors import OfficeError
-from office.config import harness, kept_copy
+from office.config import kept_copy
+from office.config import project as project_config
 from office.context import open_office
 from office.paperclip import projects
 from office.repair.checks import apply_fix
@@ -31,7 +32,7 @@ def test_outside_an_office_it_says_so(sandbox):
 
 
 def test_with_no_copy_the_three_files_are_written_anew_and_a_broken_one_is_only_named(office, sandbox):
-    folder, config = office.folder, harness.config_path(office.folder)
+    folder, config = office.folder, project_config.config_path(office.folder)
     sandbox.git(folder, "switch", "-qc", "side")
     shutil.rmtree(folder / ".harness")
     kept_copy.discard(folder)
@@ -42,7 +43,7 @@ def test_with_no_copy_the_three_files_are_written_anew_and_a_broken_one_is_only_
     named(rows, "NOTES.md", "warn", "is missing")
     assert (rows["base branch"].state, rows["base branch"].waits_for) == ("warn", "harness.toml")
     assert failing(fixed(folder, "harness.toml")) == {}
-    assert harness.load(folder).base == "main"
+    assert project_config.load(folder).base == "main"
 
     (folder / ".harness/NOTES.md").unlink()
     (folder / ".harness/check.sh").unlink()

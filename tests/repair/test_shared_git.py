@@ -3,13 +3,13 @@
 import pytest
 
 from office.landing import shared_changes
+from office.repair.context import Context
 from office.repair.shared_git_checks import check_part
-from office.repair.site import Site
 from tests.support.watched import running, sh
 
 
 def row_of(offline, part):
-    [row] = check_part(part)(Site(offline.folder, print))
+    [row] = check_part(part)(Context(offline.folder, print))
     return row
 
 

@@ -9,7 +9,7 @@ from office.gate.candidate import runs_of
 from office.landing.receipt import receipt_lines
 from office.records.gate import BASE
 from office.repair.base_checks import check_base_try
-from office.repair.site import Site
+from office.repair.context import Context
 from office.workspace.sandbox import options
 from office.workspace.sandbox.denials import denied_in
 from tests.support import runs
@@ -45,7 +45,7 @@ def test_a_check_that_only_the_sandbox_stops_is_named_and_allowed_with_a_key(box
     assert (
         f"passes its check outside the sandbox and fails inside, which keeps {place} from" in refusal.message
     )
-    [row] = check_base_try(Site(boxed.folder, print))
+    [row] = check_base_try(Context(boxed.folder, print))
     assert str(place) in row.detail
     options.allow(boxed.office, list(runs_of(boxed.office, BASE)[-1].check.denied))
     assert row.offer and f"sandbox.write '{place}'" in row.fix
@@ -59,7 +59,7 @@ def test_a_change_is_never_run_outside_and_what_it_asks_for_is_not_offered(boxed
     refusal = boxed.refused(boxed.task({"step": f"mkdir {wanted}\n"}), "check-failed")
     assert "The base passes" in refusal.message and f"It names {wanted}, which the sandbox" in refusal.message
     assert not wanted.exists()
-    assert not any(row.offer for row in check_base_try(Site(boxed.folder, print)))
+    assert not any(row.offer for row in check_base_try(Context(boxed.folder, print)))
 
 
 def test_a_base_that_fails_outside_too_is_not_blamed_on_the_sandbox(boxed):

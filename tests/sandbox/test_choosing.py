@@ -10,8 +10,8 @@ from office.adoption.adopt import adopt
 from office.adoption.request import Prompts, Request
 from office.base.errors import OfficeError
 from office.records.sandbox import Sandbox
+from office.repair.context import Context
 from office.repair.sandbox_checks import check_sandbox
-from office.repair.site import Site
 from office.workspace.sandbox import mechanisms, options
 from tests.support.confined import confine
 from tests.support.sandbox import OFFICE
@@ -40,7 +40,7 @@ def where_namespaces_are_forbidden(desk, *args, landlock=True):
 
 
 def row_of(desk):
-    [row] = check_sandbox(Site(desk.folder, print))
+    [row] = check_sandbox(Context(desk.folder, print))
     return row
 
 

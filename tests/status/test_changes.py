@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from office.config.harness import GateConfig
+from office.config.project import GateConfig
 from office.gate.recipe import Recipe
 from office.gate.review import ReviewStatus
 from office.records.gate import GateRun, Inspection, Refusal, SendBack, Sensitive

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace as changed
 
-from office.config.harness import GateConfig
+from office.config.project import GateConfig
 from office.records.gate import Refusal, Sensitive
 from office.records.remotes import Feedback, PullRequest
 from office.records.requests import Setback

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from office.base.clock import now
 from office.base.errors import OfficeError
-from office.config import harness
+from office.config import project as project_config
 from office.config.check import check_path
 from office.gate.change import load_change
 from office.gate.check import leftover_checkouts
@@ -58,7 +58,7 @@ class Desk:
         return self.git("status", "--porcelain", "--", ":!.harness").splitlines()
 
     def set(self, key, value):
-        harness.set_value(self.folder, key, value)
+        project_config.set_value(self.folder, key, value)
 
     def check(self, script):
         check_path(self.folder).write_text(script)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from office.adoption.files import write_missing
 from office.base.clock import now
-from office.config.harness import HarnessConfig
+from office.config.project import HarnessConfig
 from office.context import Office
 from office.git import worktrees
 from office.paperclip.models import Agent, Issue, RelatedIssue, Run

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from office.paperclip.models import Run
-from office.records.exact import as_paperclip_stores, restore
+from office.records.verbatim import as_paperclip_stores, restore
 from office.tasks.state import Facts, Group, State, work_out
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

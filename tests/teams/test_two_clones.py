@@ -10,7 +10,7 @@ from office.gate import review
 from office.records.landing import Finding
 from office.records.runs import Usage
 from office.repair.agent_checks import check_roles
-from office.repair.site import Site
+from office.repair.context import Context
 from office.tasks.state import State
 from tests.support.clones import two_clones
 from tests.support.remote import look
@@ -83,7 +83,7 @@ def test_a_teammate_sees_the_cost_of_reviews_and_is_not_told_that_a_role_would_b
         (desk.folder / ".harness/roles/tester.toml").write_text(
             'extends = "builder"\nskills = ["only-there"]\n'
         )
-        [row] = (row for row in check_roles(Site(desk.folder, print)) if row.check == "role tester")
+        [row] = (row for row in check_roles(Context(desk.folder, print)) if row.check == "role tester")
     assert (row.state, row.detail.startswith(f"Its runs start in {a.desk.folder}")) == ("warn", True)
 
 

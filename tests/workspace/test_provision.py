@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from office.base.errors import OfficeError
-from office.config import harness
+from office.config import project as project_config
 from office.git import worktrees
 from office.workspace.detect import detect_setup, ignored_to_offer
 from office.workspace.provision import provision
@@ -38,8 +38,8 @@ def test_the_set_up_step_is_detected_and_what_it_makes_is_not_offered(sandbox):
 
 def test_a_worktree_gets_ignored_files_a_port_and_the_set_up_step_when_it_is_needed(office, sandbox):
     ignore(sandbox, office.folder, [".env", ".env.local", "node_modules/x/i.js", "untracked"])
-    harness.set_value(office.folder, "gate.copy", ".env*, node_modules, untracked, absent")
-    harness.set_value(office.folder, "gate.setup", "echo $OFFICE_PORT >>setup.log")
+    project_config.set_value(office.folder, "gate.copy", ".env*, node_modules, untracked, absent")
+    project_config.set_value(office.folder, "gate.setup", "echo $OFFICE_PORT >>setup.log")
     one, two = worktree(office, "one"), worktree(office, "two")
 
     port = provision(office, one)["OFFICE_PORT"]
@@ -62,7 +62,7 @@ def test_a_copied_virtualenv_imports_the_worktree_and_not_the_users_checkout(off
     next(office.folder.glob(".venv/lib/*/site-packages")).joinpath("app.pth").write_text(
         f"{office.folder}/src\n{office.folder}-common\n"
     )
-    harness.set_value(office.folder, "gate.copy", ".venv")
+    project_config.set_value(office.folder, "gate.copy", ".venv")
 
     provision(office, path := worktree(office, "one"))
 
@@ -76,7 +76,7 @@ def test_an_ignored_file_inside_a_submodule_is_copied(office, sandbox):
     sandbox.git(office.folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "sub")
     sandbox.git(office.folder, "commit", "-qm", "Add a submodule")
     (office.folder / "sub/.env").write_text("inner")
-    harness.set_value(office.folder, "gate.copy", "**/.env")
+    project_config.set_value(office.folder, "gate.copy", "**/.env")
 
     provision(office, path := worktree(office, "one"))
 
@@ -87,14 +87,14 @@ def test_a_failed_step_is_named_and_tried_again_and_no_copy_leaves_the_worktree(
     ignore(sandbox, office.folder, ["conf/.env"])
     path = worktree(office, "one")
     (path / "conf").symlink_to(sandbox.home)
-    harness.set_value(office.folder, "gate.copy", "conf/.env")
-    harness.set_value(office.folder, "gate.setup", "echo no registry; exit 4")
+    project_config.set_value(office.folder, "gate.copy", "conf/.env")
+    project_config.set_value(office.folder, "gate.setup", "echo no registry; exit 4")
     for _ in range(2):
         with pytest.raises(OfficeError, match=r"exited 4\.\nno registry"):
             provision(office, path)
     assert not (sandbox.home / ".env").exists()
 
     for outside in ("../secret", "/etc/hostname", ".git/config", ".", "**.env"):
-        harness.set_value(office.folder, "gate.copy", outside)
+        project_config.set_value(office.folder, "gate.copy", outside)
         with pytest.raises(OfficeError, match="not a path inside"):
             provision(office, path)

@@ -9,8 +9,8 @@ from office.base.text import plain_line, start_of
 from office.context import Office
 from office.paperclip.issues import get_issue, list_comments
 from office.paperclip.requests import list_interactions
-from office.records.exact import exact_copies, restore
 from office.records.landing import AsAsked, Fit
+from office.records.verbatim import exact_copies, restore
 from office.tasks.model import Task
 from office.tasks.own_words import is_from_office
 

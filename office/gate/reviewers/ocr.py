@@ -23,8 +23,8 @@ from office.git import changes
 from office.git.repo import Repo
 from office.git.review_copy import NO_GIT_SETTINGS, RULES_FOLDER, check_out
 from office.harnesses.logins import secrets_in
-from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import model_failure
+from office.runs.reaper import dying_with_us
 from office.runtime import programs
 
 RULES = ".opencodereview/rule.json"

@@ -22,10 +22,10 @@ from office.git.changes import FileChange, FileDiff
 from office.git.repo import Repo
 from office.git.review_copy import check_out
 from office.harnesses.harness import Harness, Launch
-from office.harnesses.once import run_once
 from office.harnesses.registry import HARNESSES
 from office.records.landing import AsAsked, Finding
 from office.records.runs import Usage
+from office.runs.once import run_once
 from office.workspace.sandbox.spawn import for_reader
 
 MAX_DIFF_CHARACTERS = 200_000  # For one request. A larger change is read in several.

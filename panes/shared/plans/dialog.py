@@ -13,7 +13,7 @@ from office.base.errors import OfficeError
 from office.base.text import counted, start_of
 from office.costs.limits import set_task_limit
 from office.costs.money import dollars
-from office.costs.typed import parse_limit, plain
+from office.costs.parse import parse_limit, plain
 from office.records.plans import PlanStep
 from office.tasks import texts
 from office.tasks.plans.steps import free_id, without

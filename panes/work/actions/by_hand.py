@@ -91,7 +91,7 @@ def _choose_side(app: "WorkPane", task: "Task", path: str) -> None:
 
 def start_preview(app: "WorkPane") -> None:
     from office.adoption.run_command import detect_run
-    from office.config.harness import set_value
+    from office.config.project import set_value
     from office.keeper import life
     from office.landing.views import worktree_to_try
     from office.workspace import previews

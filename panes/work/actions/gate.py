@@ -11,7 +11,7 @@ from panes.shared.theme import MUTED, text
 from panes.work.actions import needs
 
 if TYPE_CHECKING:
-    from office.landing.plan import Plan
+    from office.landing.plan import MergePreview
     from office.records.requests import Outcome, Request
     from office.tasks.model import Task
     from panes.work.app import WorkPane
@@ -70,7 +70,7 @@ def merge(app: "WorkPane") -> None:
         approve(app, approvals)
         _move_on(app, task)
 
-    def offer(plan: "Plan") -> None:
+    def offer(plan: "MergePreview") -> None:
         if plan.refusal:
             raise with_keys(plan.refusal, task, app.key_of)
         app.open_dialog(MergeDialog(plan, task.overlaps), approved)
@@ -156,7 +156,7 @@ def withdraw(app: "WorkPane", attempt: "Task | None" = None) -> None:
 
 
 def toggle_reviews_ahead(app: "WorkPane") -> None:
-    from office.config.harness import set_value
+    from office.config.project import set_value
     from office.keeper import life
 
     def switch(ahead: str, said: str) -> None:

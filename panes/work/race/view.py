@@ -16,7 +16,7 @@ from panes.work.diff_rows import Diff
 from panes.work.diff_view import DiffView
 
 if TYPE_CHECKING:
-    from office.landing.plan import Plan
+    from office.landing.plan import MergePreview
     from office.status.ranking import Attempt
     from office.tasks.model import Task
     from panes.work.app import WorkPane
@@ -139,7 +139,7 @@ class RaceView(Vertical):
         pane, attempt = self._pane, self.attempts.current
         assert attempt
 
-        def offer(plan: "Plan") -> None:
+        def offer(plan: "MergePreview") -> None:
             if plan.refusal:
                 raise OfficeError(plan.refusal.code, plan.refusal.message, "Press Enter to open the attempt.")
             pane.open_dialog(MergeDialog(plan, attempt.task.overlaps), partial(gate.approve, pane))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.gate import review
 from office.gate.reviewers.brief import QUESTION, agreed, answer_in, within
 from office.paperclip import issues

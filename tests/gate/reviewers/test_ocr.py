@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.costs.ledger import recorded_costs, task_cost
 from office.gate.reviewers.run import read_change, reviewer_problem
 from office.records.landing import Finding

@@ -2,7 +2,7 @@
 
 import pytest
 
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.gate.reviewers.run import read_change
 from tests.support import reviews
 from tests.support.repositories import on_branch

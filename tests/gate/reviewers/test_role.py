@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.costs.ledger import task_cost
 from office.gate.reviewers import role
 from office.gate.reviewers.role_answer import parse_answer

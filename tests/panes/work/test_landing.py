@@ -1,6 +1,6 @@
 import re
 
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.landing.send_back import comments
 from office.records.landing import Receipt
 from office.tasks.chosen import choose

@@ -2,7 +2,7 @@ import os
 from datetime import timedelta
 
 from office.base.clock import now
-from office.config.harness import set_value
+from office.config.project import set_value
 from office.records.landing import Review
 from office.records.sharing import FromElsewhere
 from office.tasks.chosen import choose

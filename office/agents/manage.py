@@ -31,7 +31,7 @@ class Setting(NamedTuple):
     after: Any
 
 
-class Plan(NamedTuple):
+class Handover(NamedTuple):
     agent: Agent
     settings: list[Setting]
     member: Membership | None  # None: it becomes unmanaged again.
@@ -52,7 +52,7 @@ def unmanaged_lacks(agent: Agent) -> tuple[str, ...]:
     return () if membership(agent) else _WITHOUT_LAUNCHER
 
 
-def plan_adoption(office: Office, agent: Agent, role: str = BUILDER) -> Plan:
+def plan_adoption(office: Office, agent: Agent, role: str = BUILDER) -> Handover:
     harness = harness_of(agent)
     if membership(agent):
         raise OfficeError("exists", f"{agent.name} has the launcher already.", "There is nothing to adopt.")
@@ -75,19 +75,21 @@ def plan_adoption(office: Office, agent: Agent, role: str = BUILDER) -> Plan:
         harness_chosen=True,
         before_adoption=before,
     )
-    return Plan(agent, [Setting(key, before[key], value) for key, value in wanted.items()], member)
+    return Handover(agent, [Setting(key, before[key], value) for key, value in wanted.items()], member)
 
 
-def plan_release(office: Office, agent: Agent) -> Plan:
+def plan_release(office: Office, agent: Agent) -> Handover:
     member = membership(agent)
     if member is None or member.before_adoption is None or not launched_here(office, agent):
         fix = "Only `office agent adopt` can be undone, and only where it was run."
         raise OfficeError("not-adopted-agent", f"{agent.name} was not adopted by this office.", fix)
     now = agent.adapter_config
-    return Plan(agent, [Setting(key, now.get(key), old) for key, old in member.before_adoption.items()], None)
+    return Handover(
+        agent, [Setting(key, now.get(key), old) for key, old in member.before_adoption.items()], None
+    )
 
 
-def carry_out(office: Office, plan: Plan) -> Agent:
+def carry_out(office: Office, plan: Handover) -> Agent:
     write_shim(office)
     config = {**plan.agent.adapter_config, **{setting.key: setting.after for setting in plan.settings}}
     kept = {key: value for key, value in config.items() if value is not None}

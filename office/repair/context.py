@@ -15,7 +15,7 @@ from office.status.feed import StatusFeed
 from office.tasks.model import Snapshot
 
 
-class Site:
+class Context:
     def __init__(self, start: Path, progress: Progress) -> None:
         self.progress = progress
         self.moved_from: Path | None = None

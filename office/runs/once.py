@@ -14,10 +14,10 @@ from office.base.paths import private_dir
 from office.base.processes import new_tree
 from office.harnesses import registry
 from office.harnesses.harness import Harness, Launch, McpServers, Tools
-from office.harnesses.process import run_harness
-from office.harnesses.reaper import dying_with_us
 from office.harnesses.transcript import Entry, Event
 from office.records.runs import Failure, Usage
+from office.runs.process import run_harness
+from office.runs.reaper import dying_with_us
 
 # Puts a run in a sandbox, for which its launch may have to change.
 Enclose = Callable[[Harness, Launch, Mapping[str, str]], AbstractContextManager[tuple[Enclosure, Launch]]]

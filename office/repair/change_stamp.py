@@ -5,8 +5,8 @@ from pathlib import Path
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.config.check import check_path
-from office.config.harness import config_path, harness_dir
 from office.config.notes import notes_path
+from office.config.project import config_path, harness_dir
 from office.records.gate import BASE, BaseTrial, GateRuns
 from office.records.offices import find_binding
 from office.records.sandbox import Sandbox

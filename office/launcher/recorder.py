@@ -18,7 +18,7 @@ SERVER_GONE = Failure("stopped", "Paperclip ended during the run.")
 _STDOUT, _STDERR = 1, 2
 
 
-class Journal:
+class Recorder:
     def __init__(self, office: Office, wake: Wake) -> None:
         self._store, self._run_id = office.store, wake.run_id
         self.stopping = threading.Event()
