@@ -15,7 +15,7 @@ from office.runtime import server
 from office.session.listing import find_session
 
 
-def glance(folder: Path) -> object:
+def stamp_of(folder: Path) -> object:
     """A value that differs once the server, a pane, an option or the base's check has changed. No request."""
     files = (config_path(folder), check_path(folder), notes_path(folder), harness_dir(folder) / "roles")
     try:

@@ -140,7 +140,7 @@ def _lost(context: Context, path: Path) -> Row | None:
         return None
     detail = f"{own} is missing." + " The last known one applies meanwhile." * is_kept
     if stashed := lost_files.stash_with(context.folder, path.name):
-        fix = f"`git stash pop {stashed}` brings it back. Commit {project_config.FOLDER}/, and stashes leave it alone."
+        fix = f"`git stash pop {stashed}` brings it back. Commit .harness/, and stashes leave it alone."
         return Row(path.name, "warn", detail, fix)
     restore = partial(lost_files.restore, context.folder)
     return Row(path.name, "warn", detail, "Write it again, as it last was.", restore) if is_kept else None

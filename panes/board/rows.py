@@ -17,6 +17,7 @@ from panes.shared.table import Column, Heading
 from panes.shared.theme import ACCENT, BAD, GOOD, INFO, MUTED, WARN, Cell, fitted, line, line_counts
 
 if TYPE_CHECKING:
+    from office.costs.limits import BudgetUse
     from office.status.at_work import AtWork
 
 NEW_SIGN = ("•", f"bold {ACCENT}")

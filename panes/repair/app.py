@@ -47,7 +47,7 @@ class RepairPane(PaneApp):
         self.detail = Page(title="Detail", id="detail")
         self._rows: list[Row] = []
         self._trials: list[Row] = []
-        self._glanced: object = None
+        self._stamp: object = None
         self._checked_at = self._fixed_at = 0.0
         self._fixing = self._steered = False
         yield Split(self.checks, self.detail)
@@ -73,15 +73,15 @@ class RepairPane(PaneApp):
         """Check again if something has plainly changed, or if the last look is too old."""
 
         def look() -> "list[Row] | None":
-            from office.repair.change_stamp import glance
+            from office.repair.change_stamp import stamp_of
             from office.repair.checks import run_checks
             from office.session.navigate import is_shown
 
-            seen, age = glance(self.folder), time.monotonic() - self._checked_at
+            seen, age = stamp_of(self.folder), time.monotonic() - self._checked_at
             # Checking starts the harness, which is too dear for a pane that nobody sees.
-            if seen == self._glanced and (age < older_than or not (self.alone or is_shown())):
+            if seen == self._stamp and (age < older_than or not (self.alone or is_shown())):
                 return None
-            self._glanced, self._checked_at = seen, time.monotonic()
+            self._stamp, self._checked_at = seen, time.monotonic()
             return run_checks(self.folder)
 
         def looked(found: "list[Row] | None") -> None:
@@ -90,7 +90,7 @@ class RepairPane(PaneApp):
 
         asked_at = time.monotonic()
         if not older_than:
-            self._glanced = None  # So that this look is not lost in a burst of lighter ones.
+            self._stamp = None  # So that this look is not lost in a burst of lighter ones.
         if not self._fixing:
             self.fetch("checks", look, looked, self._show_error)
 
