@@ -45,8 +45,8 @@ OPEN = Enclosure()
 
 def left_open(*mechanisms: Mechanism, server_git: bool) -> str:
     """In a few words. `office sandbox` has all of it."""
-    more = ", file modes and on older kernels sockets" * ("landlock" in mechanisms)
-    return "still open: the network, reading, caches" + ", Paperclip's git" * server_git + more
+    more = ", file modes and on older kernels sockets" if "landlock" in mechanisms else ""
+    return "still open: the network, reading, caches" + (", Paperclip's git" if server_git else "") + more
 
 
 def access_to(path: Path, rules: Rules) -> Access:

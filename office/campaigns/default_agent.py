@@ -57,7 +57,7 @@ def grounds(summary: Summary, arm: str) -> str:
         standing = winner.why
     else:
         standing = f"{winner.arm} is ahead."
-    scripted = " These figures are from a scripted model." * summary.scripted
+    scripted = " These figures are from a scripted model." if summary.scripted else ""
     return f"{arm} passed {own.passed:,} of {counted(own.runs, 'run')}. {standing}{scripted}"
 
 

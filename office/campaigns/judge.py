@@ -76,7 +76,7 @@ class Judge:
                 return tip
         left = [path for path in self.after.uncommitted if path not in self.before.uncommitted]
         raise Rejected(
-            f"{MAIN} has no new commit" + f"; not committed: {listed(sorted(left), 5)}" * bool(left)
+            f"{MAIN} has no new commit" + (f"; not committed: {listed(sorted(left), 5)}" if left else "")
         )
 
     def has(self, name: str, **fields: str) -> None:

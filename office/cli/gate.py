@@ -86,8 +86,8 @@ def _check(args: Args) -> Report:
     if run is None:
         return Report(value, [f"{request.key}: {NO_CHECK}"])
     where = f"on {office.base} at {run.onto[:12]}" if task else f"at {run.onto[:12]}"
-    remarks = " on its second try (flaky)" * run.check.flaky + "; --again runs it anew" * (
-        run.request != request.id
+    remarks = (" on its second try (flaky)" if run.check.flaky else "") + (
+        "; --again runs it anew" if run.request != request.id else ""
     )
     return Report(value, [f"{request.key} passed {where}{remarks}"])
 

@@ -105,7 +105,7 @@ def diff_lines(diffs: "list[FileDiff]", viewed: Collection[str] = (), only_files
     lines = []
     for each in diffs:
         file, note = each.file, describe(each.file)
-        note = ", ".join(filter(None, [note, "viewed" * (file.path in viewed)]))
+        note = ", ".join(filter(None, [note, ("viewed" if file.path in viewed else "")]))
         lines.append(f"{file.path}  +{file.added} -{file.removed}{f'  ({note})' if note else ''}")
         lines += [] if only_files else _hunk_lines(each)
     return lines

@@ -98,7 +98,7 @@ def explain(result: CheckResult, base: str) -> str:
         False: f" The base passes, so the fault comes with this change and not from {base}.",
         None: " Whether the base fails too is not known.",
     }
-    denied = f" It names {listed(result.denied)}, which the sandbox keeps from it." * bool(result.denied)
+    denied = f" It names {listed(result.denied)}, which the sandbox keeps from it." if result.denied else ""
     return f"{result.failure}.{verdicts[result.base_fails]}{denied}"
 
 

@@ -57,7 +57,7 @@ def cross_check(office: Office, pairing: Pairing, watch: Watch, crowded: Callabl
     if not found.unconfirmed:
         race = (pairing.race.id, pairing.race.key)
         timeline.record(office.store, found.at, "cross-checked", words, race, at=ended)
-    return words + ", beside other checks" * found.unconfirmed
+    return words + (", beside other checks" if found.unconfirmed else "")
 
 
 def _run(

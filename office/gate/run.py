@@ -62,7 +62,9 @@ def run_gate(
     if run.unconfirmed:
         watch.say("check", f"{result.failure} beside other checks; it runs again alone")
     elif run.passed:
-        watch.say("check", "the check passed" + ", on its second try: it is flaky" * run.check.flaky)
+        watch.say(
+            "check", "the check passed" + (", on its second try: it is flaky" if run.check.flaky else "")
+        )
     else:
         watch.say("check", check.explain(run.check, candidate.change.base))
     if not run.unconfirmed and not run.stacked:
@@ -89,7 +91,7 @@ def record_result(office: Office, candidate: Candidate, run: GateRun) -> None:
     task = None if candidate.task_id == BASE else (candidate.task_id, candidate.key)
     at = None if run.stacked else run.at
     if run.passed:
-        flaky = ", on its second try (flaky)" * run.check.flaky
+        flaky = ", on its second try (flaky)" if run.check.flaky else ""
         words = f"the check passed on {base} at {run.onto[:7]} in {duration(run.check.seconds)}{flaky}"
         timeline.record(office.store, run.at, "check-passed", words, task, at=at)
     elif task:

@@ -22,7 +22,7 @@ def latest_run(runs: Sequence[GateRun], tip: str, base_tip: str, recipe: str) ->
 
 def passed_words(run: GateRun, base: str, base_tip: str) -> str:
     what = "its check" if run.check.script_sha256 else "its verify command"
-    flaky = " on the second try (flaky)" * run.check.flaky
+    flaky = " on the second try (flaky)" if run.check.flaky else ""
     return f"passed {what}{flaky}" + (f"; {base} has moved since" if run.onto != base_tip else "")
 
 

@@ -33,7 +33,7 @@ def _step_for(pairing: Pairing) -> CrossCheck:
         id=f"cross-check {cause} {pairing.recipe} {pairing.alone}",
         task_id=pairing.race.id,
         key=pairing.race.key,
-        why=pairing.words + ", alone" * pairing.alone,
+        why=pairing.words + (", alone" if pairing.alone else ""),
         task=None,
         tip=attempt.tip or "",
         onto="",

@@ -52,7 +52,7 @@ def check(office: Office, step: Check, watch: Watch, crowded: Callable[[], bool]
     run = run_gate(office, candidate, watch, step.request.id if step.request else "", crowded)
     if run.passed:
         passed[step.task_id] = candidate
-    crowd = ", beside other checks" * run.unconfirmed
+    crowd = ", beside other checks" if run.unconfirmed else ""
     return f"{run.commit[:12]} on {run.onto[:12]} {run.check.result} in {run.check.seconds:g} s{crowd}"
 
 

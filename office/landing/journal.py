@@ -159,7 +159,7 @@ def _record_landing(office: Office, task_id: str, receipt: Receipt) -> Receipt:
     if stored:  # It is this very one when the step is being repeated.
         receipt = replace(receipt, earlier=stored.earlier if stored.commit == receipt.commit else stored)
     office.store.put(task_id, receipt)
-    way = {"gate": ", by itself" * receipt.by_itself, "by-hand": ", outside office"}
+    way = {"gate": (", by itself" if receipt.by_itself else ""), "by-hand": ", outside office"}
     words = merged_words(receipt) + way.get(receipt.how, f", by {receipt.pull_request}")
     task, alert = (task_id, receipt.key), receipt.by_itself
     timeline.record(office.store, receipt.landed_at, "landed", words, task, "quiet" if alert else None)

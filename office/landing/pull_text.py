@@ -76,7 +76,7 @@ def _quiet(found: re.Match[str]) -> str:
 def _verdicts(gated: Receipt, commands: Sequence[str]) -> list[str]:
     check, review = gated.check, gated.review
     if check and check.result == "passed":
-        flaky = ", at the second try" * check.flaky
+        flaky = ", at the second try" if check.flaky else ""
         ran = "\n".join(map(one_line, [*commands, *filter(None, [check.verify])]))
         parts = [f"The check passed on {gated.commit[:12]} in {check.seconds:.0f} s{flaky}:"]
         parts += [fenced(start_of(ran, _MOST_LIST))]

@@ -55,7 +55,7 @@ def summary_lines(receipt: Receipt) -> list[str]:
 
 def verdict_lines(receipt: Receipt) -> list[str]:
     if receipt.check:
-        flaky = ", on its second try (flaky)" * receipt.check.flaky
+        flaky = ", on its second try (flaky)" if receipt.check.flaky else ""
         lines = [f"check: {'passed' if receipt.check.result == 'passed' else NO_CHECK}{flaky}"]
     else:
         lines = ["check: not run on this commit, which was made outside office"]
@@ -77,7 +77,7 @@ def _sandbox_lines(receipt: Receipt) -> list[str]:
 
 def receipt_lines(receipt: Receipt) -> list[str]:
     landed = f"landed: {local_time(receipt.landed_at)}{', as one commit' if receipt.squashed else ''}"
-    landed += ", by itself" * receipt.by_itself
+    landed += ", by itself" if receipt.by_itself else ""
     return [*summary_lines(receipt), landed, *evidence_lines(receipt)]
 
 

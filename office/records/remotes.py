@@ -47,7 +47,7 @@ class Feedback(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def heading(self) -> str:
         what = f"the check {self.name}" if self.kind == "check" else f"a comment by {self.name}"
-        return what + f" on {self.place}" * bool(self.place) + f" ({self.held})" * bool(self.held)
+        return what + (f" on {self.place}" if self.place else "") + (f" ({self.held})" if self.held else "")
 
     @property
     def gist(self) -> str:
@@ -98,7 +98,9 @@ class PullRequest(Record, kw_only=True):
         words = [f"pull request #{self.number} {self.state}"]
         if self.state == "open":
             words += ["gh may not read its checks" if self.checks_hidden else checks]
-            words += filter(None, [self.decision, f"conflicts with {self.gated.base}" * self.conflicts])
+            words += filter(
+                None, [self.decision, (f"conflicts with {self.gated.base}" if self.conflicts else "")]
+            )
         if self.head != self.gated.commit:
             words.append("its branch has moved since the gate")
         if self.problem:

@@ -138,7 +138,7 @@ def _lost(context: Context, path: Path) -> Row | None:
     is_kept = path.parent == kept_copy.place(context.folder)
     if os.path.lexists(own) or (os.path.lexists(path) and not is_kept):
         return None
-    detail = f"{own} is missing." + " The last known one applies meanwhile." * is_kept
+    detail = f"{own} is missing." + (" The last known one applies meanwhile." if is_kept else "")
     if stashed := lost_files.stash_with(context.folder, path.name):
         fix = f"`git stash pop {stashed}` brings it back. Commit .harness/, and stashes leave it alone."
         return Row(path.name, "warn", detail, fix)

@@ -34,5 +34,5 @@ def check_sandbox(context: Context) -> Iterator[Row]:
     elif means.mechanism == "none":
         yield from_error(_NAME, no_sandbox(means))
     else:
-        because = f", because {means.reason}" * (means.mechanism == "landlock")
+        because = f", because {means.reason}" if means.mechanism == "landlock" else ""
         yield Row(_NAME, "ok", f"{means.mechanism}{because}. {left_open}")

@@ -66,7 +66,7 @@ def run_harness(
         take_chunk(chunk + decoder.decode(events.read()))
 
     command, side_events = enclosure.command(harness.arguments(launch)), harness.side_events(launch)
-    script = _REDIRECTED + ' >"$events"' * harness.outruns_a_pipe
+    script = _REDIRECTED + (' >"$events"' if harness.outruns_a_pipe else "")
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     with harness.environment_in(enclosure, launch, env) as inside, events_file.open("rb") as events:
         ending = run_streaming(

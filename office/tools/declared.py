@@ -149,7 +149,9 @@ def _require_committed(key: str | None, link: Link) -> None:
         bring_commits(Repo(link.worktree))
     left = uncommitted(link.worktree) if link.worktree else []
     if left and (key is None or link.call(TASK, key)["id"] == link.me.task_id):
-        names = ", ".join(file.path for file in left[:20]) + f" and {len(left) - 20} more" * (len(left) > 20)
+        names = ", ".join(file.path for file in left[:20]) + (
+            f" and {len(left) - 20} more" if len(left) > 20 else ""
+        )
         raise ToolError(Cause.GUARD, f"Not committed: {names}. Commit or remove them, or set `anyway`.")
 
 

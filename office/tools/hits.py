@@ -37,7 +37,7 @@ def _held(terms: Sequence[str], text: str) -> int:
 
 def _find(term: str, text: str) -> re.Match[str] | None:
     """As in Paperclip, a short term must start a word."""
-    return re.search(r"(?<![^\W_])" * (len(term) < 4) + re.escape(term), text, re.IGNORECASE)
+    return re.search((r"(?<![^\W_])" if len(term) < 4 else "") + re.escape(term), text, re.IGNORECASE)
 
 
 def _passage(terms: Sequence[str], text: str) -> str:
@@ -45,5 +45,7 @@ def _passage(terms: Sequence[str], text: str) -> str:
     for term in sorted(terms, key=len, reverse=True):
         if at := _find(term, text):
             start, end = max(0, at.start() - _AROUND), at.end() + _AROUND
-            return "…" * bool(start) + " ".join(text[start:end].split()) + "…" * (end < len(text))
+            return (
+                ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
+            )
     return ""

@@ -60,15 +60,17 @@ def python_setup(folder: Path) -> str | None:
     extra, group = _for_tests(_extras(folder)), _for_tests(_table(folder, "dependency-groups"))
     match python_manager(folder):
         case "uv":
-            flags = f" --extra {extra}" * bool(extra) + f" --group {group}" * (group not in (None, "dev"))
+            flags = (f" --extra {extra}" if extra else "") + (
+                f" --group {group}" if group not in (None, "dev") else ""
+            )
             return f"uv sync --frozen{flags}"
         case "poetry":
             group = _for_tests(_table(folder, "tool", "poetry", "group")) or group
             optional = _table(folder, "tool", "poetry", "group", group or "").get("optional") is True
             return (
                 "poetry install --no-interaction"
-                + f" --extras {extra}" * bool(extra)
-                + f" --with {group}" * optional
+                + (f" --extras {extra}" if extra else "")
+                + (f" --with {group}" if optional else "")
             )
         case "pipenv":
             return "pipenv sync --dev"

@@ -45,7 +45,7 @@ class FullPaths:
     def _redirected(self, line: str, text: str) -> str:
         for found, name in reversed(list(self._found(line, text))):
             before, new = line[: found.start()], str(self._redirect.worktree / name)
-            new += "/" * found[0].endswith("/")
+            new += "/" if found[0].endswith("/") else ""
             if shlex.quote(new) != new and not (before.count("'") % 2 or before.count('"') % 2):
                 new = f'"{new}"'
             line = before + new + line[found.end() :]

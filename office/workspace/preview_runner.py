@@ -39,7 +39,7 @@ def main(folder: str, task_id: str) -> None:
         end_tree(None, preview.tree)
     if not stopped.is_set():
         _record(office, task_id, preview := replace(preview, ended=True, status=status))
-        _say(f"It {preview.text}." + " Ctrl+C closes this." * (preview.log is None))
+        _say(f"It {preview.text}." + (" Ctrl+C closes this." if preview.log is None else ""))
         if preview.log:
             return
         stopped.wait()

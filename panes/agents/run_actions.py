@@ -85,7 +85,7 @@ def _take_over(pane: "AgentsPane") -> None:
         return agent, worktree
 
     then = partial(pane.perform, "Taking over", prepare, lambda found: _converse(pane, task, *found))
-    message = "Its run stops. " * bool(task.live_run) + "The harness opens here, in the task's worktree."
+    message = ("Its run stops. " if task.live_run else "") + "The harness opens here, in the task's worktree."
     pane.confirm(f"Take over {task.key} from {task.assignee}?", f"{message} Leave it to come back.", then)
 
 

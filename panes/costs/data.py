@@ -94,7 +94,7 @@ def load_view(office: Office, snapshot: Snapshot) -> View:
 def _summary(office: Office, spending: Spending, today: Total, places: int) -> Content:
     total, outcomes, even = spending.total, spending.outcomes(), partial(with_places, places=places)
     month, each = limits.month_standing(office, spending.costs), office.config.budget.task_usd
-    of_today = f"   today {today.amount}" * bool(spending.costs) + _today_elsewhere()
+    of_today = (f"   today {today.amount}" if spending.costs else "") + _today_elsewhere()
     facts: dict[str, Cell] = {
         "In all": line((even(total.text), STRONG), (even(of_today), MUTED)),
         "Tokens": total.tokens_text if spending.costs else "none",

@@ -84,7 +84,7 @@ class CampaignsTab(Split):
         assert row and row.summary
         arm = chosen_arm(row.summary, None)
         set_up = row.summary.arms[arm].set_up
-        thinking = f", thinking {set_up.thinking}" * bool(set_up.thinking)
+        thinking = f", thinking {set_up.thinking}" if set_up.thinking else ""
         effect = f"New tasks will go to an agent with {set_up.model} on {set_up.harness}{thinking}."
         work = partial(_make_default, pane.office, row.summary, arm)
         pane.confirm(

@@ -77,7 +77,7 @@ def cancel(app: PaneApp, tasks: list[Task]) -> None:
     kept = "Its branch, thread and runs" if len(tasks) == 1 else "Their branches, threads and runs"
     keys, every = {task.key for task in tasks}, app.snapshot.tasks if app.snapshot else []
     children = [task.key for task in every if task.parent in keys and task.group is not Group.DONE]
-    also = f" What belongs to it and has not landed is cancelled too: {listed(children)}." * bool(children)
+    also = f" What belongs to it and has not landed is cancelled too: {listed(children)}." if children else ""
     message = _listed(tasks, "", f"{stops}{kept} are kept, and nothing is merged.{also}")
     app.confirm(f"Cancel {which(tasks)}?", message, then, danger=True)
 

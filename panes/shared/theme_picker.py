@@ -28,4 +28,4 @@ class ThemePicker(Pick[str]):
 
 
 def _note(theme: Theme) -> str:
-    return ("dark" if theme.dark else "light") + ", in your terminal's own 16 colours" * theme.ansi
+    return ("dark" if theme.dark else "light") + (", in your terminal's own 16 colours" if theme.ansi else "")

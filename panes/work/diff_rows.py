@@ -174,7 +174,7 @@ def _add_remarks(diff: Diff, file: int, remarks: list[Remark], at_line: bool) ->
         diff.remark_rows.append(len(diff.rows))
         where = f", lines {remark.first}-{remark.line}" if remark.first else ""
         if remark.line and not at_line:
-            where = (where or f", line {remark.line}") + " as it was" * (remark.quote is not None)
+            where = (where or f", line {remark.line}") + (" as it was" if remark.quote is not None else "")
         said = [(piece, None) for piece in pieces(f"{remark.label}{where}: {remark.text}")]
         for place, (text, prose) in enumerate([*said, *((row.text, row) for row in remark.since)]):
             diff.rows.append(

@@ -67,6 +67,8 @@ class GateLog:
         self.rows += output_rows(ended) if newline else []
         unended = output_rows(rest) if rest else []
         self.rows += unended
-        self._open_line = rest if len(rest) <= LONGEST else unended[-1].text + "\r" * rest.endswith("\r")
+        self._open_line = (
+            rest if len(rest) <= LONGEST else unended[-1].text + ("\r" if rest.endswith("\r") else "")
+        )
         if unended and not self._open_line:
             self.rows.pop()

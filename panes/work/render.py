@@ -218,7 +218,9 @@ def review_rows(data: "Data", key_of: KeyOf) -> tuple[list[TextRow], dict[int, R
 def feedback_rows(data: "Data") -> list[TextRow]:
     rows = [BLANK, TextRow("On its pull request", f"bold {INFO}")] if data.facts.feedback else []
     for each in data.facts.feedback:
-        heading = each.name + f" on {each.place}" * bool(each.place) + f" ({each.held})" * bool(each.held)
+        heading = (
+            each.name + (f" on {each.place}" if each.place else "") + (f" ({each.held})" if each.held else "")
+        )
         style = BAD if each.kind == "check" else STRONG
         rows += labelled(each.kind, heading, WARN if each.held else style)
         rows += labelled("", each.gist) if each.gist else []

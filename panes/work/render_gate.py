@@ -97,7 +97,7 @@ def _in_pull_request(data: "Data", key_of: KeyOf) -> str:
         return f"Read the feedback in the Review tab. Answer it on GitHub{send}."
     if pull and pull.conflicts:
         return "Run `office sync` to see the conflict here."
-    return "It waits to be merged on GitHub." + f" {key_of('work.merge')} pushes it anew." * bool(pull)
+    return "It waits to be merged on GitHub." + (f" {key_of('work.merge')} pushes it anew." if pull else "")
 
 
 def _receipt_rows(receipt: Receipt) -> list[TextRow]:

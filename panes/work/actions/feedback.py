@@ -88,7 +88,7 @@ def send_back(app: "WorkPane") -> None:
         found, also = gathered
         send_text(
             app,
-            f"Send {task.key} back to {task.assignee}" + ": add your own words, if any" * bool(found),
+            f"Send {task.key} back to {task.assignee}" + (": add your own words, if any" if found else ""),
             to_be_sent(data, also) if found else "Say what should change. This costs a run.",
             partial(send_back.send_back, app.office, task, also=also),
             f"{task.key} is sent back to {task.assignee}.",
