@@ -49,12 +49,14 @@ def test_the_embedded_programs_take_under_a_gigabyte(runtime):
     assert disk_bytes(runtime) < 10**9
 
 
-# tests/clean has Claude Code confined as this user.
+# tests/clean has the other harnesses confined as this user.
 @pytest.mark.parametrize(
     ("harness_name", "user"),
     [
         pytest.param("pi", ORDINARY_USER, id="pi-ordinary"),
         pytest.param("claude", ORDINARY_USER, id="claude-ordinary", marks=pytest.mark.full),
+        pytest.param("codex", ORDINARY_USER, id="codex-ordinary", marks=pytest.mark.full),
+        pytest.param("opencode", ORDINARY_USER, id="opencode-ordinary", marks=pytest.mark.full),
         pytest.param("pi", [], id="pi-this-user", marks=pytest.mark.full),
     ],
     indirect=["harness_name"],
