@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 import msgspec
 from msgspec import Meta
 
-from office import harnesses
 from office.base.errors import OfficeError
 from office.base.text import start_of
 from office.config import toml_file
+from office.harnesses.names import HARNESS_NAMES
 from office.tools.toolbox import Surface
 
 MAX_ARMS = 8
@@ -22,7 +22,7 @@ SHIPPED = "shipped"
 if TYPE_CHECKING:
     HarnessName = str
 else:
-    HarnessName = Literal[harnesses.NAMES]
+    HarnessName = Literal[HARNESS_NAMES]
 Count = Annotated[int, Meta(ge=1)]
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,47}")
 

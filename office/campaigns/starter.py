@@ -11,7 +11,7 @@ from office.agents.roles import BUILDER
 from office.base.errors import OfficeError, usage_error
 from office.campaigns.file import MAX_ARMS, Arm, OwnTask
 from office.campaigns.shipped.catalog import SCENARIOS
-from office.harnesses import NAMES
+from office.harnesses.names import HARNESS_NAMES
 
 _TEXT = """\
 # Try it with `office campaign check FILE`, then start with `office campaign run FILE`.
@@ -37,7 +37,7 @@ tokens = 20_000_000
 """
 _EXAMPLES = {
     "model": '"provider/model"  # Without it, the one that you usually use.',
-    "harness": f'"{NAMES[0]}"  # Or {", ".join(NAMES[1:])}. Without it, one that has the model.',
+    "harness": f'"{HARNESS_NAMES[0]}"  # Or {", ".join(HARNESS_NAMES[1:])}. Without it, one that has the model.',
     "thinking": '"high"',
     "role": f'"{BUILDER}"',
 }

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from office import harnesses
 from office.adoption.request import Prompts, Request
 from office.base.environment import machine_name
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
 from office.base.text import nearest, safe_text
 from office.cli.report import Args, Report, ask, command, folder_of, on_terminal, progress, wake_keeper
+from office.harnesses.names import HARNESS_NAMES
 
 if TYPE_CHECKING:
     from office.adoption.adopt import Adoption
@@ -30,7 +30,7 @@ def add_adopt(parser: argparse.ArgumentParser, commands: list[str]) -> None:
     add("--session", metavar="NAME", help="the tmux session's name")
     add("--url", metavar="URL", help="a Paperclip that exists, or `embedded`")
     add("--company", metavar="ID|NAME", help="the company on that server")
-    add("--harness", choices=harnesses.NAMES, type=str.casefold, help="what Builder runs in")
+    add("--harness", choices=HARNESS_NAMES, type=str.casefold, help="what Builder runs in")
     add("--model", metavar="NAME", help="Builder's model")
     add("--layout", choices=("windows", "desk"), type=str.casefold, help="desk: three panes side by side")
     add("--base", metavar="BRANCH", help="the branch that work lands on")

@@ -3,7 +3,6 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from office import harnesses
 from office.base.errors import OfficeError
 from office.cli.report import (
     Args,
@@ -18,6 +17,7 @@ from office.cli.report import (
     progress,
     table,
 )
+from office.harnesses.names import HARNESS_NAMES
 
 if TYPE_CHECKING:
     from office.agents.overview import Profile
@@ -29,7 +29,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
     verbs = Subcommands(parser)
     verbs.add("list", "list this project's agents, and what each lacks", _list, "office agent list")
     add = verbs.add(
-        "add", "add an agent", _add, f"office agent add Tester --role builder --harness {harnesses.NAMES[1]}"
+        "add", "add an agent", _add, f"office agent add Tester --role builder --harness {HARNESS_NAMES[1]}"
     )
     change = verbs.add(
         "set", "change an agent", _set, "office agent set Builder --model openai/gpt-5 --max-runs 2"
@@ -42,7 +42,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
         "login",
         "open the harness's own sign-in",
         _login,
-        f"office agent login --harness {harnesses.NAMES[1]}",
+        f"office agent login --harness {HARNESS_NAMES[1]}",
     )
     login.add_argument("--forget", action="store_true", help="instead, drop kept keys that this shell lacks")
     adopt = verbs.add("adopt", "put an existing agent under the launcher", _adopt, "office agent adopt Coder")
@@ -58,7 +58,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
     for verb, default in ((add, "builder"), (change, None), (adopt, "builder")):
         verb.add_argument("--role", default=default, help="one of `office role list`")
     for verb in (add, change, models, login):
-        verb.add_argument("--harness", choices=harnesses.NAMES, type=str.casefold)
+        verb.add_argument("--harness", choices=HARNESS_NAMES, type=str.casefold)
     for verb in (add, change):
         verb.add_argument("--model", help="one of `office agent models`")
         verb.add_argument("--thinking", metavar="LEVEL", help="such as low or high, or default")

@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from office import harnesses
 from office.base.errors import OfficeError, usage_error
 from office.base.paths import typed_path
 from office.base.text import counted, one_line, start_of
@@ -22,6 +21,7 @@ from office.cli.report import (
     progress,
     table,
 )
+from office.harnesses.names import HARNESS_NAMES
 
 if TYPE_CHECKING:
     from office.campaigns.own.commits import Found
@@ -63,7 +63,7 @@ def add_campaign(parser: argparse.ArgumentParser) -> None:
     each = "once for all arms, or once for each"
     new.add_argument("--model", metavar="NAME", action="append", default=[], help=each)
     new.add_argument(
-        "--harness", choices=harnesses.NAMES, type=str.casefold, action="append", default=[], help=each
+        "--harness", choices=HARNESS_NAMES, type=str.casefold, action="append", default=[], help=each
     )
     new.add_argument("--thinking", metavar="LEVEL", action="append", default=[], help=each)
     new.add_argument("--commits", metavar="RANGE", help="use commits of this range as the scenarios")

@@ -6,14 +6,16 @@ from collections.abc import Mapping
 
 from office.base.environment import without_paperclip
 from office.base.paths import LOCATION_VARIABLES, typed_path
+from office.harnesses.names import HARNESS_NAMES
 from office.session.tmux import Command
 
 # These describe the caller's own terminal or process. tmux and the shell set them anew.
 _NOT_INHERITED = re.compile(
     r"TERM|TERM_PROGRAM.*|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|SHLVL|SHELL|_|OFFICE_(PROCESS_TREE.*|STARTING)"
 )
+_OF_HARNESSES = "|".join(f"{name.upper()}_" for name in HARNESS_NAMES)
 # Left over in an old server, these would send a pane to other files, code or repositories than the command's.
-_MISLEADING = re.compile(r"(OFFICE_|PYTHON|GIT_|TEXTUAL|PI_|CLAUDE_|CODEX_|OPENCODE_).*|NO_COLOR")
+_MISLEADING = re.compile(rf"(OFFICE_|PYTHON|GIT_|TEXTUAL|{_OF_HARNESSES}).*|NO_COLOR")
 # tmux renews these whenever a terminal attaches, so the copy that a pane holds may be the older one.
 _RENEWED = re.compile(r"DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|WINDOWID|KRB5CCNAME|SSH_.*")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)

@@ -13,8 +13,8 @@ from office.agents.roles import Role
 from office.agents.skills import set_enabled
 from office.base.errors import OfficeError
 from office.base.processes import new_tree
-from office.harnesses import NAMES
 from office.harnesses.harness import Launch
+from office.harnesses.names import HARNESS_NAMES
 from office.harnesses.registry import HARNESSES, harness, require_model
 from office.runs.once import run_once
 from office.runs.process import run_harness
@@ -197,9 +197,9 @@ def test_tokens_are_exact_and_the_shell_is_the_users(harness_name, model, sandbo
 
 def test_no_other_module_names_a_harness():
     """office installs Pi, and a pane must not inherit any harness's variables from an older shell."""
-    assert tuple(HARNESSES) == NAMES
+    assert tuple(HARNESSES) == HARNESS_NAMES
     allowed = ("office/harnesses/", "office/runtime/", "office/session/environment.py")
-    names = re.compile(rf"\b({'|'.join(NAMES)})\b(?!-|\.md)|Claude Code", re.IGNORECASE)
+    names = re.compile(rf"\b({'|'.join(HARNESS_NAMES)})\b(?!-|\.md)|Claude Code", re.IGNORECASE)
     sources = (path for package in ("office", "panes") for path in (ROOT / package).rglob("*.py"))
     assert not [
         f"{path.name}: {line}"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from office import harnesses
+from office.harnesses.names import HARNESS_NAMES
 from office.runtime.programs import platform
 from tests.support.model import KEY, PRICE, PROVIDER
 from tests.support.npm import install_from_npm
@@ -83,7 +83,7 @@ def opencode(sandbox, model, runtime, monkeypatch):
     return own
 
 
-@pytest.fixture(params=harnesses.NAMES)
+@pytest.fixture(params=HARNESS_NAMES)
 def harness_name(request, model, runtime):
     """Each harness in turn, as the only one with a login. Ask for it before `office`."""
     if request.param != "pi":
@@ -121,6 +121,6 @@ def matrix(first, *others):
         pytest.param(
             name, value, marks=[pytest.mark.full] * (value != first and name in ("codex", "opencode"))
         )
-        for name in harnesses.NAMES
+        for name in HARNESS_NAMES
         for value in (first, *others)
     ]
