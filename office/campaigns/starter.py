@@ -37,7 +37,7 @@ tokens = 20_000_000
 """
 _EXAMPLES = {
     "model": '"provider/model"  # Without it, the one that you usually use.',
-    "harness": f'"{HARNESS_NAMES[0]}"  # Or {", ".join(HARNESS_NAMES[1:])}. Without it, one that has the model.',
+    "harness": f'"{HARNESS_NAMES[0]}"  # Or {", ".join(HARNESS_NAMES[1:])}. Without it, one with the model.',
     "thinking": '"high"',
     "role": f'"{BUILDER}"',
 }
