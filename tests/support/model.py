@@ -246,7 +246,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, *model_wire.encode(request, step, self.server.model.tokens))
 
     def do_GET(self):
-        """Codex asks for a WebSocket first."""
+        """Codex asks for a WebSocket first, and asks five times more if the answer is in HTTP/1.0."""
+        self.protocol_version = "HTTP/1.1"
         self._send(426 if "Upgrade" in self.headers else 404, *model_wire.error(404, "no such route"))
 
     def _send(self, status, content_type, text):
