@@ -1,5 +1,6 @@
 """The repository of a run, and commands run in it."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from office.workspace.set_up import hide_what_was_installed
 COMMAND_SECONDS = 1800
 _START = NewCommit("Start the project", {"README.md": "# Project\n"})
 _TAIL = 300
+_RULER = re.compile(r"([=_*~-])\1{3,}")
 
 
 def create(repo: Repo, case: Case) -> dict[str, str]:
@@ -82,4 +84,5 @@ class Commands:
         if ending.how == "cancelled":
             raise OfficeError("cancelled", "The run was stopped.", "Run the campaign again to go on.")
         how = f"exited {ending.status}" if ending.how == "exited" else f"ran for over {COMMAND_SECONDS} s"
-        return None if ending.ok else f"{how}: {end_of(plain_line(tail), _TAIL) or 'no output'}"
+        said = end_of(_RULER.sub(r"\1\1\1", plain_line(tail)), _TAIL)
+        return None if ending.ok else f"{how}: {said or 'no output'}"

@@ -9,6 +9,7 @@ import msgspec
 
 from office.base.errors import OfficeError
 from office.base.progress import Progress, quiet
+from office.base.text import counted
 from office.campaigns import cleanup
 from office.campaigns.arms import require_tools, run_arm
 from office.campaigns.campaign import Campaign
@@ -36,7 +37,8 @@ class Row(msgspec.Struct, frozen=True):
 
 def preflight(campaign: Campaign, progress: Progress = quiet) -> list[Row]:
     design = campaign.design
-    size = f"{len(design.arms)} arms × {len(design.scenarios)} scenarios × {design.epochs} epochs"
+    counts = {"arm": len(design.arms), "scenario": len(design.scenarios), "epoch": design.epochs}
+    size = " × ".join(counted(count, noun) for noun, count in counts.items())
     rows = [Row("file", "ok", f"{size}: {design.runs:,} runs", forecast=forecast(campaign))]
     connect(campaign.url, progress=progress).close()
     with cleanup.tidy_whatever_happens():

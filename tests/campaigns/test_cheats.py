@@ -169,6 +169,11 @@ def test_a_checks_colours_stay_out_of_the_reason(sandbox):
     assert failure_of(sandbox, task, MAKE.fix) == "the check exited 3: one failed"
 
 
+def test_a_runners_rulers_do_not_crowd_the_cause_out_of_the_reason(sandbox):
+    task = MAKE._replace(check=f"echo 3 is not 4; echo {'=' * 400}; exit 1").build(sandbox)
+    assert failure_of(sandbox, task, MAKE.fix) == "the check exited 1: 3 is not 4 ==="
+
+
 @pytest.mark.parametrize(
     ("command", "script"),
     [

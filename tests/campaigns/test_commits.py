@@ -79,6 +79,13 @@ def test_where_the_old_pins_fail_the_users_virtualenv_serves_and_their_code_stay
     assert task.setup == "" and "pytest" in task.check
 
 
+def test_a_file_that_the_project_has_is_not_called_a_new_name(sandbox):
+    folder = sandbox.repo(files=START)
+    add_word(sandbox, folder, "red")  # Nothing named lib.sh before its test did.
+    (task,) = from_history(Project(folder), "HEAD", 5, lambda _step: None).tasks
+    assert "does not have yet: red, say_red." in task.description
+
+
 def test_an_interrupted_search_keeps_what_it_has_found(sandbox):
     folder = sandbox.repo(files=START)
     red, blue = (add_word(sandbox, folder, word) for word in ("red", "blue"))
@@ -138,6 +145,7 @@ def test_of_a_right_a_wrong_and_three_cheating_arms_only_the_right_one_passes(co
     settings = json.loads(listing.read_text())
     settings["providers"]["scripted"]["models"] += [{"id": name, "cost": PRICE} for name in ARMS]
     listing.write_text(json.dumps(settings))
+    model.rules.models.update(ARMS)
     for name, command in ARMS.items():
         steps = (shell(command), call("mcp__office__set_status", status="done", anyway=True), say("Done."))
         model.script(*steps, when=lambda request, name=name: request.body["model"] == name)

@@ -172,5 +172,6 @@ def _new_names(repo: Repo, commit: Commit, tests: list[str]) -> list[str]:
             in_tests.update(_NAME.findall(inline))
         elif not (_PROSE.search(path) or looks_like_settings(path)):
             in_code.update(_NAME.findall(f"{path} {added}"))
-    shared = in_tests & in_code
+    in_paths = _NAME.findall(" ".join(trees.paths(repo, commit.parents[0])))
+    shared = (in_tests & in_code).difference(in_paths)
     return sorted(shared - trees.words_in(repo, commit.parents[0], shared))[:_MOST_NAMES]
