@@ -38,8 +38,10 @@ def _wants_review(app: "WorkPane") -> bool:
 
 
 def _wants_sending(app: "WorkPane") -> bool:
-    remarks = app.data.facts.remarks if app.data else None
-    return bool(remarks and (remarks.unsent or remarks.findings)) or _FAILED_THE_GATE(app)
+    facts = app.data.facts if app.data else None
+    said = facts and (facts.remarks.unsent or facts.remarks.findings)
+    from_github = facts and facts.feedback and _while(State.PULL_REQUEST_DUE)(app)
+    return bool(said or from_github) or _FAILED_THE_GATE(app)
 
 
 def _jump(name: str, keys: str, label: str, tooltip: str, to: navigation.Stop, step: int) -> Binding:

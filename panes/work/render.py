@@ -74,7 +74,8 @@ def to_be_sent(data: "Data", also: Sequence[str] = ()) -> Content:
         line((f"{it.heading} ", WARN if it.held else MUTED), start_of(one_line(it.text), 200))
         for it in feedback
     )
-    return lines([told, *own, *theirs])
+    left_out = (line((f"Not sent: {it.heading}", MUTED)) for it in data.facts.feedback if it not in feedback)
+    return lines([told, *own, *theirs, *left_out])
 
 
 def review_style(status: ReviewStatus) -> str:
