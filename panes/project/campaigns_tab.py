@@ -1,18 +1,16 @@
 """The campaigns tab: each campaign's result, and the report of the chosen one."""
 
-import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from textual.content import Content
-
 from office.base.errors import OfficeError
+from panes.project.campaign_report import rendered
 from panes.shared.app import PaneApp
 from panes.shared.containers import Page, Split
 from panes.shared.keys import key
 from panes.shared.table import Column, Table
-from panes.shared.theme import BAD, MUTED, STRONG, WARN, Cell, heading, line, lines, text
+from panes.shared.theme import BAD, MUTED, WARN, Cell, line, lines, text
 
 if TYPE_CHECKING:
     from office.campaigns.report import Listed
@@ -30,8 +28,9 @@ _HOW_TO_START = (
 class Row(NamedTuple):
     file: str
     cells: tuple[Cell, ...]
-    report: Content
+    page: tuple[str, ...] = ()
     summary: "Summary | None" = None
+    problem: str = ""
 
 
 class CampaignsTab(Split):
@@ -64,8 +63,17 @@ class CampaignsTab(Split):
 
     def on_table_moved(self) -> None:
         row = self._list.current
-        self._report.show(row.report if row else text(_HOW_TO_START, MUTED), row and row.file)
+        if row and row.summary:
+            width = self._report.size.width - self._report.styles.scrollbar_size_vertical
+            report = lines([rendered(row.page, width), "", text(row.file, MUTED)])
+        else:
+            report = text(row.problem, BAD) if row else text(_HOW_TO_START, MUTED)
+        self._report.show(report, row and row.file)
         self.refresh_bindings()
+
+    def on_resize(self) -> None:
+        if self._list.current:
+            self.call_after_refresh(self.on_table_moved)
 
     def on_table_selected(self) -> None:
         self._report.focus()
@@ -119,24 +127,7 @@ def _row(listed: "Listed") -> Row:
 
     file, summary = str(listed.file), listed.summary
     if summary is None:
-        return Row(file, (listed.file.stem, "?", line(("cannot be read", BAD))), text(listed.problem, BAD))
+        return Row(file, (listed.file.stem, "?", line(("cannot be read", BAD))), problem=listed.problem)
     result = line(("scripted model: " if summary.scripted else "", WARN), summary.verdict)
     cells = (summary.name, f"{summary.counted_runs}/{summary.planned_runs}", result)
-    return Row(file, cells, lines([*map(_styled, page(summary)[2:]), "", text(file, MUTED)]), summary)
-
-
-def _styled(written: str) -> Content:
-    """A line of the report's Markdown."""
-    written = re.sub(
-        r"(?<= )`([^`]*)`( +\|)?", lambda code: f"{code[1]}  {code[2]}" if code[2] else code[1], written
-    )
-    if written.startswith("## "):
-        return heading(written.removeprefix("## "))
-    if written.startswith("**"):
-        return text(written.replace("**", ""), STRONG)
-    if written.startswith("| "):
-        cells = written[2:-2].replace(" | ", "  ")
-        if not cells.strip("- "):
-            return text(cells, MUTED)
-        return text(cells, WARN if " regression" in cells else "")
-    return text(written)
+    return Row(file, cells, tuple(page(summary)[2:]), summary)

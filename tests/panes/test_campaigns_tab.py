@@ -1,4 +1,7 @@
 from office.agents.team import default_agent, launched_here, model_of
+from office.campaigns.page import page
+from office.campaigns.summary import summarise
+from panes.project.campaign_report import rendered
 from panes.shared.containers import Page
 from tests.support.model import MODEL, UNPRICED_MODEL
 from tests.support.panes import open_pane
@@ -57,3 +60,14 @@ async def test_w_makes_the_winner_the_default_agent_and_changes_no_other(office,
     )
     back = sandbox.json("campaign", "pick", path, "Usual", cwd=office.folder)
     assert (back["agent"], back["created"], default_agent(office).id) == ("Builder", False, builder.id)
+
+
+def test_a_table_that_is_too_wide_goes_on_below_with_each_figure_under_its_arm():
+    arms = {f"a-long-name-{number}": set_up(model=f"p/model-{number}") for number in range(8)}
+    written = page(summarise(design(arms=arms, baseline="a-long-name-0"), []))
+    shown = rendered(tuple(written), 74).plain.split("\n")
+    rows = [(shown[at - 3], line) for at, line in enumerate(shown) if line.startswith("model ")]
+    assert max(len(line) for line in shown if line.startswith("--")) <= 74 and len(rows) == 2
+    for number in range(8):
+        [(header, models)] = (row for row in rows if f"name-{number}" in row[0])
+        assert header.index(f"a-long-name-{number}") == models.index(f"p/model-{number}")
