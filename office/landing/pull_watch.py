@@ -59,6 +59,13 @@ def after_push(
 
 def look_at_all(office: Office, theirs: Upstream) -> None:
     """Ask GitHub about each pull request that can still change. One that cannot be read says so."""
+    # One look at a time, or an older answer could be kept in place of a newer one.
+    with locked(office.store.lock_path("asking-github"), "asking GitHub"):
+        _look_at_own(office, theirs)
+        _look_at_teammates(office, theirs)
+
+
+def _look_at_own(office: Office, theirs: Upstream) -> None:
     for task_id, known in office.store.all(PullRequest).items():
         may_reopen = known.state == "closed" and office.repo.tip(known.gated.branch) == known.tip
         if known.state != "open" and not may_reopen:
@@ -70,7 +77,6 @@ def look_at_all(office: Office, theirs: Upstream) -> None:
         with _looking(office):
             if record != known == office.store.get(PullRequest, task_id):
                 _keep(office, task_id, record)
-    _look_at_teammates(office, theirs)
 
 
 def _look_at_teammates(office: Office, theirs: Upstream) -> None:

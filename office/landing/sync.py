@@ -64,12 +64,14 @@ def keep_up(office: Office) -> bool:
     if not (theirs := remotes.upstream_of(office.repo, office.base)):
         return False
     # A busy lock means that another process is at it. Any other refusal shows as the base being behind.
+    did = False
     with suppress(OfficeError), locked(office.store.lock_path("keep-up"), "fetching", timeout=0):
+        did = True
         pull_watch.look_at_all(office, theirs)  # First, so that the fetch brings what was seen merged.
         upstream.fetch(office, theirs)
         if any(each.state == "merged" for each in office.store.all(PullRequest).values()):
             _fast_forward(office, theirs)
-    return True
+    return did
 
 
 def _fast_forward(office: Office, theirs: Upstream) -> Synced:

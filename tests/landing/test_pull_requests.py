@@ -1,12 +1,19 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from office.base.errors import OfficeError
 from office.landing.plan import plan_merge
+from office.landing.pull_watch import look_at_all
 from office.landing.sync import sync
+from office.landing.upstream import require_upstream
 from office.records.remotes import PullRequest
 from tests.support.debian import debian_program
 from tests.support.panes import WIDE, open_pane
 from tests.support.remote import Hosted, look
+from tests.support.waiting import DEADLINE
 
 
 @pytest.fixture
@@ -77,6 +84,30 @@ async def test_board_shows_the_state_and_the_checks_of_a_pull_request(desk, remo
     for state in ("CLOSED", "OPEN"):
         remote.pulls[0]["state"] = state
         assert look(desk, task).state == state.lower()
+
+
+@pytest.mark.slow
+def test_a_slow_look_does_not_outlast_a_later_one(offline, sandbox):
+    remote, task = Hosted(sandbox, offline.folder), offline.task({"a": "a"})
+    hub, pull = remote.github, propose(offline, task)
+    hub.run_check(pull.head, "tests", None)
+    answer, read = hub.answer, threading.Event()
+
+    def slowly(method, path, body):
+        given = answer(method, path, body)
+        if "statusCheckRollup" in str(body) and not read.is_set():
+            read.set()
+            time.sleep(1)  # The later look starts meanwhile.
+        return given
+
+    hub.answer, theirs = slowly, require_upstream(offline.office)
+    with ThreadPoolExecutor() as pool:
+        earlier = pool.submit(look_at_all, offline.office, theirs)
+        assert read.wait(DEADLINE)
+        hub.run_check(pull.head, "tests", "SUCCESS")
+        look_at_all(offline.office, theirs)
+        earlier.result()
+    assert offline.office.store.get(PullRequest, task.id).checks == "passing"
 
 
 def test_nothing_is_pushed_that_fails_the_gate_or_has_no_way_to_a_pull_request(desk, remote, sandbox):

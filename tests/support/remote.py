@@ -5,14 +5,14 @@ from office.records.remotes import Fetched, PullRequest
 from tests.support.conda import conda_program
 from tests.support.github import HOST, LOGIN, NAME, REPOSITORY, TOKEN, GitHub, serve
 from tests.support.repositories import script
+from tests.support.waiting import wait_for
 
 _QUIET = "GH_TELEMETRY=false DO_NOT_TRACK=1 GH_NO_UPDATE_NOTIFIER=1 GH_NO_EXTENSION_UPDATE_NOTIFIER=1"
 
 
 def look(desk, task):
-    """As the keeper does every two minutes."""
-    desk.office.store.delete(Fetched, "main")
-    keep_up(desk.office)
+    """As the keeper does every two minutes. A running keeper may be at it, with what it read earlier."""
+    wait_for(lambda: desk.office.store.delete(Fetched, "main") or keep_up(desk.office), "a look at GitHub")
     return desk.office.store.get(PullRequest, task.id)
 
 
