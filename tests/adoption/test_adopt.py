@@ -206,7 +206,7 @@ def test_a_lost_harness_toml_keeps_the_base_and_says_what_is_lost(company, sandb
 
 
 def test_a_renamed_machine_is_not_taken_for_a_teammates(company, shared_server, sandbox):
-    os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
+    shared_server.offer_as_a_teams()
     (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
     office = sandbox.adopt(sandbox.repo())
     project = projects.get_project(office.api, office.project_id)

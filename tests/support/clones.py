@@ -1,6 +1,5 @@
 """Two offices in one process, each with its own data folder and clone, on one Paperclip and one remote."""
 
-import os
 from contextlib import contextmanager
 
 import pytest
@@ -69,7 +68,7 @@ class Clone:
 
 def two_clones(shared_server, sandbox):
     """The project's own folder, a teammate's clone, and their remote."""
-    os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
+    shared_server.offer_as_a_teams()
     home, other = sandbox.repo(files=FILES), sandbox.root / "code" / "other"
     first = Clone(sandbox, "a", lambda: sandbox.adopt(home))
     sandbox.git(home, "add", ".harness")

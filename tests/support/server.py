@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ import pytest
 
 from office.base.environment import NETWORK_VARIABLES, picked
 from office.base.processes import ProcessId
+from office.paperclip.access import isolation_switch, turn_isolation_on
+from office.paperclip.client import Paperclip
 from office.runtime import launch, postgres
 from office.runtime.home import ServerHome
 from tests.support.sandbox import ROOT, SYSTEM_PROGRAMS
@@ -43,6 +46,13 @@ class Server:
     @property
     def token(self):
         return self.home.secrets().token
+
+    def offer_as_a_teams(self):
+        """By the environment, and set up as its admin would have it, whichever test comes first."""
+        with closing(Paperclip(self.url, self.token, timeout=180)) as api:
+            if not isolation_switch(api):  # Setting it fails while another test deletes a company.
+                turn_isolation_on(api)
+        os.environ.update(PAPERCLIP_API_URL=self.url, PAPERCLIP_API_KEY=self.token)
 
     def process(self, part):
         """The main process of "paperclip" or "postgres", as psutil has it."""

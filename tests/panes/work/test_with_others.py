@@ -1,4 +1,3 @@
-import os
 from datetime import timedelta
 
 from office.base.clock import now
@@ -12,7 +11,7 @@ from tests.support.tasks import change
 
 
 async def test_foreign_records_and_a_pull_request(company, shared_server, sandbox):
-    os.environ.update(PAPERCLIP_API_URL=shared_server.url, PAPERCLIP_API_KEY=shared_server.token)
+    shared_server.offer_as_a_teams()
     (sandbox.office_home / "data" / "server").unlink()  # So that it is somebody else's server.
     office = sandbox.adopt(sandbox.repo())
     assert not office.embedded
