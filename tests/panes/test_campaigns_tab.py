@@ -42,7 +42,7 @@ async def test_w_makes_the_winner_the_default_agent_and_changes_no_other(office,
         await pane.press("w")
         await pane.see("No arm is ahead.")
         results.save(run("deep", "passed"))
-        await pane.see("Ahead: deep.")
+        await pane.see("Ahead: deep.", "w Use the winner")  # Offered once the pane has loaded.
         await pane.press("w")
         await pane.see("Make deep the default agent?", "chance", UNPRICED_MODEL)
         await pane.press("y")
