@@ -13,8 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 import office
 from office.base.enclosure import Enclosure, Rules
 from office.base.environment import picked
@@ -92,6 +90,8 @@ class Codex(Harness):
     def environment_in(
         self, enclosure: Enclosure, launch: Launch, env: Mapping[str, str]
     ) -> Iterator[dict[str, str]]:
+        import tomlkit  # Slow to load, and every command loads this module.
+
         home, env = _home(launch), enclosure.environment(env)
         link(home / _LOGIN, self._folder() / _LOGIN)
         link(home / "sessions", _sessions(launch))

@@ -8,7 +8,6 @@ import json
 import re
 import shlex
 import shutil
-import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -179,6 +178,8 @@ def _session_in(conversation: Path) -> str:
 
 
 def _stored(conversation: Path, query: str) -> list[str]:
+    import sqlite3  # Slow to load, and every command loads this module.
+
     if (database := conversation / _DATABASE).is_file():
         address = f"{database.as_uri()}?mode=ro"
         with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as opened:

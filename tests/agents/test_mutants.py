@@ -105,7 +105,7 @@ MUTANTS = [
         "harnesses/claude",
         ('"--disable-slash-commands",', "", f"{SLASH}[claude]"),
         (
-            "if skills:",
+            "if launch and launch.skills:",
             "if False:",
             f"{IN_RUNS}the_planner_and_the_reviewer_read_a_reference_without_a_shell[claude]",
         ),
@@ -116,7 +116,7 @@ MUTANTS = [
         ('*("--system-prompt-file", str(launch.system_prompt)),', "", f"{EXACTLY}[claude]"),
         (', "--include-partial-messages"', "", f"{EXACTLY}[claude]"),
         (
-            '*("--system-prompt-snapshot", "off"),',
+            "*_FRESH_PROMPT,",
             "",
             f"{ISOLATION}a_continued_conversation_gets_the_current_prompt[claude]",
         ),

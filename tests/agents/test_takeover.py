@@ -48,7 +48,7 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
 @pytest.mark.parametrize("harness_name", ["codex", "opencode"], indirect=True)
 def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office, terminal):
     set_project_limit(office, "task", 0.0001)
-    model.script(shell("echo so-far-so-good"), hang())
+    model.script(shell("true"), hang())
     model.script(say("Noted, in French."), when="Use French")
     task = rest(office, start(office))
     assert (task.state, task_cost(office, task.id, []).input_tokens) == (State.OVER_BUDGET, 1000)
@@ -58,7 +58,7 @@ def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office
     if harness_name == "codex":
         terminal.wait_for("Open restricted")
         terminal.press("Enter")
-    terminal.wait_for("so-far-so-good")
+    terminal.wait_for("Nobody reads a question")  # From its first prompt.
     terminal.type("Use French")
     terminal.wait_for("Use French")
     time.sleep(1)  # Codex takes an Enter that follows at once for part of a paste.

@@ -1,4 +1,5 @@
 import argparse
+import re
 import shlex
 import subprocess
 import sys
@@ -26,7 +27,7 @@ def test_every_command_has_examples_that_parse(name):
         if parser.get_default("handler"):
             assert parser.epilog, f"{parser.prog} has no example"
             for example in parser.epilog.splitlines()[1:]:
-                words = shlex.split(example.split(" > ")[0].split(" | ")[0], comments=True)
+                words = shlex.split(re.split(" [<>|] ", example)[0], comments=True)
                 if words[0] == "office":
                     command, rest = split_command(words[1:])
                     assert build_parser(command).parse_args(rest).handler
@@ -52,6 +53,7 @@ def test_a_command_imports_only_what_it_uses():
         "git",
         "libtmux",
         "tomlkit",
+        "sqlite3",
         "psutil",
         "websockets",
         "genai_prices",
