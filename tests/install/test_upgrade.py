@@ -54,7 +54,8 @@ def test_the_released_office_is_upgraded_in_place_and_loses_nothing(
     states = [run("task", "wait", key)["state"] for key in (landed, failing, reviewed, flying)]
     assert states == ["merged", "check failed", "ready to merge", "ready to merge"]
     now = run("merge", landed, "--receipt")
-    assert {**now, **receipt, "check": now["check"] | receipt["check"]} == now
+    nested = {part: now[part] | receipt[part] for part in ("check", "review")}
+    assert {**now, **receipt, **nested} == now  # Fields may be added, and none may change.
     assert run("review", failing, "--show")["comments"][0]["text"] == "Why this?"
     assert run("merge", reviewed)["check"] == "passed"
     assert sum(map(is_review, model.requests)) == reviews
