@@ -81,7 +81,7 @@ class ClaudeCode(Harness):
         ]
 
     def transcript(self, earlier: Usage | None = None) -> Transcript:
-        return ClaudeTranscript(earlier or Usage())
+        return ClaudeTranscript(earlier)
 
     def has_conversation(self, conversation: Path) -> bool:
         return any(self._files_of(conversation))

@@ -20,7 +20,7 @@ _PROTECTED = re.compile(r"permissions to (?:edit|write to) (/.+?),? (?:which is|
 
 
 class ClaudeTranscript(Transcript):
-    def __init__(self, earlier: Usage) -> None:
+    def __init__(self, earlier: Usage | None) -> None:
         super().__init__()
         self._earlier = earlier
         self._reply: Event = {}
@@ -93,6 +93,8 @@ class ClaudeTranscript(Transcript):
 
     def _count_unseen(self, result: Event) -> list[Entry]:
         """Its own calls, such as the one that shortens a conversation, are only in the conversation's sum."""
+        if self._earlier is None:  # They cannot be told from the tokens of earlier runs.
+            return []
         seen = self._earlier.plus(self.usage)
         more = {name: _sum(result, key) - getattr(seen, name) for name, key in _TOTALS.items()}
         unseen = replace(Usage(), **more)
@@ -102,11 +104,12 @@ class ClaudeTranscript(Transcript):
         """It prices the whole conversation. This run's share is known only if the tokens add up."""
         total = float(result["total_cost_usd"])
         counted = sum(_sum(result, key) for key in _TOTALS.values())
-        if not self._earlier.tokens or counted == self.usage.tokens:
+        earlier = self._earlier
+        if (earlier and not earlier.tokens) or counted == self.usage.tokens:
             return (total or None) if self.usage.tokens else None
-        if self._earlier.reported_usd is None or counted != self._earlier.tokens + self.usage.tokens:
+        if not earlier or earlier.reported_usd is None or counted != earlier.tokens + self.usage.tokens:
             return None
-        return max(0.0, round(total - self._earlier.reported_usd, 10)) or None
+        return max(0.0, round(total - earlier.reported_usd, 10)) or None
 
 
 def stored_usage(entries: Iterable[Event]) -> list[Usage]:

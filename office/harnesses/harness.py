@@ -138,7 +138,7 @@ class Harness(ABC):
 
     @abstractmethod
     def transcript(self, earlier: Usage | None = None) -> Transcript:
-        """`earlier` is what the conversation had used before this run."""
+        """`earlier` is what the conversation had used before this run. None: that is not known."""
 
     @abstractmethod
     def has_conversation(self, conversation: Path) -> bool: ...

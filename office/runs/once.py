@@ -61,7 +61,7 @@ def run_once(
         found = registry.require_model(chosen, model, extensions)
     except OfficeError as error:
         return Outcome("", Usage(), [], Failure.of(error))
-    transcript, entries, tree = chosen.transcript(), list[Entry](), new_tree()
+    transcript, entries, tree = chosen.transcript(Usage()), list[Entry](), new_tree()
     transcript.usage = found.no_usage()
 
     def keep(_line: str, _event: Event | None, new: list[Entry]) -> None:

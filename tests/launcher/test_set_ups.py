@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from office.agents.logs import RunLog
 from office.agents.team import add_agent, set_agent, thinking_of
 from office.base.errors import OfficeError
 from office.config.project import set_value
@@ -12,6 +13,7 @@ from office.costs.ledger import task_cost
 from office.harnesses.registry import harness
 from office.launcher.protected_files import ALLOW, REFUSE
 from office.tasks.answers import answer
+from office.tasks.lookup import get_task
 from office.tasks.state import State
 from tests.support.model import UNPRICED_MODEL, ask, call, close, commit, finish, hang, say, shell
 from tests.support.runs import marked_processes, record_of, rest, start, statuses, working_in
@@ -71,6 +73,9 @@ def test_a_run_has_its_level_of_thinking_and_ends_at_the_time_limit(harness_name
     model.script(shell("tail -f README.md"), hang())  # Codex leaves a long command running, and asks again.
     task = start(office)
     wait_for(lambda: "tail" in working_in(office.worktrees_dir), "the command")
+    if harness_name != "opencode":  # Codex tells of a command a moment after it has started it.
+        log = RunLog(office, get_task(office, task.id).last_run.id)
+        wait_for(lambda: any("tail -f" in entry.text for entry in log.read_new().entries), "its call")
     set_value(office.folder, "budget.run_minutes", "0.01")
 
     task = rest(office, task)
