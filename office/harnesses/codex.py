@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import office
+from office.base.clock import now
 from office.base.enclosure import Enclosure, Rules
 from office.base.environment import picked
 from office.base.errors import OfficeError
@@ -45,7 +46,7 @@ _DISCOVER_NOTHING = {
     "tools": {"experimental_request_user_input": {"enabled": False}},
     "analytics": {"enabled": False},
     "check_for_update_on_startup": False,
-    "tui": {"show_tooltips": False},
+    "tui": {"show_tooltips": False, "auto_recap": False},
     "approval_policy": "never",
     "allow_login_shell": False,  # A profile would take the worktree's programs off the PATH.
 }
@@ -96,6 +97,8 @@ class Codex(Harness):
         link(home / _LOGIN, self._folder() / _LOGIN)
         link(home / "sessions", _sessions(launch))
         write_atomic(home / _CONFIG, tomlkit.dumps(self._config_for(launch, env)))
+        if launch.interactive:
+            _name_conversation(launch)
         yield env | {"CODEX_HOME": str(home)}
 
     def transcript(self, earlier: Usage | None = None) -> Transcript:
@@ -260,6 +263,15 @@ def _home(launch: Launch) -> Path:
 
 def _sessions(launch: Launch) -> Path:
     return private_dir(launch.conversation or launch.scratch / "sessions")
+
+
+def _name_conversation(launch: Launch) -> None:
+    """Its screen would ask the model for a name, and count those tokens nowhere."""
+    names = (
+        {"id": thread_of(rollout), "thread_name": "office", "updated_at": now().isoformat()}
+        for rollout in rollouts_in(_sessions(launch))
+    )
+    write_atomic(_home(launch) / "session_index.jsonl", "".join(f"{json.dumps(each)}\n" for each in names))
 
 
 def _reader(launch: Launch) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office
     terminal.press("Enter")
     assert terminal.wait_for_exit() == 0
 
-    assert "Add a status" in model.requests[-1].prompts[0]
+    assert all("Add a status" in request.prompts[0] for request in model.requests)  # None for a title.
     assert len({request.body["model"] for request in model.requests}) == 1
     assert task_cost(office, task.id, []).input_tokens == 2000
 
