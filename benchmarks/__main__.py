@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import commands, confined, first_start, gate, keys, living, opening, scaling
+from benchmarks import commands, confined, filing, first_start, gate, keeper, keys, living, opening, scaling
 from benchmarks.bench import Bench
 from benchmarks.figures import HEADER
 
@@ -20,11 +20,13 @@ ROWS = {
     "list": commands.task_list,  # Not first: a server that has just started answers slowly.
     "change": living.change_to_board,
     "keys": keys.key_to_frame,
+    "filing": filing.until_first_request,
     "merge": commands.merge,
     "gate": gate.gate,
     "sandbox": confined.confined,
     "idle": living.idle,
     "events": living.memory_over_events,
+    "keeper": keeper.work_per_event,
     "tasks": scaling.tasks,
     "changes": scaling.changes,
     "offices": scaling.offices,

@@ -1,13 +1,12 @@
 """The benchmark's own machine: a HOME, a tmux server, an embedded Paperclip and offices with tasks."""
 
 import os
-import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks import seeding
 from benchmarks.screen import Screen
 from office.adoption.adopt import adopt
 from office.adoption.request import Request
@@ -56,7 +55,7 @@ class Bench(ExitStack):
             life.stop(Office(binding, start_server=False), by_person=False)
 
     def office(self, name, tasks=0):
-        """An adopted repository of 50 commits, with at least so many tasks."""
+        """An adopted repository of 50 commits, with so many tasks."""
         folder = self.data / "code" / name
         if not folder.exists():
             folder.mkdir(parents=True)
@@ -65,19 +64,16 @@ class Bench(ExitStack):
                 self.sandbox.commit(folder, {f"part_{number}.py": f"PART = {number}\n"}, f"Commit-{number}")
         office = adopt(Request(folder=folder, new=name)).office
 
-        def file(number):
-            body = {
-                "projectId": office.project_id,
-                "title": f"{TITLE_WORD} task {number}",
-                "description": _DESCRIPTION,
-                "status": _STATUSES[number % len(_STATUSES)],
-            }
-            issues.create_issue(office.api, office.company_id, body)
-
-        if missing := range(len(list_tasks(office)), tasks):
-            print(f"filing {len(missing):,} tasks", file=sys.stderr)
-            with ThreadPoolExecutor(4) as pool:
-                list(pool.map(file, missing))
+        if not list_tasks(office):
+            for number, status in enumerate(_STATUSES if tasks else ()):
+                body = {
+                    "projectId": office.project_id,
+                    "title": f"{TITLE_WORD} task {number}",
+                    "description": _DESCRIPTION,
+                    "status": status,
+                }
+                issue = issues.create_issue(office.api, office.company_id, body)
+                seeding.copy_task(issue.id, len(range(number, tasks, len(_STATUSES))) - 1)
         return office
 
     def with_tasks(self, count=USUAL_TASKS):

@@ -6,6 +6,7 @@ import uuid
 
 from benchmarks.bench import USUAL_TASKS
 from benchmarks.figures import Goal, Line, interleaved
+from benchmarks.opening import come_to_rest
 from benchmarks.usage import run
 from office.runtime import programs
 from office.runtime.launch import NOTHING_PHONES_HOME
@@ -45,13 +46,25 @@ def task_list(bench):
         "PAPERCLIP_API_KEY": office.api.token,
         "PAPERCLIP_COMPANY_ID": office.company_id,
     }
-    ours, theirs = interleaved(
-        bench.repeats,
+    sides = (
         lambda: office_task_list(office, USUAL_TASKS).milliseconds,
         lambda: listed(USUAL_TASKS, *peer, env=env).milliseconds,
     )
-    work = f"`office task list --json`, {USUAL_TASKS} tasks"
-    yield Line(work, ours, "ms", "`paperclipai issue list`", theirs, Goal("5 times faster", 1 / 5))
+    work, beside = f"`office task list --json`, {USUAL_TASKS} tasks", "`paperclipai issue list`"
+    with bench.open(office) as screen:
+        come_to_rest(screen)
+        ours, theirs = interleaved(bench.repeats, *sides)
+    yield Line(work, ours, "ms", beside, theirs, Goal("10 times faster", 1 / 10))
+    bench.clear()
+    ours, theirs = interleaved(bench.repeats, *sides)
+    yield Line(
+        "The same with no office open, and no keeper",
+        ours,
+        "ms",
+        beside,
+        theirs,
+        Goal("5 times faster", 1 / 5),
+    )
 
 
 def merge(bench):

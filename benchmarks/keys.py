@@ -19,6 +19,9 @@ from tests.support.waiting import wait_for
 
 DIFF_LINES = 50_000
 LOG_BYTES = 20 * usage.MB
+_DOWN, _UP = "\x1b[6~", "\x1b[5~"
+# The large side goes on to lines that it has never shown. The small one has to turn round.
+_PAGING = {"work": ([_DOWN], [_DOWN, _UP]), "agents": ([_UP], [_UP, _DOWN])}
 
 
 def key_to_frame(bench):
@@ -35,7 +38,11 @@ def key_to_frame(bench):
             screens = [show(bench, size, start) for size in (large, small)]
             usage.wait_until_calm([psutil.Process(screen.process.pid) for screen in screens])
             ours, theirs = interleaved(bench.repeats * 6, *(_pressing(screen, keys) for screen in screens))
+            paged = [_pressing(*each) for each in zip(screens, _PAGING.get(pane, ()), strict=False)]
+            by_page = interleaved(bench.repeats * 6, *paged)
         yield Line(f"A key until the next frame: {work}", ours, "ms", beside, theirs, at_most(2))
+        if by_page:
+            yield Line(f"A page further: {work}", by_page[0], "ms", beside, by_page[1], at_most(2))
 
 
 def _pressing(screen, keys):

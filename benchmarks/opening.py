@@ -29,7 +29,7 @@ def until_board(bench):
 
     office_ms, peer_ms = interleaved(bench.repeats, ours, theirs)
     beside = "`tmuxp load` of eight windows, then an empty Textual app"
-    yield Line("`office FOLDER` until Board shows its tasks", office_ms, "ms", beside, peer_ms, FASTER)
+    yield Line("`office FOLDER` until Board shows its tasks", office_ms, "ms", beside, peer_ms, at_most(0.75))
 
 
 def all_panes(bench):
@@ -50,7 +50,7 @@ def all_panes(bench):
     (office_ms, office_mb), (peer_ms, peer_mb) = interleaved(bench.repeats, ours, theirs)
     beside = "seven empty Textual apps"
     yield Line("`office FOLDER` until all eight have drawn", office_ms, "ms", beside, peer_ms, at_most(1.5))
-    yield Line("Memory of the seven panes, loaded", office_mb, "MB", beside, peer_mb, at_most(1.5))
+    yield Line("Memory of the seven panes, loaded", office_mb, "MB", beside, peer_mb, at_most(1.4))
 
 
 def attach(bench):
