@@ -104,22 +104,27 @@ def _new(args: Args) -> Report:
 
 
 def _list(args: Args) -> Report:
-    from office.keeper.life import has_work
-    from office.status.actions import as_json
-    from office.status.feed import current
-    from office.tasks.lookup import search
+    from office.keeper.wishes import ask_once
 
     office = office_of(args)
-    snapshot = current(office, progress)
-    if has_work(snapshot):
-        wake_keeper(office)
+    if not (snapshot := ask_once(office)):
+        from office.keeper.life import has_work
+        from office.status.feed import current
+
+        snapshot = current(office, progress)
+        if has_work(snapshot):
+            wake_keeper(office)
     for problem in filter(None, (snapshot.queue_problem, snapshot.base_problem)):
         progress(f"warning: {problem}")
     tasks = [task for task in snapshot.tasks if task.needs_you or not args.needs_you]
     if args.search:
+        from office.tasks.lookup import search
+
         matching = search(office, args.search)
         tasks = [task for task in tasks if task.id in matching]
     if args.json:
+        from office.status.actions import as_json
+
         return Report([as_json(task) for task in tasks])
     if not tasks:
         return Report(

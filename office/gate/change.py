@@ -17,7 +17,6 @@ from office.records.landing import Receipt
 from office.tasks.lineage import own_start
 from office.tasks.model import Task
 from office.tasks.sharing import require_here
-from office.workspace.committing import commit_everything
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +140,8 @@ def load_uncommitted_diff(change: Change, context: int = 3) -> list[FileDiff]:
 def commit_leftovers(office: Office, task: Task, message: str = "") -> str:
     """Commit what was left uncommitted in the task's worktree, and return the commit."""
     require_idle(task)
+    from office.workspace.committing import commit_everything  # It loads the sandbox and every harness.
+
     change = load_change(office, task)
     if not change.worktree or not change.uncommitted:
         raise OfficeError("nothing-to-commit", f"{task.key} has no uncommitted files.", "Merge it as it is.")

@@ -30,7 +30,8 @@ def inspect(
     office: Office, tasks: Iterable[Task], base_tip: str, worktrees_too: bool
 ) -> dict[str, Inspection]:
     """By task id. Files change without any sign, so they are looked at again only with `worktrees_too`."""
-    tasks, inspector = list(tasks), _Inspector(office, base_tip)
+    tasks = list(tasks)
+    inspector = _Inspector(office, base_tip, office.store.among(Review, [task.id for task in tasks]))
     found = office.store.all(Inspection)
     if outdated := [task for task in tasks if not inspector.holds(task, found.get(task.id))]:
         # Every pane sees a move of the base at the same moment.
@@ -46,9 +47,9 @@ def inspect(
 
 
 class _Inspector:
-    def __init__(self, office: Office, base_tip: str) -> None:
+    def __init__(self, office: Office, base_tip: str, reviews: dict[str, Review]) -> None:
         self._office, self._base_tip = office, base_tip
-        self._reviews, self._setbacks = office.store.all(Review), office.store.all(Setback)
+        self._reviews, self._setbacks = reviews, office.store.all(Setback)
 
     def holds(self, task: Task, seen: Inspection | None) -> bool:
         wanted = (task.tip, self._base_tip, _last_run(task), self._review_of(task))

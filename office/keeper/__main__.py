@@ -1,18 +1,22 @@
 """`python -m office.keeper FOLDER LOCK`, started by `life.start`, which hands over the life lock."""
 
+import gc
 import os
 import signal
 import sys
 from pathlib import Path
 
-from office.base.errors import OfficeError
-from office.context import open_office
-from office.keeper import life
-from office.keeper.loop import Keeper
-from office.landing.queue import open_requests
-
 
 def main(folder: str, lock: str) -> int:
+    gc.disable()  # Importing makes no garbage, and Board may be waiting.
+    from office.base.errors import OfficeError
+    from office.context import open_office
+    from office.keeper import life
+    from office.keeper.loop import Keeper
+    from office.landing.queue import open_requests
+
+    gc.freeze()
+    gc.enable()
     os.set_inheritable(int(lock), False)
     try:
         office = open_office(Path(folder), start_server=False)

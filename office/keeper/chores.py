@@ -43,7 +43,7 @@ class Chores:
         return bool(self._running)
 
     def after(self, snapshot: Snapshot) -> None:
-        """`snapshot` has the tasks as their runs leave them."""
+        """`snapshot` has the tasks as their runs leave them. It may lack dormant ones."""
         office = self._office
         due = [task for task in snapshot.tasks if is_due(office, task)]
         if due != self._tried_holds and "holds" not in self._running:
@@ -57,7 +57,9 @@ class Chores:
             self._start("alerts", self._alert, 0)
         if ended := _ended_with_leftovers(office, snapshot):
             self._start("clearing up", partial(_clear_up, office, ended), 0)
-        self._start("tidying", partial(_tidy, office, snapshot), _TIDY_SECONDS)
+
+    def tidy(self, whole: Snapshot) -> None:
+        self._start("tidying", partial(_tidy, self._office, whole), _TIDY_SECONDS)
 
     def now_and_then(self) -> None:
         self._start("fetching", partial(keep_up, self._office), _UPSTREAM_SECONDS)

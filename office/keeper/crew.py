@@ -131,7 +131,7 @@ class Crew:
             due={task_id: verdict.due for task_id, verdict in judged.verdicts.items() if verdict.due},
             requests=requests,
             runs={task_id: stored.runs for task_id, stored in office.store.all(GateRuns).items()},
-            reviews=office.store.all(landing.Review),
+            reviews=office.store.among(landing.Review, {*judged.facts, *(each.task_id for each in requests)}),
             cross_checks=judged.cross_checks,
             running=[job.step for job in self._jobs.values()],
             stopping=frozenset(name for name, job in self._jobs.items() if job.cancel.is_set()),

@@ -18,7 +18,8 @@ from office.gate.check import clear_leftovers
 from office.keeper import alerts, life, log
 from office.keeper.chores import Chores
 from office.keeper.crew import Crew
-from office.keeper.publishing import Publisher, Wish
+from office.keeper.publishing import Publisher
+from office.keeper.wishes import Wish
 from office.records.gate import Refusal
 from office.records.keeper import Activity, KeeperFiles, Report
 from office.records.offices import find_binding
@@ -56,7 +57,7 @@ class Keeper:
         self._looked_at = self._needed_at = self._files_at = self._worked_at = time.monotonic()
         self._polled_at = 0.0
         self._has_work, self.was_idle = True, False
-        self._files_wished = False
+        self._files_wished = self._was_rung = False
         self._known: set[str] = set()  # The requests that the last look saw.
         self._said: tuple[dict[str, Activity], Refusal | None] | None = None
 
@@ -109,26 +110,33 @@ class Keeper:
             return snapshot
 
     def _look(self, wanted: Wanted) -> tuple[Snapshot, dict[str, Activity]]:
+        """After an event or a step, it passes over the dormant tasks if it can."""
         office, crew = self._office, self._crew
         requests = crew.collect()
         doubts, crew.doubts = crew.doubts, False
-        if wanted.is_poll:
+        if asked := wanted.is_poll:
             self._polled_at = self._looked_at
             doubts, self._files_wished = doubts or self._files_wished, False
-        tasks = self._tasks(Wanted.poll() if doubts and not wanted.everything else wanted)
-        if any(self._surprises(request, tasks) for request in requests if request.id not in self._known):
+        wanted = Wanted.poll() if doubts and not wanted.everything else wanted
+        files_too = doubts or time.monotonic() - self._files_at >= _FILES_SECONDS
+        new = [request for request in requests if request.id not in self._known]
+        whole, self._was_rung = self._was_rung or files_too or wanted.is_poll or bool(new), False
+        some = None if whole else self._feed.glance(wanted, [request.task_id for request in requests])
+        tasks = some or self._tasks(wanted if whole else Wanted())
+        if any(self._surprises(request, tasks) for request in new):
             tasks = self._tasks(Wanted.poll())
         self._known = {request.id for request in requests}
-        files_too = doubts or time.monotonic() - self._files_at >= _FILES_SECONDS
         self._files_at = time.monotonic() if files_too else self._files_at
         judged = judge(office, tasks, files_too, requests)
         if self._ending.is_set():
             return judged.snapshot, {}
-        self._publish(judged.snapshot, asked=wanted.is_poll)
+        self._publish(judged.snapshot if some else self._publisher.without_dormant(judged.snapshot), asked)
         agenda = crew.act(judged, requests)
         if not crew.landing:  # For a moment, a change that has just landed reads as if it had no commits.
             alerts.notice(office, judged, self._doubts)
         self._chores.after(tasks)
+        if not some:
+            self._chores.tidy(tasks)
         self._has_work = bool(requests) or life.has_work(judged.snapshot)
         return judged.snapshot, agenda.activities
 
@@ -136,7 +144,9 @@ class Keeper:
         if snapshot.keeper_problem:  # This very look ends it, and the next one no longer says so.
             return
         if asked or self._is_wanted():  # A pane that is still loading asks before it holds the lock.
-            self._publisher.publish(snapshot, self._polled_at, self._watcher.live)
+            # A command waits for a landing to end, and warns of each damaged record.
+            files_at = 0 if self._crew.landing or self._office.store.has_met_damage else self._files_at
+            self._publisher.publish(snapshot, self._polled_at, self._watcher.live, files_at)
 
     def _tasks(self, wanted: Wanted) -> Snapshot:
         if self._crew.landing:  # It holds the base's lock, and takes in what happened before it.
@@ -169,7 +179,7 @@ class Keeper:
 
     def _hear(self, bell: Bell) -> None:
         for words in bell:
-            self._needed_at = time.monotonic()
+            self._needed_at, self._was_rung = time.monotonic(), True
             wishes = {wish for wish in Wish if wish.value in words}
             if wishes - {Wish.POLL}:
                 self._files_wished, self._watcher.poll_seconds = True, _poll_seconds()

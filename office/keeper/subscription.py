@@ -11,7 +11,8 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.context import Office
 from office.keeper import life
-from office.keeper.publishing import Published, Wish, read_published
+from office.keeper.publishing import Published, Reader
+from office.keeper.wishes import Wish
 from office.records.keeper import KeeperFiles
 from office.tasks.model import Snapshot
 
@@ -60,6 +61,7 @@ class Subscription:
         self._revive_at = 0.0
         self._keeper: int | None = None
         self._stamp: object = None
+        self._reader = Reader(self._files)
         self._touched: dict[str, int] = {}
         self._own: Watcher | None = None
         self._woken, self._stopped, self._changing = threading.Event(), threading.Event(), threading.Lock()
@@ -121,7 +123,7 @@ class Subscription:
                 self._wish(Wish.OPEN)
         stamp = change_stamp(self._files.published)
         if stamp != self._stamp:
-            self._stamp, published = stamp, read_published(self._files)
+            self._stamp, published = stamp, self._reader.read()
             if not published and stamp is None and not self._wished_at:
                 self._start_own()  # The keeper could not write it.
             elif published and published.pid == health.pid:

@@ -26,17 +26,18 @@ _MOST_MOVES = 50
 def recognise(office: Office, tasks: Iterable[Task]) -> list[str]:
     """Give each task whose change is in the base a receipt, and say which. The caller holds `base_lock`."""
     tips, store = office.repo.branch_tips(), office.store
-    if (base := tips.get(office.base)) is None:
+    base_name, prefix = office.base, office.branch_prefix  # Each is read from a file.
+    if (base := tips.get(base_name)) is None:
         return []
     receipts, moving, told = store.all(Receipt), store.all(Journal), []
     seen, pulls = store.all(Seen), store.all(PullRequest)
     undecided = {*store.all(Bypass), *(watch.task_id for watch in store.all(RunWatch).values())}
     for task in tasks:
-        branch, earlier, pull = branch_of(office, task), seen.get(task.id), pulls.get(task.id)
+        branch, earlier, pull = task.branch or prefix + task.key, seen.get(task.id), pulls.get(task.id)
         tip = tips.get(branch) or (earlier.tip if earlier else None)
         landed_tip = receipts[task.id].tip if task.id in receipts else None
         settled = landed_tip and not pull and tip in (None, landed_tip)
-        if settled or task.id in moving or task.id in undecided or task.live_run or branch == office.base:
+        if settled or task.id in moving or task.id in undecided or task.live_run or branch == base_name:
             continue
         # One branch that git cannot read must not stop the rest. Loading its change shows the error.
         with suppress(OfficeError):

@@ -18,13 +18,13 @@ from office.git import history
 from office.git.repo import Repo
 from office.landing import journal
 from office.records.branches import Bypass
-from office.records.landing import Journal, Receipt, Undone
+from office.records.landing import Journal, Receipt, Undone, landings_on
 
 
 def notice_rewrite(office: Office) -> list[str]:
     """Goes by the receipts alone, so it needs no log and no earlier look. The caller holds `base_lock`."""
     repo, store, told = office.repo, office.store, []
-    receipts = {task_id: each for task_id, each in store.all(Receipt).items() if each.base == office.base}
+    receipts = landings_on(store, office.base)
     if not receipts or (base := repo.tip(office.base)) is None:
         return []
     lost = history.not_in(repo, base, {each.commit for each in receipts.values()})

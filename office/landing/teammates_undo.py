@@ -10,7 +10,7 @@ from office.base.errors import OfficeError
 from office.context import Office
 from office.git import changes, history, replay, reverts
 from office.landing import journal
-from office.records.landing import Journal, Receipt, Undone
+from office.records.landing import Journal, Receipt, Undone, landings_on
 from office.records.sharing import FromElsewhere
 
 _CLOCKS_DIFFER = timedelta(days=1)
@@ -19,7 +19,7 @@ _CLOCKS_DIFFER = timedelta(days=1)
 def notice_reverts(office: Office) -> list[str]:
     """The caller holds `base_lock`."""
     repo, store, told = office.repo, office.store, []
-    receipts = {task_id: each for task_id, each in store.all(Receipt).items() if each.base == office.base}
+    receipts = landings_on(store, office.base)
     if office.embedded or not receipts or (base := repo.tip(office.base)) is None:
         return []
     since = min(office.binding.adopted_at, *(each.landed_at for each in receipts.values())) - _CLOCKS_DIFFER

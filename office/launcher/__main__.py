@@ -3,6 +3,7 @@
 Those arguments are never passed on. The agent's record in Paperclip names its harness, model and role.
 """
 
+import gc
 import sys
 from pathlib import Path
 
@@ -18,9 +19,12 @@ def main(folder: str, *arguments: str) -> int:
         if not wake.run_id or not wake.task_id:
             print("office starts an agent only for a task, so no model was called.")
             return 0
+        gc.disable()  # Importing makes no garbage.
         from office.context import open_office
         from office.launcher.run import launch
 
+        gc.freeze()
+        gc.enable()
         return launch(open_office(Path(folder), start_server=False), wake)
     except OfficeError as error:
         print(error.message, error.fix, file=sys.stderr)

@@ -63,7 +63,8 @@ class KeeperFiles:
         self.life, self.wanted, self.pulse = folder / "alive", folder / "wanted", folder / "pulse"
         self.identity, self.report = folder / "identity.json", folder / "report.json"
         self.log, self.stopped, self.shells = folder / "keeper.log", folder / "stopped", folder / "shells"
-        self.published, self.panes = folder / "published.json", folder / "panes"
+        self.published, self.dormant = folder / "published.json", folder / "dormant.json"
+        self.panes = folder / "panes"
 
     def stamp(self) -> object:
         """A cheap value that differs once `health` may."""

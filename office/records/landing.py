@@ -7,7 +7,7 @@ import msgspec
 
 from office.base.enclosure import Mechanism
 from office.records.runs import Manifest
-from office.records.store import Record
+from office.records.store import Record, Store
 
 Verdict = Literal["clean", "findings", "nothing-to-review", "unavailable"]
 Fit = Literal["yes", "partly", "no"]
@@ -217,3 +217,8 @@ class Reconciled(Record, kw_only=True):
     KIND: ClassVar[str] = "reconciled"
 
     digest: str
+
+
+def landings_on(store: Store, base: str) -> dict[str, Receipt]:
+    """By task id."""
+    return {task_id: each for task_id, each in store.all(Receipt).items() if each.base == base}

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import ClassVar, TypeVar, cast
@@ -36,6 +37,10 @@ class Store:
     def of_project(cls, project_id: str, warn: Progress = quiet) -> "Store":
         return cls(data_dir() / "projects" / quote(project_id, safe=""), warn)
 
+    @property
+    def has_met_damage(self) -> bool:
+        return bool(self._named)
+
     def get(self, kind: type[R], key: str) -> R | None:
         found = self._load(kind, key)
         if isinstance(found, Damage):
@@ -59,13 +64,12 @@ class Store:
 
     def all(self, kind: type[R]) -> dict[str, R]:
         """Every record of a kind. A file is parsed again only once it has changed, so do not alter one."""
-        records = {}
-        for key, found in self._scan(kind).items():
-            if isinstance(found, Damage):
-                self._pass_over(found, ("nothing", "budgets", "task", "key"))
-            else:
-                records[key] = cast(R, found)
-        return records
+        return cast(dict[str, R], self._whole(self._scan(kind)))
+
+    def among(self, kind: type[R], keys: Iterable[str]) -> dict[str, R]:
+        """Part of `all`, for a kind that grows with the project's history."""
+        found = {key: record for key in keys if (record := self._load(kind, key))}
+        return cast(dict[str, R], self._whole(found))
 
     def damaged(self, *kinds: type[Record]) -> list[Damage]:
         return [found for kind in kinds for found in self._scan(kind).values() if isinstance(found, Damage)]
@@ -95,6 +99,12 @@ class Store:
 
     def path(self, kind: type[Record], key: str) -> Path:
         return self.root / kind.KIND / f"{quote(key, safe='')}.json"
+
+    def _whole(self, found: Mapping[str, Record | Damage]) -> dict[str, Record]:
+        for each in found.values():
+            if isinstance(each, Damage):
+                self._pass_over(each, ("nothing", "budgets", "task", "key"))
+        return {key: each for key, each in found.items() if not isinstance(each, Damage)}
 
     def _scan(self, kind: type[Record]) -> dict[str, Record | Damage]:
         before, after = self._read.get(kind.KIND, {}), {}

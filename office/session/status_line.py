@@ -42,7 +42,7 @@ def publish(folder: Path, running: int | None, needs_you: int | None, cost_text:
     options = {"@office_summary": wide, "@office_short_summary": narrow, "@office_reporter": str(board.pid)}
     commands = [["set-option", "-q", "-t", session.id, name, value] for name, value in options.items()]
     with suppress(OfficeError):  # The session has just ended.
-        tmux.live(*commands)
+        tmux.run(*commands)  # Board does this as it starts, and would load libtmux for nothing else.
 
 
 def summaries(running: int | None, needs_you: int | None, cost_text: str) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from office.landing.queue import problem as queue_problem
 from office.records.branches import Bypass
 from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspection, SendBacks
 from office.records.keeper import Health, KeeperFiles
-from office.records.landing import Receipt, Review, Undone
+from office.records.landing import Review, Undone
 from office.records.races import CrossChecks
 from office.records.remotes import PullRequest
 from office.records.requests import AutoLand, Request, Requests, Setback
@@ -29,9 +29,8 @@ from office.status import changes
 from office.status.attempts import as_attempts
 from office.status.changes import Facts, Verdict
 from office.status.overlaps import Overlaps, known_overlaps, with_overlaps
-from office.tasks.assemble import board_order
 from office.tasks.lookup import attempts_of, get_task
-from office.tasks.model import Snapshot, Task
+from office.tasks.model import Snapshot, Task, board_order
 from office.tasks.state import Group, State
 
 if TYPE_CHECKING:
@@ -90,11 +89,10 @@ def judge(
     except OfficeError as error:  # Such as a check.sh that cannot be read. The other tasks are still known.
         unknown = error.message
     verdicts = {task_id: changes.work_out(each) for task_id, each in facts.items()}
-    receipts = office.store.all(Receipt)
     tasks = [
         _with_verdict(facts[task.id], verdicts[task.id])
         if task.id in facts
-        else _without_change(task, receipts.get(task.id), unknown)
+        else _without_change(task, unknown)
         for task in snapshot.tasks
     ]
     tasks, cross_checks, race_moments = _with_races(office, tasks, facts, verdicts, snapshot.keeper_problem)
@@ -176,9 +174,10 @@ def _gather(
 ) -> dict[str, Facts]:
     store, gate, moment = office.store, office.config.gate, now()
     inspections = inspect(office, tasks, base_tip, files_too)
-    reviews, runs, send_backs = store.all(Review), store.all(GateRuns), store.all(SendBacks)
-    undone, setbacks, auto = store.all(Undone), store.all(Setback), store.all(AutoLand)
-    pulls = {task_id: each for task_id, each in store.all(PullRequest).items() if each.state == "open"}
+    ids = inspections.keys()
+    reviews, runs, send_backs = store.among(Review, ids), store.all(GateRuns), store.all(SendBacks)
+    undone, setbacks, auto = store.all(Undone), store.all(Setback), store.among(AutoLand, ids)
+    pulls = {task_id: each for task_id, each in store.among(PullRequest, ids).items() if each.state == "open"}
     queue, asked = in_order(requests), defaultdict(list)
     for request in requests:
         asked[request.task_id, request.tip].append(request)
@@ -230,7 +229,5 @@ def _with_verdict(facts: Facts, verdict: Verdict) -> Task:
     )
 
 
-def _without_change(task: Task, receipt: Receipt | None, unknown: str) -> Task:
-    if task.state is State.NOT_CHECKED:
-        return changed(task, state=State.UNKNOWN, reason=unknown)
-    return changed(task, check=receipt.check.result) if task.merged and receipt and receipt.check else task
+def _without_change(task: Task, unknown: str) -> Task:
+    return changed(task, state=State.UNKNOWN, reason=unknown) if task.state is State.NOT_CHECKED else task

@@ -1,7 +1,7 @@
 """Puts what Paperclip, git and the records say together into tasks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,10 +11,10 @@ from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import BRANCH_PREFIXES, Office
 from office.git import history
-from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Issue, Run, TaskWorkspace
+from office.paperclip.models import Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.branches import Bypass
 from office.records.costs import TaskBudget
-from office.records.landing import Journal, Receipt, Review, Seen, Undone
+from office.records.landing import Journal, Receipt, Review, Seen, Undone, landings_on
 from office.records.plans import TaskPlan
 from office.records.races import Race
 from office.records.remotes import PullRequest
@@ -23,7 +23,7 @@ from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
 from office.records.verbatim import restore
-from office.tasks.model import Blocker, PullLink, Task, last_ended, live_run
+from office.tasks.model import Blocker, PullLink, Snapshot, Task, board_order, last_ended, live_run, runs_of
 from office.tasks.plan_progress import PlanProgress, is_proposal, progress_of, with_plan
 from office.tasks.state import Facts, Group, State, Verdict, work_out
 
@@ -44,8 +44,6 @@ RECORD_KINDS = (
     TaskPlan,
 )
 _TEAMMATES = "a teammate's clone"
-_STATE_ORDER = {state: at for at, state in enumerate(State)}
-_PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 
 
 @dataclass
@@ -53,7 +51,7 @@ class ServerView:
     """What was fetched from Paperclip. Each mapping is by id: of the task, where it holds tuples."""
 
     issues: dict[str, Issue] = field(default_factory=dict)
-    runs: Mapping[str, tuple[Run, ...]] = field(default_factory=dict)
+    runs: dict[str, tuple[Run, ...]] = field(default_factory=dict)
     agents: dict[str, Agent] = field(default_factory=dict)
     workspaces: dict[str, TaskWorkspace] = field(default_factory=dict)
     questions: dict[str, tuple[Interaction, ...]] = field(default_factory=dict)
@@ -72,7 +70,7 @@ def read_branches(office: Office) -> Branches:
     tips: dict[str, str] = {}
     try:
         # First, so that a landing in between is not taken for a lost one.
-        landed = {each.commit for each in office.store.all(Receipt).values() if each.base == office.base}
+        landed = {each.commit for each in landings_on(office.store, office.base).values()}
         tips = office.repo.branch_tips()
         if office.base not in tips:
             return Branches(tips, None, f"the base branch {office.base} does not exist")
@@ -120,6 +118,7 @@ class Assembler:
     def __init__(self, office: Office, server: ServerView, branches: Branches) -> None:
         self._office, self._server, self._branches = office, server, _without_idle(office, branches)
         self._base, self._now = office.base, now()
+        self._prefix = office.branch_prefix
         receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
         self._lost = {task_id for task_id, each in receipts.items() if each.commit in branches.lost}
         self._receipts = {task_id: each for task_id, each in receipts.items() if task_id not in self._lost}
@@ -138,16 +137,22 @@ class Assembler:
         self._shared = {} if office.embedded else office.store.all(FromElsewhere)
         self._undone = {} if office.embedded else office.store.all(Undone)
         self._plans = office.store.all(TaskPlan)
-        self._children: dict[str | None, list[Issue]] = defaultdict(list)
+        self._children: dict[str | None, list[str]] = defaultdict(list)
         for issue in server.issues.values():
-            self._children[issue.parent_id].append(issue)
+            self._children[issue.parent_id].append(issue.id)
         self._damaged = office.store.damaged_tasks()
         self.holds_until: datetime | None = None
+
+    def snapshot(self, issues: Iterable[Issue]) -> Snapshot:
+        """As they are now, by the branches and records that were read when this was made."""
+        self._now, self.holds_until = now(), None
+        tasks = sorted(map(self.task, issues), key=board_order)
+        return Snapshot(tasks, runs_of(tasks), list(self._server.agents.values()), self.holds_until)
 
     def task(self, issue: Issue) -> Task:
         runs = self._server.runs.get(issue.id, ())
         branch, worktree = self._checkout(issue)
-        blockers = self._blockers(issue)
+        blockers, receipt = self._blockers(issue), self._receipt(issue, branch)
         verdict = work_out(self._facts(issue, runs, branch, blockers))
         if plan := self._plan(issue):
             verdict = with_plan(verdict, plan)
@@ -178,7 +183,8 @@ class Assembler:
             updated_at=issue.updated_at,
             agent_id=issue.assignee_agent_id,
             assignee=self._assignee(issue),
-            merged=self._receipt(issue, branch) is not None,
+            merged=receipt is not None,
+            check=receipt.check.result if receipt and receipt.check and issue.id not in self._races else None,
             branch=branch,
             tip=self._branches.tips.get(branch or ""),
             has_commits=bool(self._has_commits(branch)),
@@ -215,7 +221,8 @@ class Assembler:
     def _plan(self, issue: Issue) -> PlanProgress | None:
         if issue.id not in self._plans and issue.id not in self._children:
             return None
-        plan, children = self._plans.get(issue.id, TaskPlan()), self._children.get(issue.id, [])
+        plan = self._plans.get(issue.id, TaskPlan())
+        children = [self._server.issues[each] for each in self._children.get(issue.id, ())]
         return progress_of(issue.status, plan, children, self._holds, self._receipts, self._accepted)
 
     def _is_step(self, issue: Issue) -> bool:
@@ -369,7 +376,7 @@ class Assembler:
             branch, path = str(workspace.branch_name), Path(workspace.cwd or "")
             if not workspace.cwd or not (path / ".git").exists():
                 path = self._office.worktree_path(issue.key)
-        elif (branch := self._office.branch_name(issue.key)) in self._branches.tips:
+        elif (branch := self._prefix + issue.key) in self._branches.tips:
             path = self._office.worktree_path(issue.key)
         else:
             receipt = self._receipts.get(issue.id)
@@ -380,7 +387,7 @@ class Assembler:
         """Paperclip links a subtask to its parent's worktree. The commits there are not the subtask's."""
         workspace = self._server.workspaces.get(issue.execution_workspace_id or "")
         branch = (workspace.branch_name if workspace and issue.parent_id else None) or ""
-        return branch.startswith(BRANCH_PREFIXES) and branch != self._office.branch_name(issue.key)
+        return branch.startswith(BRANCH_PREFIXES) and branch != self._prefix + issue.key
 
     def _has_commits(self, branch: str | None) -> bool | None:
         if branch is None:
@@ -437,11 +444,3 @@ class Assembler:
             ours = self._office.embedded or issue.assignee_user_id == self._office.user_id
             return "me" if ours else "a teammate"
         return ""
-
-
-def board_order(task: Task) -> tuple[int, float, int]:
-    if task.group is Group.DONE:
-        return (len(_STATE_ORDER), -task.updated_at.timestamp(), -task.number)
-    # An attempt that waits for its race stands with what is in progress.
-    state = task.state if task.group is task.state.group else State.CHECKING
-    return (_STATE_ORDER[state], task.place or _PRIORITY_ORDER.get(task.priority, 2), task.number)

@@ -3,16 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from office.agents.team import team
 from office.context import Office
 from office.paperclip import issues, projects, requests, runs
 from office.paperclip.events import Event
-from office.paperclip.models import Issue, Run
+from office.paperclip.models import Agent, Issue, Run
+from office.records.branches import RunWatch
+from office.records.landing import Undone
 from office.records.sharing import FromElsewhere
 from office.tasks import sharing
-from office.tasks.assemble import Assembler, Branches, ServerView, board_order, read_branches
+from office.tasks.assemble import RECORD_KINDS, Assembler, Branches, ServerView, read_branches
+from office.tasks.dormancy import Awake, ties
 from office.tasks.model import Snapshot
 from office.tasks.shared_landings import confirm_landings
 
@@ -65,6 +69,13 @@ def _takes_out_of_list(details: object) -> bool:
     return isinstance(changes, dict) and not changes.keys().isdisjoint(("hiddenAt", "projectId"))
 
 
+class _Survey(NamedTuple):
+    """What the last look at every task leaves for a glance."""
+
+    assembler: Assembler
+    awake: Awake
+
+
 class TaskFeed:
     """Not for two threads at once. When a fetch fails, what was known stays."""
 
@@ -72,83 +83,144 @@ class TaskFeed:
         self.office = office
         self._view = ServerView()
         self._runs: dict[str, Run] = {}
+        self._live_runs: dict[str, Run] = {}
+        self._newest_issue: datetime | None = None
+        self._newest_run: datetime | None = None
         self.loaded = False
         self._branches: tuple[object, Branches] | None = None
+        self._survey: _Survey | None = None  # None too once there is news that may concern any task.
+        self._surveyed_at: object = None
 
     def refresh(self, wanted: Wanted | None = None) -> Snapshot:
         """Without `wanted`, ask about all that may have changed. An empty one asks the server nothing."""
-        wanted = Wanted.poll() if wanted is None else wanted
-        everything = wanted.everything or not self.loaded
+        self._survey = None
+        self._fetch(Wanted.poll() if wanted is None else wanted)
+        return self._snapshot()
+
+    def glance(self, wanted: Wanted, task_ids: Iterable[str] = ()) -> Snapshot | None:
+        """Only these tasks, and those that may differ from a dormant one of the last `refresh`.
+
+        None when that could be any. What was wanted has been fetched all the same.
+        """
+        self._fetch(wanted)
+        if not (survey := self._survey) or self._surveyed_at != self._local_stamp():
+            return None
+        survey.awake.wake(task_ids)
+        return survey.assembler.snapshot(filter(None, map(self._view.issues.get, survey.awake.ids)))
+
+    def _fetch(self, wanted: Wanted) -> None:
+        view, everything = self._view, wanted.everything or not self.loaded
         changed = self._fetch_issues(everything) if everything or wanted.issues else set()
         if everything or wanted.runs:
             changed |= self._fetch_runs(everything)
         if everything or wanted.agents:
-            self._view.agents = {agent.id: agent for agent in team(self.office)}
+            self._fetch_agents()
         if everything or wanted.approvals:
-            self._view.approvals = requests.pending_approvals(self.office.api, self.office.company_id)
+            view.approvals = requests.pending_approvals(self.office.api, self.office.company_id)
+            self._survey = None
         if not self.office.embedded and (changed or everything):
-            sharing.take_in_changed(self.office, self._view.issues.values())
-        self._fetch_workspaces()
-        self._fetch_questions(changed | wanted.questions, everything)
+            sharing.take_in_changed(self.office, view.issues.values())
+        self._wake(wanted.questions)
+        concerned = self._survey.awake.ids if self._survey else view.issues.keys()
+        among = [view.issues[each] for each in concerned if each in view.issues]
+        self._fetch_workspaces(among)
+        self._fetch_questions(among, changed | wanted.questions, everything)
         self.loaded = True
-        return self._snapshot()
 
     def _fetch_issues(self, everything: bool) -> set[str]:
         office, known = self.office, self._view.issues
-        newest = None if everything else max((issue.updated_at for issue in known.values()), default=None)
+        newest = None if everything else self._newest_issue
         found = issues.list_issues(
             office.api, office.company_id, office.project_id, newest and newest - _OVERLAP
         )
-        changed = {issue.id for issue in found if known.get(issue.id) != issue}
-        self._view.issues = ({} if everything else known) | {issue.id: issue for issue in found}
-        return changed
+        changed = [issue for issue in found if known.get(issue.id) != issue]
+        if everything or any(ties(known.get(issue.id)) != ties(issue) for issue in changed):
+            self._survey = None
+        if everything:
+            known.clear()
+        known.update((issue.id, issue) for issue in found)
+        self._newest_issue = max(filter(None, (newest, *(each.updated_at for each in found))), default=None)
+        self._wake(issue.id for issue in changed)
+        return {issue.id for issue in changed}
 
     def _fetch_runs(self, everything: bool) -> set[str]:
         """Returns the tasks whose runs changed."""
-        known = self._runs
-        back_to = min((run.created_at for run in known.values() if run.live), default=None)
-        back_to = back_to or max((run.created_at for run in known.values()), default=None)
+        known, newest = self._runs, None if everything else self._newest_run
+        back_to = min((run.created_at for run in self._live_runs.values()), default=newest)
         since = None if everything or back_to is None else back_to - _OVERLAP
         found = runs.list_runs(self.office.api, self.office.company_id, since)
-        changed = {run.task_id for run in found if run.id not in known or known[run.id].status != run.status}
-        self._runs = ({} if everything else known) | {run.id: run for run in found}
-        by_task = defaultdict(list)
-        for run in sorted(self._runs.values(), key=lambda run: run.created_at, reverse=True):
-            by_task[run.task_id or ""].append(run)
-        self._view.runs = {task_id: tuple(group) for task_id, group in by_task.items()}
-        return set(filter(None, changed))
+        changed = [run for run in found if run.id not in known or known[run.id].status != run.status]
+        if any(not run.live for run in changed):  # Its branch may have been merged meanwhile.
+            self._survey = None
+        if everything:
+            self._runs, self._live_runs, self._view.runs = {}, {}, {}
+        self._take_runs([run for run in found if self._runs.get(run.id) != run])
+        self._newest_run = max(filter(None, (newest, *(run.created_at for run in found))), default=None)
+        return {run.task_id for run in changed if run.task_id}
 
-    def _fetch_workspaces(self) -> None:
+    def _take_runs(self, news: list[Run]) -> None:
+        by_task: dict[str, dict[str, Run]] = defaultdict(dict)
+        for run in news:
+            self._runs[run.id] = by_task[run.task_id or ""][run.id] = run
+        self._live_runs = {
+            run.id: run for run in (*self._live_runs.values(), *news) if self._runs[run.id].live
+        }
+        for task_id, fetched in by_task.items():
+            its = {run.id: run for run in self._view.runs.get(task_id, ())} | fetched
+            self._view.runs[task_id] = tuple(
+                sorted(its.values(), key=lambda run: run.created_at, reverse=True)
+            )
+        self._wake(by_task)
+
+    def _wake(self, task_ids: Iterable[str]) -> None:
+        if self._survey:
+            self._survey.awake.wake(task_ids)
+
+    def _fetch_agents(self) -> None:
+        before, self._view.agents = self._view.agents, {agent.id: agent for agent in team(self.office)}
+        if _names(before) != _names(self._view.agents):
+            self._survey = None
+
+    def _fetch_workspaces(self, among: list[Issue]) -> None:
         view, office = self._view, self.office
-        named = (issue.execution_workspace_id for issue in view.issues.values())
+        named = (issue.execution_workspace_id for issue in among)
         if any(name and name not in view.workspaces for name in named):
             found = projects.list_task_workspaces(office.api, office.company_id, office.project_id)
             view.workspaces = {workspace.id: workspace for workspace in found}
 
-    def _fetch_questions(self, changed: Iterable[str], everything: bool) -> None:
-        known = {} if everything else self._view.questions
+    def _fetch_questions(self, among: list[Issue], changed: Iterable[str], everything: bool) -> None:
+        view = self._view
+        if everything:
+            view.questions = {}
         for task_id in changed:
-            known.pop(task_id, None)
-        self._view.questions = {
-            issue.id: known[issue.id]
-            if issue.id in known
-            else requests.pending_interactions(self.office.api, issue.id)
-            for issue in self._view.issues.values()
-            if may_have_question(issue, self._view.runs.get(issue.id, ()))
-        }
+            view.questions.pop(task_id, None)
+        for issue in among:
+            if not may_have_question(issue, view.runs.get(issue.id, ())):
+                view.questions.pop(issue.id, None)
+            elif issue.id not in view.questions:
+                view.questions[issue.id] = requests.pending_interactions(self.office.api, issue.id)
 
     def _snapshot(self) -> Snapshot:
-        stamp = (self.office.repo.refs_stamp(), self.office.base, self.office.store.stamp(FromElsewhere))
+        local = self._local_stamp()
+        stamp = (local[0], self.office.store.stamp(FromElsewhere))
         if self._branches is None or self._branches[0] != stamp or self._branches[1].problem:
             confirm_landings(self.office)
             self._branches = (stamp, read_branches(self.office))
-        view = self._view
-        assembler = Assembler(self.office, view, self._branches[1])
-        tasks = sorted(map(assembler.task, view.issues.values()), key=board_order)
-        ours = sorted(
-            (run for task in tasks for run in task.runs), key=lambda run: run.created_at, reverse=True
-        )
-        return Snapshot(tasks, ours, list(view.agents.values()), assembler.holds_until)
+        assembler = Assembler(self.office, self._view, self._branches[1])
+        snapshot = assembler.snapshot(self._view.issues.values())
+        # Two writes within one tick of the clock leave one stamp, so a stamp counts only when seen again.
+        if local == self._surveyed_at and not self._branches[1].problem:
+            self._survey = _Survey(assembler, Awake(snapshot.tasks, self._view.issues))
+        self._surveyed_at = local
+        return snapshot
+
+    def _local_stamp(self) -> tuple[object, object]:
+        office = self.office
+        return (office.repo.refs_stamp(), office.base), office.store.stamp(*RECORD_KINDS, Undone, RunWatch)
+
+
+def _names(agents: dict[str, Agent]) -> dict[str, str]:
+    return {agent.id: agent.name for agent in agents.values()}
 
 
 def may_have_question(issue: Issue, its_runs: tuple[Run, ...]) -> bool:

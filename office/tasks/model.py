@@ -1,5 +1,6 @@
 """A task as every pane and command sees it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from office.paperclip.models import Agent, Approval, Interaction, Run
+from office.paperclip.models import PRIORITIES, Agent, Approval, Interaction, Run
 from office.records.gate import Sensitive
 from office.records.keeper import Activity
 from office.records.landing import Review
@@ -25,6 +26,8 @@ _OWN_NEEDS = (
     State.UNKNOWN,
     State.PULL_REQUEST_DUE,
 )
+_STATE_ORDER = {state: at for at, state in enumerate(State)}
+_PRIORITY_ORDER = {priority: at for at, priority in enumerate(PRIORITIES)}
 _STATUS_WORDS = {"cancelled": "gone", "in_progress": "in progress", "in_review": "in review"}
 
 
@@ -85,7 +88,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     race_started: bool = False  # All of its attempts are handed over.
     race_id: str | None = None  # Of the race in which it is, or was, an attempt.
     racing: bool = False  # That race is open, or has yet to cancel its losers.
-    # The rest is filled in by `office.status`.
+    # The rest is filled in by `office.status`, but for the check of a change that has landed.
     recommended: str | None = None  # Of a race: an attempt's key.
     stalled_attempts: tuple[str, ...] = ()  # Of a race: the keys of those that a retry would continue.
     asking: tuple[str, ...] = ()  # Of a race: the keys of the attempts that need the person themselves.
@@ -196,6 +199,19 @@ def live_run(runs: tuple[Run, ...]) -> Run | None:
 
 def last_ended(runs: tuple[Run, ...]) -> Run | None:
     return next((run for run in runs if not run.live and not run.withdrawn), None)
+
+
+def runs_of(tasks: Iterable[Task]) -> list[Run]:
+    """Newest first."""
+    return sorted((run for task in tasks for run in task.runs), key=lambda run: run.created_at, reverse=True)
+
+
+def board_order(task: Task) -> tuple[int, float, int]:
+    if task.group is Group.DONE:
+        return (len(_STATE_ORDER), -task.updated_at.timestamp(), -task.number)
+    # An attempt that waits for its race stands with what is in progress.
+    state = task.state if task.group is task.state.group else State.CHECKING
+    return (_STATE_ORDER[state], task.place or _PRIORITY_ORDER.get(task.priority, 2), task.number)
 
 
 @dataclass(frozen=True)

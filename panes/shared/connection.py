@@ -43,7 +43,7 @@ class Link:
         self.subscription: Subscription | None = None
         self._choices: Bell | None = None
         self._changing = threading.Lock()
-        self._snapshots = 0
+        self._snapshots = _SNAPSHOTS_BETWEEN_TRIMS - 1  # Loading leaves the most behind.
 
     def run(self) -> None:
         """Until the pane closes."""

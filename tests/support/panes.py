@@ -21,7 +21,7 @@ from office.base.environment import machine_name
 from office.base.paths import data_dir
 from office.context import Office
 from office.keeper import life
-from office.keeper.publishing import Wish
+from office.keeper.wishes import Wish
 from office.records.keeper import KeeperFiles
 from office.records.offices import all_bindings
 from panes import registry
