@@ -8,7 +8,7 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.gate.change import commit_leftovers
-from office.git import server_git, worktrees
+from office.git import hand_over, server_git, worktrees
 from office.git.repo import Repo
 from office.records.runs import runs_of_task
 from office.runtime.home import ServerHome, State
@@ -64,6 +64,7 @@ def test_nor_the_git_that_the_server_is_given(offline, mechanism, left):
     }
     with shell_in(offline.office, task.worktree) as run:
         run(left.format(mark=mark))
+        hand_over.bring_commits(Repo(task.worktree))  # Or its reset of the index could fall after the add.
         mark.unlink(missing_ok=True)
         (task.worktree / "later").touch()
         for cwd, flags in ((task.worktree, []), ("/", ["-c", "a.b=c", "-C", task.worktree])):
