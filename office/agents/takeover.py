@@ -55,7 +55,7 @@ def converse(office: Office, agent: Agent, task_id: str, worktree: Path, variabl
         bundle = build_bundle(office.folder, equipped.role, Path(scratch, "bundle"))
         conversation = conversation_path(office.store, task_id, agent.id, harness.name)
         launch = equipped.launch(agent, bundle.prompt_file, Path(scratch), conversation, interactive=True)
-        launch = replace(launch, project=office.folder)
+        launch = replace(launch, project=office.folder, worktree=worktree.resolve())
         # The person's own shell, with the logins that the agent had.
         env = {**without_paperclip(), **harness.environment(), **picked(["PATH"]), **variables}
         with (

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import office
-from office.base.clock import now
 from office.base.enclosure import Enclosure, Rules
 from office.base.environment import picked
 from office.base.errors import OfficeError
@@ -22,6 +21,7 @@ from office.base.files import write_atomic
 from office.base.paths import private_dir, typed_path
 from office.harnesses import user_files
 from office.harnesses.carrier import CARRIER
+from office.harnesses.codex_naming import name_thread
 from office.harnesses.codex_rollout import Replies, rollouts_in, thread_of
 from office.harnesses.codex_transcript import CodexTranscript
 from office.harnesses.environment import Cloud, clouds_in
@@ -97,9 +97,10 @@ class Codex(Harness):
         link(home / _LOGIN, self._folder() / _LOGIN)
         link(home / "sessions", _sessions(launch))
         write_atomic(home / _CONFIG, tomlkit.dumps(self._config_for(launch, env)))
-        if launch.interactive:
-            _name_conversation(launch)
-        yield env | {"CODEX_HOME": str(home)}
+        env["CODEX_HOME"] = str(home)
+        if launch.interactive and (earlier := rollouts_in(_sessions(launch))):
+            name_thread(enclosure.command([self.program(), "app-server"]), env, home, thread_of(earlier[0]))
+        yield env
 
     def transcript(self, earlier: Usage | None = None) -> Transcript:
         return CodexTranscript(earlier or Usage())
@@ -146,7 +147,10 @@ class Codex(Harness):
             **({"model_reasoning_effort": launch.thinking} if launch.thinking else {}),
             **_DISCOVER_NOTHING,
             # Its screen would ask, and a yes would load the settings that an agent left in the worktree.
-            "projects": {str(launch.project): {"trust_level": "untrusted"}} if launch.project else {},
+            # In the sandbox it cannot tell which project the worktree belongs to.
+            "projects": {
+                str(each): {"trust_level": "untrusted"} for each in (launch.project, launch.worktree) if each
+            },
             # Its screen would also offer a newer model, unless it has offered that one before.
             "notice": {"model_migrations": self._successors() if launch.interactive else {}},
             "model": launch.model,
@@ -263,15 +267,6 @@ def _home(launch: Launch) -> Path:
 
 def _sessions(launch: Launch) -> Path:
     return private_dir(launch.conversation or launch.scratch / "sessions")
-
-
-def _name_conversation(launch: Launch) -> None:
-    """Its screen would ask the model for a name, and count those tokens nowhere."""
-    names = (
-        {"id": thread_of(rollout), "thread_name": "office", "updated_at": now().isoformat()}
-        for rollout in rollouts_in(_sessions(launch))
-    )
-    write_atomic(_home(launch) / "session_index.jsonl", "".join(f"{json.dumps(each)}\n" for each in names))
 
 
 def _reader(launch: Launch) -> dict[str, Any]:

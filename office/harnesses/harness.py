@@ -62,6 +62,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     conversation: Path | None = None  # Named by a UUID. It is continued when it exists; None keeps nothing.
     interactive: bool = False
     project: Path | None = None  # The user's own folder. What its settings forbid stays forbidden.
+    worktree: Path | None = None  # Where the person works, when it is interactive.
     approved: Sequence[Path] = ()  # Those of `Transcript.protected` that the person lets it write.
 
     @property

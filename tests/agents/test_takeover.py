@@ -11,6 +11,7 @@ from office.agents.team import default_agent, model_of
 from office.costs.ledger import task_cost
 from office.costs.limits import set_project_limit
 from office.tasks.state import State
+from tests.support.confined import MECHANISMS, confine
 from tests.support.model import KEY, MODEL, USD_PER_REPLY, finish, hang, say, shell
 from tests.support.runs import rest, start
 from tests.support.skills import SCRIPT_SAYS, runs_script, tides
@@ -45,8 +46,12 @@ def test_a_conversation_is_taken_over_and_handed_back(model, office, sandbox, te
     assert task_cost(office, task.id, []).usd == pytest.approx(answered * USD_PER_REPLY)
 
 
+@pytest.mark.parametrize(
+    "box", ["none", *(pytest.param(each, marks=pytest.mark.full) for each in MECHANISMS)]
+)
 @pytest.mark.parametrize("harness_name", ["codex", "opencode"], indirect=True)
-def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office, terminal):
+def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office, terminal, box):
+    confine(office, box)
     set_project_limit(office, "task", 0.0001)
     model.script(shell("true"), hang())
     model.script(say("Noted, in French."), when="Use French")
@@ -54,10 +59,11 @@ def test_a_run_that_its_budget_stopped_is_taken_over(harness_name, model, office
     assert (task.state, task_cost(office, task.id, []).input_tokens) == (State.OVER_BUDGET, 1000)
 
     set_project_limit(office, "task", 5)
-    terminal.office("agent", "takeover", task.key, cwd=office.folder, size=(120, 60))
+    terminal.office("agent", "takeover", task.key, cwd=office.folder, size=(160, 60))
     if harness_name == "codex":
         terminal.wait_for("Open restricted")
         terminal.press("Enter")
+        terminal.wait_for(f"{task.key} · office")  # With no name there, it asks the model for one.
     terminal.wait_for("Nobody reads a question")  # From its first prompt.
     terminal.type("Use French")
     terminal.wait_for("Use French")
