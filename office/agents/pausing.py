@@ -18,7 +18,7 @@ def resume(office: Office, agent: Agent) -> Agent:
     resumed = as_shown(agents.resume(office.api, agent.id))
     for issue in issues.list_issues(office.api, office.company_id, office.project_id):
         if issue.assignee_agent_id == agent.id and _waits_for_the_agent(office, issue):
-            whole = issues.get_issue(office.api, issue.id)
+            whole = issues.once_cleaned_up(office.api, issue.id)
             if (whole.execution_blocker or {}).get("recoveryActionId"):
                 issues.lift_execution_hold(office.api, whole)
             agents.wake(office.api, agent.id, issue.id)

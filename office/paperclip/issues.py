@@ -1,5 +1,6 @@
 """Tasks, their comments and the records attached to them."""
 
+import time
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,7 @@ from office.paperclip.client import Paperclip, Query, part, timestamp
 from office.paperclip.models import Comment, Issue, WorkProduct
 
 PAGE = 1000  # The server's maximum. It cuts a longer list without saying so.
+_CLEAN_UP_SECONDS = 30
 _OWN_WORKSPACE = {"executionWorkspacePreference": "isolated_workspace"}
 
 
@@ -134,6 +136,29 @@ def add_comment(api: Paperclip, task_id: str, text: str, request_id: str, interr
     """On a task that an agent holds, this starts a run."""
     body = {"body": text, "clientRequestId": request_id, **({"interrupt": True} if interrupt else {})}
     api.post(f"/issues/{part(task_id)}/comments", body)
+
+
+def send_stranded_comments(api: Paperclip, task_id: str) -> bool:
+    """Whether there were any. One that came while a stopped run was being cleaned up starts no run."""
+    path = f"/issues/{part(task_id)}/queued-comments"
+    reply = api.send("GET", path, check=False)
+    queue = reply.json() if reply.is_success else {}
+    if queue.get("state") != "deferred" or queue.get("targetRunId"):
+        return False
+    # With no run named it stops none, and is refused if the comments have started one meanwhile.
+    body = {"queueId": queue["queueId"], "revision": queue["revision"], "targetRunId": None}
+    return api.send("POST", f"{path}/interrupt", body, check=False).is_success
+
+
+def once_cleaned_up(api: Paperclip, task_id: str) -> Issue:
+    """A run reads as stopped before Paperclip has cleaned up, and until then it drops a bare wake."""
+    deadline = time.monotonic() + _CLEAN_UP_SECONDS
+    while True:
+        issue = get_issue(api, task_id)
+        cause = (issue.execution_blocker or {}).get("cause")
+        if cause != "execution_owner_active" or time.monotonic() > deadline:
+            return issue
+        time.sleep(0.2)
 
 
 def list_work_products(api: Paperclip, task_id: str) -> list[WorkProduct]:

@@ -60,7 +60,7 @@ def post(office: Office, task: Task, text: str, request_id: str, interrupt: bool
     texts.remember_exact(office, task.id, text)
     part_from_parent(office, task)
     open_for_agent(office, task)
-    issue = issues.get_issue(office.api, task.id)
+    issue = issues.once_cleaned_up(office.api, task.id)
     if not task.live_run and (issue.execution_blocker or {}).get("recoveryActionId"):
         issues.lift_execution_hold(office.api, issue)
     if task.state is State.RETRYING and task.live_run:  # The person's word goes before the timer's.
@@ -236,7 +236,12 @@ def require_agent_can_run(office: Office, task: Task) -> None:
 def once_woken(office: Office, task: Task) -> Task:
     """Paperclip queues a run a moment after its reply. Wait for it, so that `wait` cannot miss it."""
     known = {run.id for run in task.runs}
-    _wait_until(lambda: any(run.id not in known for run in runs.task_runs(office.api, task.id)))
+
+    def has_new_run() -> bool:
+        return any(run.id not in known for run in runs.task_runs(office.api, task.id))
+
+    if _wait_until(lambda: has_new_run() or issues.send_stranded_comments(office.api, task.id)):
+        _wait_until(has_new_run)
     return get_task(office, task.id)
 
 
@@ -246,6 +251,8 @@ def _reassign(office: Office, task: Task, assignee: Assignee, progress: Progress
     require_can_start(office, assignee, task.id)
     if task.live_run:
         task = _stop_runs(office, task)
+    if isinstance(assignee, Agent):
+        issues.once_cleaned_up(office.api, task.id)
     hand_over(office, task, assignee, progress)
     if isinstance(assignee, Agent) and assignee.status != "paused" and not office.store.get(Hold, task.id):
         return once_woken(office, task)
