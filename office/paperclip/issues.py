@@ -1,12 +1,12 @@
 """Tasks, their comments and the records attached to them."""
 
-import time
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
+from office.base.polling import poll
 from office.paperclip.client import Paperclip, Query, part, timestamp
 from office.paperclip.models import Comment, Issue, WorkProduct
 
@@ -152,13 +152,11 @@ def send_stranded_comments(api: Paperclip, task_id: str) -> bool:
 
 def once_cleaned_up(api: Paperclip, task_id: str) -> Issue:
     """A run reads as stopped before Paperclip has cleaned up, and until then it drops a bare wake."""
-    deadline = time.monotonic() + _CLEAN_UP_SECONDS
-    while True:
-        issue = get_issue(api, task_id)
-        cause = (issue.execution_blocker or {}).get("cause")
-        if cause != "execution_owner_active" or time.monotonic() > deadline:
-            return issue
-        time.sleep(0.2)
+    return poll(lambda: get_issue(api, task_id), _CLEAN_UP_SECONDS, every=0.2, until=_is_cleaned_up)
+
+
+def _is_cleaned_up(issue: Issue) -> bool:
+    return (issue.execution_blocker or {}).get("cause") != "execution_owner_active"
 
 
 def list_work_products(api: Paperclip, task_id: str) -> list[WorkProduct]:

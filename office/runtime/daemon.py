@@ -3,12 +3,12 @@
 import os
 import random
 import socket
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from office.base.daemons import MAX_LOG_BYTES, opened_lock, spawn, take
 from office.base.errors import OfficeError
+from office.base.polling import poll
 from office.base.text import last_lines, safe_text, without_colours
 from office.runtime.home import Part, ServerHome
 
@@ -39,15 +39,12 @@ def wait_for_start(home: ServerHome, part: Part, ready: Callable[[], bool]) -> N
 
 
 def wait_until(condition: Callable[[], bool], what: str, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            raise OfficeError(
-                "server-failed",
-                f"Waited {seconds:.0f} s in vain for {what}.",
-                "Read `office server logs`, then run `office server stop` and try again.",
-            )
-        time.sleep(0.05)
+    if not poll(condition, seconds, every=0.05):
+        raise OfficeError(
+            "server-failed",
+            f"Waited {seconds:.0f} s in vain for {what}.",
+            "Read `office server logs`, then run `office server stop` and try again.",
+        )
 
 
 def log_tail(home: ServerHome, part: Part, count: int) -> list[str]:

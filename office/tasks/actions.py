@@ -1,6 +1,5 @@
 """What a person does to a task. Each action looks at the task anew, and returns it as it is afterwards."""
 
-import time
 import uuid
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from office.agents.team import team
 from office.base.clock import now
 from office.base.errors import OfficeError
+from office.base.polling import poll
 from office.base.progress import Progress, quiet
 from office.base.text import first_line
 from office.context import Office
@@ -287,9 +287,4 @@ def _no_race(task: Task) -> Task:
 
 
 def _wait_until(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.2)
-    return True
+    return poll(condition, _PATIENCE_SECONDS, every=0.2)
