@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from office.agents.failures import explain
 from office.base.clock import now
-from office.base.errors import OfficeError
 from office.context import BRANCH_PREFIXES, Office
-from office.git import history
 from office.paperclip.models import Agent, Approval, Interaction, Issue, Run, TaskWorkspace
 from office.records.branches import Bypass
 from office.records.costs import TaskBudget
-from office.records.landing import Journal, Receipt, Review, Seen, Undone, landings_on
+from office.records.landing import Journal, Receipt, Review, Seen, Undone
 from office.records.plans import TaskPlan
 from office.records.races import Race
 from office.records.remotes import PullRequest
@@ -23,6 +21,7 @@ from office.records.runs import RunRecord
 from office.records.sharing import FromElsewhere
 from office.records.tasks import Accepted, ExactText, Hold, Verify
 from office.records.verbatim import restore
+from office.tasks.branches import Branches, without_idle
 from office.tasks.model import Blocker, PullLink, Snapshot, Task, board_order, last_ended, live_run, runs_of
 from office.tasks.plan_progress import PlanProgress, is_proposal, progress_of, with_plan
 from office.tasks.state import Facts, Group, State, Verdict, work_out
@@ -58,42 +57,6 @@ class ServerView:
     approvals: dict[str, tuple[Approval, ...]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Branches:
-    tips: dict[str, str]
-    unmerged: set[str] | None  # None: git could not say.
-    problem: str = ""
-    lost: frozenset[str] = frozenset()  # Commits that a receipt names, and that the base lacks.
-
-
-def read_branches(office: Office) -> Branches:
-    tips: dict[str, str] = {}
-    try:
-        # First, so that a landing in between is not taken for a lost one.
-        landed = {each.commit for each in landings_on(office.store, office.base).values()}
-        tips = office.repo.branch_tips()
-        if office.base not in tips:
-            return Branches(tips, None, f"the base branch {office.base} does not exist")
-        lost = frozenset(history.not_in(office.repo, tips[office.base], landed))
-        # A branch that was made after the tips were read belongs to the next look.
-        return Branches(tips, office.repo.unmerged_branches(office.base) & tips.keys(), lost=lost)
-    except OfficeError as error:
-        return Branches(tips, None, error.message)
-
-
-def _without_idle(office: Office, branches: Branches) -> Branches:
-    """After a rebase of the base, git calls a branch unmerged that holds only the base's old commits."""
-    if not branches.unmerged:
-        return branches
-    base = branches.tips[office.base]
-    seen = office.store.all(Seen).values()
-    idle = {(each.branch, each.tip) for each in seen if (each.fork, each.base_tip) == (each.tip, base)}
-    tips = branches.tips
-    # By branch: an undone task and one that started from its landing are at the same commit.
-    busy = {name for name in branches.unmerged if idle.isdisjoint((it, tips.get(name)) for it in (name, ""))}
-    return replace(branches, unmerged=busy)
-
-
 def _budget_stop(office: Office, task_id: str, run: Run) -> str:
     """For a run that a budget stopped: how the budget stands now, which may have been raised since."""
     from office.costs.budget import exceeded
@@ -117,7 +80,7 @@ def _landed_unrecorded(office: Office, branches: Branches) -> dict[str, Receipt]
 
 class Assembler:
     def __init__(self, office: Office, server: ServerView, branches: Branches) -> None:
-        self._office, self._server, self._branches = office, server, _without_idle(office, branches)
+        self._office, self._server, self._branches = office, server, without_idle(office, branches)
         self._base, self._now = office.base, now()
         self._prefix = office.branch_prefix
         receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)

@@ -15,7 +15,8 @@ from office.records.branches import RunWatch
 from office.records.landing import Undone
 from office.records.sharing import FromElsewhere
 from office.tasks import sharing
-from office.tasks.assemble import RECORD_KINDS, Assembler, Branches, ServerView, read_branches
+from office.tasks.assemble import RECORD_KINDS, Assembler, ServerView
+from office.tasks.branches import Branches, read_branches
 from office.tasks.dormancy import Awake, ties
 from office.tasks.model import Snapshot
 from office.tasks.shared_landings import confirm_landings

@@ -10,7 +10,8 @@ from office.paperclip import issues, requests, runs
 from office.paperclip.models import Issue, Run
 from office.records.plans import TaskPlan
 from office.tasks import sharing
-from office.tasks.assemble import Assembler, ServerView, read_branches
+from office.tasks.assemble import Assembler, ServerView
+from office.tasks.branches import read_branches
 from office.tasks.feed import TaskFeed, may_have_question
 from office.tasks.model import Task
 from office.tasks.shared_landings import confirm_landings

@@ -21,7 +21,8 @@ from office.records.offices import Binding, save_binding
 from office.records.requests import AutoLand
 from office.records.tasks import Verify
 from office.status import changes
-from office.tasks.assemble import Assembler, ServerView, read_branches
+from office.tasks.assemble import Assembler, ServerView
+from office.tasks.branches import read_branches
 from office.tasks.lineage import note_start
 from office.tasks.model import Snapshot
 from tests.support.landing import FILES, Desk
