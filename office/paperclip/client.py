@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import time
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +28,7 @@ T = TypeVar("T")
 Query = Mapping[str, str | int | None]
 
 _CODES = {401: "unauthorized", 403: "unauthorized", 404: "not-found", 429: "busy"}
+_TURN_SECONDS = 10  # How long a request waits in all while Paperclip says to come back later.
 _GATEWAY_STATUSES = (502, 503, 504)
 # Where Paperclip searches the text that it is sent. It stores an attachment unread.
 _SEARCHED = re.compile(r"(?!.*/work-products).*/(issues|approvals)\b")
@@ -119,8 +121,6 @@ class Paperclip:
         check: bool = True,
     ) -> httpx.Response:
         """The reply as it came. With `check`, one that is not a success is raised."""
-        import httpx
-
         body = bounded_values(body) if _SEARCHED.match(path) else body
         request = self.http.build_request(
             method,
@@ -129,20 +129,28 @@ class Paperclip:
             content=None if body is None else msgspec.json.encode(body),
             headers={**({} if body is None else {"Content-Type": "application/json"}), **(headers or {})},
         )
+        reply, waited = self._exchange(request), 0
+        while (pause := _asked_pause(reply)) and (waited := waited + pause) <= _TURN_SECONDS:
+            time.sleep(pause)
+            reply = self._exchange(request)
+        if check and not reply.is_success:
+            raise self._refusal(reply)
+        return reply
+
+    def _exchange(self, request: httpx.Request) -> httpx.Response:
+        import httpx
+
         try:
             try:
-                reply = self.http.send(request)
+                return self.http.send(request)
             except (httpx.ReadError, httpx.RemoteProtocolError):
-                if method != "GET":
+                if request.method != "GET":
                     raise
-                reply = self.http.send(request)
+                return self.http.send(request)
         except httpx.ReadTimeout as error:
             raise self._unreachable(f"it gave no answer in {self.http.timeout.read:g} s") from error
         except httpx.RequestError as error:
             raise self._unreachable(str(error) or type(error).__name__) from error
-        if check and not reply.is_success:
-            raise self._refusal(reply)
-        return reply
 
     def _decode(self, reply: httpx.Response, into: Any) -> Any:
         try:
@@ -172,6 +180,12 @@ class Paperclip:
             "busy": "Try again in a minute.",
         }.get(code, "Correct that and try again. `office server logs` has the embedded server's side.")
         return OfficeError(code, f"Paperclip refused ({status}): {cause}", fix, status=status)
+
+
+def _asked_pause(reply: httpx.Response) -> int:
+    """In seconds. Paperclip works on eight task lists at once, and one event has every keeper ask for one."""
+    seconds = reply.headers.get("Retry-After", "")
+    return int(seconds) if reply.status_code == 429 and seconds.isdecimal() else 0
 
 
 def _cause(reply: httpx.Response) -> str:
