@@ -9,8 +9,7 @@ from office.adoption import demo_content, demo_race
 from office.adoption.adopt import adopt
 from office.adoption.project import project_by_id
 from office.adoption.request import Request
-from office.agents.membership import membership
-from office.agents.team import team
+from office.agents.membership import membership, team
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir, private_dir

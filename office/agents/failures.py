@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from office.base.text import start_of
-from office.harnesses.registry import HARNESSES
 from office.records.runs import RunRecord
 from office.records.store import Store
 
@@ -53,6 +52,8 @@ def explain(store: Store, run: "Run") -> str:
 
 
 def _from_paperclip(run: "Run") -> str:
+    from office.harnesses.registry import HARNESSES  # Every list of tasks loads this module.
+
     said = " ".join((run.error or "").split())
     if known := "".join(harness.explain(said) for harness in HARNESSES.values()):
         return known

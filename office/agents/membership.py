@@ -1,13 +1,14 @@
 """What office notes on an agent in Paperclip, where names are per company and office's are per project."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from office.base.formats import require_known_version
+from office.paperclip.agents import list_agents
 
 if TYPE_CHECKING:
+    from office.context import Office
     from office.paperclip.models import Agent
 
 KEY = "office"
@@ -42,10 +43,10 @@ def as_shown(agent: "Agent") -> "Agent":
     return msgspec.structs.replace(agent, name=member.name) if member else agent
 
 
-def team_of(project_id: str, agents: Iterable["Agent"]) -> list["Agent"]:
+def team(office: "Office") -> list["Agent"]:
     """Of a company's agents: this project's own, under the names they have here, then the unmanaged ones."""
-    own, unmanaged = [], []
-    for agent in agents:
+    project_id, own, unmanaged = office.project_id, [], []
+    for agent in list_agents(office.api, office.company_id):
         _require_readable(project_id, agent)
         member = membership(agent)
         if agent.status != "terminated" and member is None:

@@ -11,12 +11,11 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from office.agents.bundle import RoleStatus, role_status, status_at
-from office.agents.membership import membership
+from office.agents.membership import membership, team
 from office.agents.roles import RoleFile, lineage, load_role, role_at, role_files, role_name, shipped_file
 from office.agents.skill_files import MAX_BYTES
 from office.agents.skill_forms import Form, form_of, prompt_bytes
 from office.agents.skills import find_skill, list_skills, set_enabled
-from office.agents.team import team
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.base.paths import data_dir, folder_key, private_dir

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from office.agents.membership import team
 from office.agents.takeover import attend
-from office.agents.team import harness_of, launched_here, model_of, set_agent, team
+from office.agents.team import harness_of, launched_here, model_of, set_agent
 from office.base.environment import without_paperclip
 from office.context import Office
 from office.harnesses.harness import Harness

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from office.agents.extras import granted
-from office.agents.membership import Membership, as_shown, membership, team_of, with_membership
+from office.agents.membership import Membership, as_shown, membership, team, with_membership
 from office.agents.roles import BUILDER, load_role, role_name
 from office.agents.shim import shim_path, write_shim
 from office.base.errors import OfficeError
@@ -26,10 +26,6 @@ RUNS_AT_ONCE = 5
 MAX_RUNS_AT_ONCE = 50  # Paperclip's own limit.
 MAX_NAME = 60
 _ASSIGN_WORDS = ("yes", "no", "me")
-
-
-def team(office: Office) -> list[Agent]:
-    return team_of(office.project_id, agents.list_agents(office.api, office.company_id))
 
 
 def find_agent(office: Office, name: str, among: Sequence[Agent] | None = None) -> Agent:

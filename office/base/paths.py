@@ -34,6 +34,10 @@ def office_state_dir(folder: Path) -> Path:
     return state_dir() / "offices" / folder_key(folder)
 
 
+def keeper_dir(office_state: Path) -> Path:
+    return office_state / "keeper"
+
+
 def folder_key(folder: Path) -> str:
     import hashlib  # It loads OpenSSL, which `office attach` can do without.
 

@@ -4,9 +4,9 @@ from itertools import count
 from typing import NamedTuple
 
 from office.adoption.options import set_option
-from office.agents.membership import membership
+from office.agents.membership import membership, team
 from office.agents.roles import BUILDER
-from office.agents.team import add_agent, harness_of, launched_here, model_of, team
+from office.agents.team import add_agent, harness_of, launched_here, model_of
 from office.base.errors import OfficeError
 from office.base.text import counted, did_you_mean
 from office.campaigns.results import SetUp

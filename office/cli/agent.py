@@ -65,8 +65,8 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
 
 
 def _list(args: Args) -> Report:
+    from office.agents.membership import team
     from office.agents.overview import profile
-    from office.agents.team import team
 
     office = office_of(args)
     profiles = [profile(office, agent) for agent in team(office)]

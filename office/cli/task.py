@@ -11,6 +11,7 @@ from office.cli.report import (
     Args,
     Report,
     Subcommands,
+    folder_of,
     office_of,
     progress,
     table,
@@ -104,10 +105,11 @@ def _new(args: Args) -> Report:
 
 
 def _list(args: Args) -> Report:
-    from office.keeper.wishes import ask_once
+    from office.keeper.wishes import ask_around, ask_once
 
+    asked = ask_around(folder_of(args))
     office = office_of(args)
-    if not (snapshot := ask_once(office)):
+    if not (snapshot := ask_once(office, asked)):
         from office.keeper.life import has_work
         from office.status.feed import current
 

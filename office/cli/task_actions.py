@@ -166,7 +166,7 @@ def _take(args: Args) -> Report:
 
 
 def _assign(args: Args) -> Report:
-    from office.agents.team import team
+    from office.agents.membership import team
     from office.tasks.actions import assign
 
     office = office_of(args)

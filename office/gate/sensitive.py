@@ -78,11 +78,6 @@ def configures_tests(path: str) -> bool:
     return bool(_RUNNER.search(path))
 
 
-def grouped(parts: tuple[Sensitive, ...] | list[Sensitive]) -> dict[str, list[str]]:
-    """The paths for each reason."""
-    return {part.why: [each.path for each in parts if each.why == part.why] for part in parts}
-
-
 def _of_file(
     office: Office, change: Change, file: FileChange, programs: set[str], may_read: bool
 ) -> Iterator[tuple[str, str]]:

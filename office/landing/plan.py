@@ -13,12 +13,12 @@ from office.gate.recipe import Recipe, task_recipe
 from office.gate.refusals import require_gateable, require_landable
 from office.gate.review import ReviewStatus, blocked, review_status
 from office.gate.secrets import without_secrets
-from office.gate.sensitive import OWN_FILES, grouped, sensitive_parts
+from office.gate.sensitive import OWN_FILES, sensitive_parts
 from office.gate.standing import passed_words, standing_run
 from office.git.changes import listed
 from office.landing import queue
 from office.landing.upstream import require_upstream
-from office.records.gate import GateRun, Sensitive
+from office.records.gate import GateRun, Sensitive, grouped
 from office.records.landing import CheckResult, FailedCheck
 from office.tasks.model import Task
 

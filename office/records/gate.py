@@ -86,6 +86,11 @@ class Sensitive(msgspec.Struct, frozen=True):
     why: str
 
 
+def grouped(parts: tuple[Sensitive, ...] | list[Sensitive]) -> dict[str, list[str]]:
+    """The paths for each reason."""
+    return {part.why: [each.path for each in parts if each.why == part.why] for part in parts}
+
+
 class Inspection(Record, kw_only=True):
     """What git says of a change. Any process may write it, so that the next need not ask git again."""
 

@@ -11,6 +11,7 @@ from office.base import formats
 from office.base.daemons import is_held
 from office.base.errors import OfficeError
 from office.base.files import change_stamp
+from office.base.paths import keeper_dir
 from office.records.gate import Refusal
 
 SILENT_SECONDS = 30.0
@@ -59,7 +60,7 @@ class Health(NamedTuple):
 
 class KeeperFiles:
     def __init__(self, state_dir: Path) -> None:
-        self.folder = folder = state_dir / "keeper"
+        self.folder = folder = keeper_dir(state_dir)
         self.life, self.wanted, self.pulse = folder / "alive", folder / "wanted", folder / "pulse"
         self.identity, self.report = folder / "identity.json", folder / "report.json"
         self.log, self.stopped, self.shells = folder / "keeper.log", folder / "stopped", folder / "shells"

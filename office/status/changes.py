@@ -9,10 +9,9 @@ from office.config.check import NO_CHECK
 from office.config.project import GateConfig
 from office.gate.recipe import Recipe
 from office.gate.review import ReviewStatus, summary
-from office.gate.sensitive import grouped
 from office.gate.standing import passed_words, standing_run
 from office.git.changes import listed
-from office.records.gate import FailureKind, GateRun, Inspection, SendBack, Sensitive
+from office.records.gate import FailureKind, GateRun, Inspection, SendBack, Sensitive, grouped
 from office.records.keeper import Activity
 from office.records.landing import Undone
 from office.records.remotes import Feedback, PullRequest

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from office.agents.team import team
+from office.agents.membership import team
 from office.context import Office
 from office.landing.send_back import feedback_on
 from office.paperclip import issues, requests

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from office.agents.team import team
+from office.agents.membership import team
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.base.polling import poll

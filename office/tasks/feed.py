@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from office.agents.team import team
+from office.agents.membership import team
 from office.context import Office
 from office.paperclip import issues, projects, requests, runs
 from office.paperclip.events import Event

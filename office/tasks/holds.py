@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from office.agents.team import team
+from office.agents.membership import team
 from office.base.errors import OfficeError
 from office.base.locks import locked
 from office.context import Office

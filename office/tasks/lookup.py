@@ -2,7 +2,7 @@
 
 import re
 
-from office.agents.team import team
+from office.agents.membership import team
 from office.base.errors import OfficeError
 from office.base.text import require_utf8, start_of
 from office.context import Office

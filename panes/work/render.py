@@ -10,9 +10,9 @@ from office.base.errors import OfficeError
 from office.base.text import counted, one_line, start_of
 from office.gate.change import Change
 from office.gate.review import WHOLE_CHANGE, ReviewStatus, details, notes, summary
-from office.gate.sensitive import grouped
 from office.git.changes import listed
 from office.landing.receipt import merged_words
+from office.records.gate import grouped
 from office.status.actions import why_not
 from office.tasks.model import Task
 from office.tasks.state import State

@@ -12,8 +12,9 @@ from office.agents import readiness
 from office.agents.bundle import role_prompt
 from office.agents.failures import explain
 from office.agents.manage import plan_adoption
+from office.agents.membership import team
 from office.agents.shim import shim_path
-from office.agents.team import add_agent, default_agent, ensure_builder, find_agent, model_of, set_agent, team
+from office.agents.team import add_agent, default_agent, ensure_builder, find_agent, model_of, set_agent
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.config.notes import set_notes

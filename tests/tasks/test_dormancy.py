@@ -2,7 +2,7 @@
 
 import random
 
-from office.agents.team import team
+from office.agents.membership import team
 from office.base.clock import now
 from office.paperclip import issues
 from office.records.tasks import Accepted, Verify

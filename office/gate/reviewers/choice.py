@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from office.agents.extras import granted
-from office.agents.membership import membership
+from office.agents.membership import membership, team
 from office.agents.roles import REVIEWER, load_role
-from office.agents.team import harness_of, model_of, team, thinking_of
+from office.agents.team import harness_of, model_of, thinking_of
 from office.base.environment import picked, shell_environment
 from office.base.errors import OfficeError
 from office.config.settings import Price

@@ -5,8 +5,8 @@ from textual.content import Content
 from office.base.errors import OfficeError
 from office.context import Office
 from office.gate.review import located
-from office.gate.sensitive import grouped
 from office.git.changes import listed
+from office.records.gate import grouped
 from office.status import race_view as words
 from office.status.ranking import Attempt
 from office.tasks.model import Task
