@@ -1,9 +1,10 @@
 """What a command is started in: a sandbox, or nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from office.base.environment import without_paperclip
 
@@ -21,11 +22,10 @@ _WAYS_OUT = (
 )
 
 
-@dataclass(frozen=True)
-class Enclosure:
+class Enclosure(msgspec.Struct, frozen=True):
     mechanism: Mechanism = "none"
     prefix: Sequence[str] = ()
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = {}
 
     @property
     def confines(self) -> bool:

@@ -1,6 +1,7 @@
 """The commands by name. Only the module of the one that is asked for is imported."""
 
 import argparse
+from collections.abc import Sequence
 from importlib import import_module
 
 from office import __version__
@@ -46,9 +47,7 @@ _ALSO_FOLDERS = ("check", "queue", "events", "keeper", "push", "plan", "race", "
 
 def split_command(argv: list[str]) -> tuple[str | None, list[str]]:
     """The command's name, and the other arguments. No name means adoption."""
-    at = 0
-    while at < len(argv) and (argv[at] in ("--json", "--yes", "-y") or argv[at].startswith("-C")):
-        at += 2 if argv[at] == "-C" else 1
+    at = _after_common_flags(argv)
     if at < len(argv) and argv[at] in COMMANDS:
         adopting = any(word.partition("=")[0] in ("--new", "--project") for word in argv)
         if not (adopting and argv[at] in _ALSO_FOLDERS):
@@ -56,13 +55,22 @@ def split_command(argv: list[str]) -> tuple[str | None, list[str]]:
     return None, argv
 
 
+def _after_common_flags(argv: Sequence[str]) -> int:
+    at = 0
+    while at < len(argv) and (argv[at] in ("--json", "--yes", "-y") or argv[at].startswith("-C")):
+        at += 2 if argv[at] == "-C" else 1
+    return at
+
+
 def add_command(name: str, parser: argparse.ArgumentParser) -> None:
     getattr(import_module(f"office.cli.{COMMANDS[name][0]}"), f"add_{name}")(parser)
 
 
-def build_parser(name: str | None) -> Parser:
+def build_parser(name: str | None, argv: Sequence[str] = ()) -> Parser:
+    """With the arguments that it will get, it may lack the verbs that those do not name."""
     if name:
         parser = Parser(prog=f"office {name}", description=COMMANDS[name][1], allow_abbrev=False)
+        parser.set_defaults(named_verb=next(iter(argv[_after_common_flags(argv) :]), None))
         add_command(name, parser)
         return parser
     from office.cli.adopt import add_adopt

@@ -30,7 +30,9 @@ def run(argv: list[str]) -> int:
     as_json = "--json" in (argv[: argv.index("--")] if "--" in argv else argv)
     try:
         name, rest = split_command(argv)
-        args = build_parser(name).parse_args(rest, argparse.Namespace(where=None, json=False, yes=False))
+        args = build_parser(name, rest).parse_args(
+            rest, argparse.Namespace(where=None, json=False, yes=False)
+        )
         report: Report = args.handler(args)
         _print(report, as_json)
         return report.status

@@ -192,6 +192,7 @@ def _review(args: Args) -> Report:
     import msgspec
 
     from office.gate import review
+    from office.gate.review_reading import details
     from office.keeper.asking import ask_review
     from office.landing import send_back
     from office.tasks.lookup import get_task
@@ -222,7 +223,7 @@ def _review(args: Args) -> Report:
     status, comments = review.review_status(office, task), send_back.comments(office, task)
     found = status.review
     value = msgspec.to_builtins(found) if found else {"verdict": None, "commit": None, "findings": []}
-    lines = [f"{task.key}: {status.text}", *(review.details(found) if found else [])]
+    lines = [f"{task.key}: {status.text}", *(details(found) if found else [])]
     lines += (f"your comment on {each.path}:{each.lines}: {each.text}" for each in comments)
     return Report({**value, "stale": status.stale, "blocks": status.blocks, "comments": comments}, lines)
 

@@ -18,10 +18,6 @@ from office.cli.report import (
     text_or_stdin,
     wake_keeper,
 )
-from office.cli.task_actions import add_actions, judged_report, task_report, wake_keeper_for
-from office.cli.task_import import add_import
-from office.cli.task_views import add_views
-from office.cli.task_worktree import add_by_hand
 
 if TYPE_CHECKING:
     from office.status.detail import Detail
@@ -29,6 +25,19 @@ if TYPE_CHECKING:
 
 def add_task(parser: argparse.ArgumentParser) -> None:
     verbs = Subcommands(parser)
+    listing = verbs.add("list", "list every task", _list, "office task list", "office task list --needs-you")
+    listing.add_argument("--needs-you", action="store_true", help="only those that wait for a person")
+    listing.add_argument("--search", metavar="WORDS", help="only those with these words, in the thread too")
+    if parser.get_default("named_verb") != "list":  # Scripts call it in loops, and the rest is 20 parsers.
+        _add_other_verbs(verbs)
+
+
+def _add_other_verbs(verbs: Subcommands) -> None:
+    from office.cli.task_actions import add_actions
+    from office.cli.task_import import add_import
+    from office.cli.task_views import add_views
+    from office.cli.task_worktree import add_by_hand
+
     new = verbs.add(
         "new",
         "file a task",
@@ -52,9 +61,6 @@ def add_task(parser: argparse.ArgumentParser) -> None:
         "--race", metavar="N|AGENT,AGENT", help="give it to several at once, and land only the best attempt"
     )
     add_import(verbs)
-    listing = verbs.add("list", "list every task", _list, "office task list", "office task list --needs-you")
-    listing.add_argument("--needs-you", action="store_true", help="only those that wait for a person")
-    listing.add_argument("--search", metavar="WORDS", help="only those with these words, in the thread too")
     verbs.add("show", "show a task with its thread", _show, "office task show DEV-1").add_argument(
         "key", metavar="KEY"
     )
@@ -75,6 +81,7 @@ def seconds(text: str) -> float:
 
 
 def _new(args: Args) -> Report:
+    from office.cli.task_actions import task_report
     from office.status.feed import current
     from office.tasks.chosen import chosen
     from office.tasks.filing import Draft, file_task
@@ -140,6 +147,7 @@ def _list(args: Args) -> Report:
 
 
 def _show(args: Args) -> Report:
+    from office.cli.task_actions import wake_keeper_for
     from office.costs.ledger import task_cost
     from office.status.actions import as_json
     from office.status.detail import load_detail
@@ -162,6 +170,7 @@ def _show(args: Args) -> Report:
 
 
 def _wait(args: Args) -> Report:
+    from office.cli.task_actions import judged_report
     from office.status.waiting import wait
 
     office = office_of(args)

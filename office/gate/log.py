@@ -5,7 +5,6 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote
@@ -41,8 +40,7 @@ def ignore(_line: Line) -> None:
     """The `OnLine` of a caller that shows none."""
 
 
-@dataclass(frozen=True)
-class Watch:
+class Watch(msgspec.Struct, frozen=True):
     """One step's tie to the keeper: lines go out, a cancel comes in."""
 
     key: str

@@ -5,9 +5,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from office.base.clock import now
 from office.base.paths import folder_key
@@ -28,8 +29,7 @@ _CACHES = {"__pycache__", ".cache", ".vite", ".mypy_cache", ".pytest_cache"}
 _NOT_FOR_THE_CHECK = (FILE, "NOTES.md", "check.sh")
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(msgspec.Struct, frozen=True):
     script: str | None
     verify: str | None
     shared: str  # A digest of all but the verify command.

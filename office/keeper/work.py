@@ -15,6 +15,7 @@ from office.gate.change import load_change
 from office.gate.log import Watch
 from office.gate.recipe import project_recipe, task_recipe
 from office.gate.refusals import require_gateable
+from office.gate.review_reading import summary
 from office.gate.run import failure_of, record_result, run_gate
 from office.keeper.steps import Answer, Approve, Check, Land, Prepare, Resume, Review
 from office.landing import land, queue
@@ -58,7 +59,7 @@ def check(office: Office, step: Check, watch: Watch, crowded: Callable[[], bool]
 
 def read(office: Office, step: Review, watch: Watch) -> str:
     watch.say("review", "reviewing")
-    words = review.summary(review.review(office, step.task, watch.progress("review"), watch.cancel))
+    words = summary(review.review(office, step.task, watch.progress("review"), watch.cancel))
     if step.request and step.request.kind == "review":
         queue.settle(office, Outcome(request=step.request, at=now()))
     return words

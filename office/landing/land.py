@@ -22,6 +22,7 @@ from office.gate.refusals import (
     require_landable,
     waits_for_blockers,
 )
+from office.gate.review_reading import summary
 from office.git import changes, hooks
 from office.landing import journal, pull_requests, queue, rewrites, run_watch
 from office.landing.plan import harness_warning
@@ -193,5 +194,5 @@ def _review(office: Office, task: Task, request: Request, candidate: Candidate, 
         if not request.override_review:
             raise review.blocked(task, found)
         found = review.override(office, task, request.override_review, candidate.change)
-    watch.say("review", f"review: {review.summary(found)}")
+    watch.say("review", f"review: {summary(found)}")
     return found

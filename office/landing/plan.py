@@ -11,7 +11,8 @@ from office.gate.change import Change, load_change
 from office.gate.check import explain
 from office.gate.recipe import Recipe, task_recipe
 from office.gate.refusals import require_gateable, require_landable
-from office.gate.review import ReviewStatus, blocked, review_status
+from office.gate.review import blocked, review_status
+from office.gate.review_reading import ReviewStatus
 from office.gate.secrets import without_secrets
 from office.gate.sensitive import OWN_FILES, sensitive_parts
 from office.gate.standing import passed_words, standing_run

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from office.base.text import one_line, plain_line, plain_text, start_of
 from office.config.check import NO_CHECK
-from office.gate.review import located, summary
+from office.gate.review_reading import located, summary
 from office.landing.receipt import evidence_lines, verdict_lines
 from office.landing.send_back import fenced
 from office.records.landing import Receipt

@@ -7,7 +7,7 @@ from office.base.enclosure import left_open
 from office.base.errors import OfficeError
 from office.config.check import NO_CHECK
 from office.context import Office
-from office.gate.review import summary
+from office.gate.review_reading import summary
 from office.records.landing import Receipt
 from office.tasks.model import Task
 

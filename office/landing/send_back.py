@@ -14,7 +14,8 @@ from office.context import Office
 from office.gate.change import Change, load_change, require_settled
 from office.gate.check import explain
 from office.gate.recipe import task_recipe
-from office.gate.review import located, review_status
+from office.gate.review import review_status
+from office.gate.review_reading import located
 from office.git import objects
 from office.git.changes import listed
 from office.landing.plan import run_that_counts

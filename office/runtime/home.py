@@ -1,7 +1,6 @@
 """The embedded server's folder: what is where, and whether its two processes live."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -46,8 +45,7 @@ class State(Versioned):
         return f"http://127.0.0.1:{self.port}"
 
 
-@dataclass(frozen=True)
-class ServerHome:
+class ServerHome(msgspec.Struct, frozen=True):
     root: Path
 
     @classmethod

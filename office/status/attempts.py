@@ -1,7 +1,6 @@
 """How the gate treats an attempt of a race otherwise than any change. Pure."""
 
-from dataclasses import replace
-
+from msgspec.structs import replace
 from msgspec.structs import replace as changed
 
 from office.status.changes import Facts

@@ -1,14 +1,15 @@
 """The state of a finished change, and what the keeper owes it next. Pure: one answer serves both."""
 
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
+
+import msgspec
 
 from office.base.text import counted, one_line
 from office.config.check import NO_CHECK
 from office.config.project import GateConfig
 from office.gate.recipe import Recipe
-from office.gate.review import ReviewStatus, summary
+from office.gate.review_reading import ReviewStatus, summary
 from office.gate.standing import passed_words, standing_run
 from office.git.changes import listed
 from office.records.gate import FailureKind, GateRun, Inspection, SendBack, Sensitive, grouped
@@ -45,8 +46,7 @@ _STATES: dict[FailureKind, State] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Facts:
+class Facts(msgspec.Struct, frozen=True, kw_only=True):
     """What git and the records say about a task's change."""
 
     task: Task  # With the state that its runs give it.
@@ -56,9 +56,9 @@ class Facts:
     seen: Inspection
     recipe: Recipe
     review: ReviewStatus
-    runs: list[GateRun] = field(default_factory=list)
-    send_backs: list[SendBack] = field(default_factory=list)
-    requests: list[Request] = field(default_factory=list)
+    runs: list[GateRun] = []
+    send_backs: list[SendBack] = []
+    requests: list[Request] = []
     place: tuple[int, int] = (0, 0)  # In the queue, and its length.
     activity: Activity | None = None
     auto_since: datetime | None = None  # When it was set to land by itself.

@@ -12,7 +12,7 @@ from office.costs.total import Cost, Total
 from office.gate.candidate import runs_of
 from office.gate.cross_check import Pairing
 from office.gate.recipe import project_recipe
-from office.gate.review import ReviewStatus
+from office.gate.review_reading import ReviewStatus
 from office.gate.sensitive import is_test
 from office.records.gate import Inspection
 from office.records.landing import Receipt, Review

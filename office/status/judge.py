@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec.structs import replace as changed
 
 from office.base.clock import now
 from office.base.errors import OfficeError
 from office.context import Office
-from office.gate.inspection import inspect
 from office.gate.recipe import Recipe, project_recipe
-from office.gate.review import ReviewStatus
+from office.gate.review_reading import ReviewStatus
 from office.gate.standing import base_problem
 from office.landing.queue import in_order, open_requests
 from office.landing.queue import problem as queue_problem
@@ -52,15 +52,14 @@ RECORD_KINDS = (
 )
 
 
-@dataclass(frozen=True)
-class Judged:
+class Judged(msgspec.Struct, frozen=True):
     """`facts` and `verdicts` are by task id, for the tasks that have a change."""
 
     snapshot: Snapshot
     facts: dict[str, Facts]
     verdicts: dict[str, Verdict]
     base_tip: str | None
-    cross_checks: "list[Pairing]" = field(default_factory=list)  # Those that are due.
+    cross_checks: "list[Pairing]" = []  # Those that are due.
 
 
 def judge(
@@ -78,9 +77,10 @@ def judge(
         if base_tip:
             recipe = project_recipe(office, "recent" if files_too else "stored")
             requests = open_requests(office) if requests is None else requests
-            facts = _gather(
-                office, with_change, base_tip, recipe, files_too, requests, health, snapshot.queue_problem
-            )
+            if with_change:
+                facts = _gather(
+                    office, with_change, base_tip, recipe, files_too, requests, health, snapshot.queue_problem
+                )
             facts |= as_attempts(snapshot.tasks, facts)
             broken = base_problem(
                 base_runs.runs if base_runs else [], trial, office.base, base_tip, recipe.digest
@@ -145,7 +145,7 @@ def _with_races(
             continue
         ahead, auto = leader(comparison), office.store.get(AutoLand, race.id)
         if auto and ahead and ahead.id in facts:
-            facts[ahead.id] = replace(facts[ahead.id], auto_since=auto.at)
+            facts[ahead.id] = changed(facts[ahead.id], auto_since=auto.at)
             verdicts[ahead.id] = changes.work_out(facts[ahead.id])
             by_id[ahead.id] = _with_verdict(facts[ahead.id], verdicts[ahead.id])
         by_id[race.id], moment = race_as_shown(comparison, by_id, facts, now(), problem)
@@ -172,6 +172,8 @@ def _gather(
     health: Health,
     unreadable_queue: str | None,
 ) -> dict[str, Facts]:
+    from office.gate.inspection import inspect  # With the git code behind it, only once there is a change.
+
     store, gate, moment = office.store, office.config.gate, now()
     inspections = inspect(office, tasks, base_tip, files_too)
     ids = inspections.keys()

@@ -1,6 +1,6 @@
 """What git says of the branches, read once for all the tasks of one look."""
 
-from dataclasses import dataclass, replace
+import msgspec
 
 from office.base.errors import OfficeError
 from office.context import Office
@@ -8,8 +8,7 @@ from office.git import history
 from office.records.landing import Seen, landings_on
 
 
-@dataclass(frozen=True)
-class Branches:
+class Branches(msgspec.Struct, frozen=True):
     tips: dict[str, str]
     unmerged: set[str] | None  # None: git could not say.
     problem: str = ""
@@ -41,4 +40,4 @@ def without_idle(office: Office, branches: Branches) -> Branches:
     tips = branches.tips
     # By branch: an undone task and one that started from its landing are at the same commit.
     busy = {name for name in branches.unmerged if idle.isdisjoint((it, tips.get(name)) for it in (name, ""))}
-    return replace(branches, unmerged=busy)
+    return msgspec.structs.replace(branches, unmerged=busy)

@@ -3,10 +3,11 @@
 A finished change is `not checked` here. `office.status` knows the gate, and has the last word.
 """
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
+
+import msgspec
 
 from office.base.clock import local_time
 from office.paperclip.models import Run
@@ -88,8 +89,7 @@ _OF_AN_AGENT = (
 )
 
 
-@dataclass(slots=True, kw_only=True)
-class Facts:
+class Facts(msgspec.Struct, kw_only=True):
     """What Paperclip, git and office's records say about one task."""
 
     status: str

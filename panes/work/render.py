@@ -9,7 +9,7 @@ from office.base.clock import local_time
 from office.base.errors import OfficeError
 from office.base.text import counted, one_line, start_of
 from office.gate.change import Change
-from office.gate.review import WHOLE_CHANGE, ReviewStatus, details, notes, summary
+from office.gate.review_reading import WHOLE_CHANGE, ReviewStatus, details, notes, summary
 from office.git.changes import listed
 from office.landing.receipt import merged_words
 from office.records.gate import grouped

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from office.base.text import counted
-from office.gate.review import summary
+from office.gate.review_reading import summary
 from office.landing.outcomes import batch_words, outcome_lines
 from office.landing.plan import MergePreview, result_words
 from office.landing.receipt import receipt_lines

@@ -220,16 +220,20 @@ MUTANTS = [
         ("*self._differing(), ", "", "the_manifest_finds_an_edit_that_git_is_blind_to"),
     ),
     *guards(
-        "gate/review",
+        "gate/review_reading",
         "gate/test_review",
         ("bool(review.serious)", None, OVERRIDDEN),
         ('(self.required and review.verdict == "unavailable")', None, REQUIRED),
-        ("not require_utf8(reason).strip()", None, OVERRIDDEN),
         (
             "None if self.stale else self.review",
             "self.review",
             "a_clean_rebase_keeps_a_review_and_any_edit_makes_it_stale",
         ),
+    ),
+    *guards(
+        "gate/review",
+        "gate/test_review",
+        ("not require_utf8(reason).strip()", None, OVERRIDDEN),
         (
             "found.patch_id != changes.patch_id(repo, change.fork, change.tip)",
             None,

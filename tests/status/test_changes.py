@@ -1,16 +1,16 @@
 """The rules for a finished change, on plain facts."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from office.config.project import GateConfig
 from office.gate.recipe import Recipe
-from office.gate.review import ReviewStatus
+from office.gate.review_reading import ReviewStatus
 from office.records.gate import GateRun, Inspection, Refusal, SendBack, Sensitive
 from office.records.landing import CheckResult, Finding, Receipt, Review, Undone
 from office.records.requests import Setback

@@ -1,10 +1,9 @@
 """The rules for a change that is in a pull request, on plain facts."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from msgspec.structs import replace as changed
 
 from office.config.project import GateConfig

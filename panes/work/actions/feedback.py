@@ -124,7 +124,7 @@ def why_not_accept(app: "WorkPane") -> str | None:
 
 
 def accept(app: "WorkPane") -> None:
-    from office.gate.review import summary
+    from office.gate.review_reading import summary
     from office.tasks.sharing import confirm
 
     task = app.chosen

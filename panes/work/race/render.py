@@ -4,7 +4,7 @@ from textual.content import Content
 
 from office.base.errors import OfficeError
 from office.context import Office
-from office.gate.review import located
+from office.gate.review_reading import located
 from office.git.changes import listed
 from office.records.gate import grouped
 from office.status import race_view as words

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from office.config.project import set_value
 from office.gate import review
+from office.gate.review_reading import details
 from office.gate.reviewers.brief import QUESTION, agreed, answer_in, within
 from office.paperclip import issues
 from office.records.landing import AsAsked
@@ -30,18 +31,18 @@ def test_the_reviewer_gets_the_task_and_says_whether_the_change_does_it(sandbox,
     told = model.requests[-1].prompts[0]
     assert all(words in told for words in ("Greet in Welsh", "Say croeso.", "And be polite."))
     assert "a reminder" not in told and made.reviewer.startswith("ocr") == (reviewer == "ocr")
-    assert review.details(made) == ["It does what was asked. It has all that the task names."]
+    assert details(made) == ["It does what was asked. It has all that the task names."]
 
     reviews.finds(model, as_asked="no. It greets in English.")
     shown = sandbox.json("review", task.key, cwd=office.folder)
     assert shown["blocks"] and shown["as_asked"] == {"fit": "no", "why": "It greets in English."}
-    assert review.details(review.review_status(office, task).review) == [
+    assert details(review.review_status(office, task).review) == [
         "the whole change (high): It does not do what was asked. It greets in English."
     ]
 
     reviews.finds(model, as_asked="")
     made = review.review(office, task)
-    assert made.verdict == "clean" and "did not say" in review.details(made)[0]
+    assert made.verdict == "clean" and "did not say" in details(made)[0]
 
 
 @pytest.mark.parametrize(
