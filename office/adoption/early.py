@@ -5,9 +5,11 @@ from contextlib import suppress
 from office.adoption.request import Request
 from office.base.errors import OfficeError
 from office.config import project as project_config
+from office.context import Office
+from office.keeper import life
 from office.records.offices import find_binding
 from office.runtime.server import running_server
-from office.session import build, listing
+from office.session import build, listing, startup
 
 
 def open_early(request: Request) -> build.Opened | None:
@@ -16,5 +18,9 @@ def open_early(request: Request) -> build.Opened | None:
     with suppress(OfficeError):  # Adoption meets the same fault, and mends or explains it.
         binding = find_binding(folder) if request == Request(folder=folder) else None
         if binding and binding.url is None and running_server() and not listing.find_session(folder):
-            return build.open_session(folder, binding.session, project_config.load(folder).layout)
+            layout = project_config.load(folder).layout
+            # Its keeper loads while tmux starts, when nothing else needs a second core.
+            marker = build.head_start_marker(folder)
+            life.start_quietly(Office(binding, start_server=False), {startup.VARIABLE: str(marker)})
+            return build.open_session(folder, binding.session, layout)
     return None

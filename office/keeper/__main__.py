@@ -11,19 +11,28 @@ def main(folder: str, lock: str) -> int:
     gc.disable()  # Importing makes no garbage, and Board may be waiting.
     from office.base.errors import OfficeError
     from office.context import open_office
-    from office.keeper import life
-    from office.keeper.loop import Keeper
-    from office.landing.queue import open_requests
+    from office.keeper.publishing import Publisher
+    from office.records.keeper import KeeperFiles
+    from office.session.startup import opening_for
 
-    gc.freeze()
-    gc.enable()
     os.set_inheritable(int(lock), False)
     try:
         office = open_office(Path(folder), start_server=False)
     except OfficeError as error:
         print(error.message, error.fix, file=sys.stderr)
         return 1
-    keeper, told = Keeper(office), []
+    publisher = Publisher(KeeperFiles(office.state_dir))
+    if opening_for() is not None:
+        from office.keeper.opening import serve_board_first
+
+        serve_board_first(office, publisher)
+    from office.keeper import life
+    from office.keeper.loop import Keeper
+    from office.landing.queue import open_requests
+
+    gc.freeze()
+    gc.enable()
+    keeper, told = Keeper(office, publisher), []
 
     def end(number: int, _frame: object) -> None:
         told.append(number)

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def health(office: Office) -> Health:
     return KeeperFiles(office.state_dir).health()
 
 
-def start(office: Office) -> None:
+def start(office: Office, variables: Mapping[str, str] | None = None) -> None:
     """Have a keeper of this install, or of a newer one, running. It is not waited for."""
     files = KeeperFiles(office.state_dir)
     files.stopped.unlink(missing_ok=True)
@@ -53,14 +53,14 @@ def start(office: Office) -> None:
         installed = installed_at()
         files.pulse.touch()
         argv = [sys.executable, "-P", "-m", "office.keeper", str(office.folder), str(life)]
-        pid = spawn(argv, files.folder, _environment(office), files.log, life)
+        pid = spawn(argv, files.folder, {**_environment(office), **(variables or {})}, files.log, life)
         formats.save(files.identity, Identity(pid=pid, install=str(_PACKAGE), installed_at=installed))
 
 
-def start_quietly(office: Office) -> None:
+def start_quietly(office: Office, variables: Mapping[str, str] | None = None) -> None:
     """Beside other work, which must not fail for it. Panes and Repair say when there is no keeper."""
     with suppress(OfficeError, OSError):
-        start(office)
+        start(office, variables)
 
 
 def keep_running(office: Office) -> bool:

@@ -42,11 +42,10 @@ _POLL_SECONDS = 60.0
 
 
 class Keeper:
-    def __init__(self, office: Office) -> None:
+    def __init__(self, office: Office, publisher: Publisher) -> None:
         self._office, self._files = office, KeeperFiles(office.state_dir)
         self._log = partial(log.write, self._files.log)
-        self._feed = TaskFeed(office)
-        self._publisher = publisher = Publisher(self._files)
+        self._feed, self._publisher = TaskFeed(office), publisher
         self._watcher = Watcher(
             office, self, lambda _: None, publisher.trouble, publisher.touch, _poll_seconds()
         )

@@ -14,6 +14,7 @@ from office.keeper import life
 from office.keeper.publishing import Published, Reader
 from office.keeper.wishes import Wish
 from office.records.keeper import KeeperFiles
+from office.session.startup import opening_for
 from office.tasks.model import Snapshot
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Listener(Protocol):
 
 def ask_ahead(office: Office) -> float:
     """For a pane that is yet to load: the keeper works meanwhile. Returns the `since` of its subscription."""
-    since = time.monotonic()
+    since = time.monotonic() - (opening_for() or 0)  # The keeper of a new session is ahead of its panes.
     life.keep_running(office)
     ring(KeeperFiles(office.state_dir).folder, Wish.OPEN.value)
     return since

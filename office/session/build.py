@@ -100,6 +100,11 @@ def free_name(folder: Path, wanted: str) -> str:
     return _free_name(folder.resolve(), wanted, listing.sessions())
 
 
+def head_start_marker(folder: Path) -> Path:
+    """The file that `startup.VARIABLE` names."""
+    return office_state_dir(folder) / "starting"
+
+
 def clean_name(wanted: str) -> str:
     """tmux rewrites `.`, `:`, `\\` and `$` in a name, each version in its own way."""
     printable = "".join(sign if sign.isprintable() else "_" for sign in wanted.strip())
@@ -227,7 +232,8 @@ def _pane_commands(
 
 
 def _head_start(folder: Path) -> Path:
-    marker = private_dir(office_state_dir(folder)) / "starting"
+    marker = head_start_marker(folder)
+    private_dir(marker.parent)
     marker.touch()
     return marker
 

@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import psutil
-
 from office.base.text import one_line
 from office.session.layout import PANES, TITLES, is_pane_command
 from office.session.listing import Pane, Session, find_session
@@ -48,6 +46,8 @@ def pane_state(session: Session | None, name: str, folder: Path) -> PaneState:
 
 def started_before(folder: Path, moment: float) -> list[PaneState]:
     """The live panes, but for Shell, whose program is older than `moment`."""
+    import psutil
+
     found = []
     for pane in inspect(folder):
         with suppress(psutil.Error):
@@ -64,6 +64,8 @@ def command_line(session: Session, pane: Pane) -> list[str]:
     """The arguments of the pane's own process; none once it has ended."""
     if pane.dead:  # It keeps its old pid, which another process may have by now.
         return []
+    import psutil  # Not for a new session, whose Board is waiting.
+
     deadline = time.monotonic() + _EXEC_SECONDS
     try:
         process, server = psutil.Process(pane.pid), psutil.Process(session.server_pid).cmdline()
@@ -83,6 +85,8 @@ def running_in(session: Session, pane: Pane) -> str | None:
     """What ending this pane would cut short, background jobs included. None for a shell at its prompt."""
     if not (own := command_line(session, pane)):
         return None
+    import psutil
+
     try:
         children = psutil.Process(pane.pid).children(recursive=True)
     except psutil.NoSuchProcess:

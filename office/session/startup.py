@@ -15,10 +15,15 @@ def board_has_drawn() -> None:
         return
 
 
-def wait_for_board() -> None:
-    """Return once Board has drawn or its head start is over. In a session that is not new: at once."""
+def opening_for() -> float | None:
+    """The seconds since a new session began. None once Board has drawn or its head start is over."""
     try:
-        while 0 <= time.time() - os.stat(os.environ[VARIABLE]).st_mtime < _HEAD_START_SECONDS:  # noqa: PTH116
-            time.sleep(0.02)
+        seconds = time.time() - os.stat(os.environ[VARIABLE]).st_mtime  # noqa: PTH116
     except (KeyError, OSError):
-        return
+        return None
+    return seconds if 0 <= seconds < _HEAD_START_SECONDS else None
+
+
+def wait_for_board() -> None:
+    while opening_for() is not None:
+        time.sleep(0.02)

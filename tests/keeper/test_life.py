@@ -17,6 +17,7 @@ from office.cli.commands import split_command
 from office.cli.keeper import moment
 from office.config import settings
 from office.keeper import life, loop
+from office.keeper.publishing import Publisher
 from office.paperclip import issues
 from office.records.keeper import Identity, KeeperFiles
 from office.records.landing import Receipt
@@ -142,7 +143,7 @@ def test_it_gives_way_to_a_newer_install(desk, sandbox):
 def test_it_ends_when_there_is_nothing_to_wait_for(desk, monkeypatch):
     monkeypatch.setattr(loop, "IDLE_SECONDS", 0)
     with desk.keeper():  # For its lock.
-        keeper = loop.Keeper(desk.office)
+        keeper = loop.Keeper(desk.office, Publisher(KeeperFiles(desk.office.state_dir)))
 
         assert (keeper.run(), keeper.was_idle) == (False, True)
 
