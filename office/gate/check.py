@@ -27,7 +27,7 @@ from office.gate.standing import sandbox_words
 from office.gate.trial import Probe, break_source
 from office.git import worktrees
 from office.git.changes import listed
-from office.git.repo import Repo
+from office.git.repo import THROWAWAY_PREFIX, Repo
 from office.records.landing import CheckResult
 from office.runs.reaper import dying_with_us
 from office.workspace.blind import Witness, blind
@@ -108,14 +108,14 @@ def log_path(office: Office, name: str) -> Path:
 
 def leftover_checkouts(office: Office) -> list[Path]:
     """Those of this folder's checks. They are left over only while no keeper is running."""
-    return sorted(_checkouts_dir(office).glob(f"{worktrees.THROWAWAY_PREFIX}*"))
+    return sorted(_checkouts_dir(office).glob(f"{THROWAWAY_PREFIX}*"))
 
 
 def clear_leftovers(office: Office) -> None:
     """End what a killed keeper left running, and remove its checkouts. Only the keeper may call this."""
     _discard(office, leftover_checkouts(office), _marks(office))
     # Before there was a keeper, a merge checked by itself, one folder up and under this lock.
-    if older := sorted(_checkouts_dir(office).parent.glob(f"{worktrees.THROWAWAY_PREFIX}*")):
+    if older := sorted(_checkouts_dir(office).parent.glob(f"{THROWAWAY_PREFIX}*")):
         with suppress(OfficeError), locked(office.store.lock_path("gate"), "merging", timeout=0):
             _discard(office, older, {f"OFFICE_GATE_{folder_key(office.store.root).upper()}": "1"})
 
@@ -271,7 +271,7 @@ def _commands(office: Office, recipe: Recipe, checkout: Path, pointing: Pointing
 
 @contextmanager
 def _throwaway(office: Office, commit: str) -> Iterator[Repo]:
-    path = private_dir(_checkouts_dir(office) / f"{worktrees.THROWAWAY_PREFIX}{os.urandom(6).hex()}")
+    path = private_dir(_checkouts_dir(office) / f"{THROWAWAY_PREFIX}{os.urandom(6).hex()}")
     tree = new_tree()
     try:
         with dying_with_us(tree):

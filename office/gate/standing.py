@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from office.git.changes import listed
 from office.records.gate import BaseTrial, GateRun, Refusal
 from office.records.landing import CheckResult
-from office.workspace.programs import not_found_in
 
 
 def standing_run(runs: Sequence[GateRun], tip: str, base_tip: str, recipe: str) -> GateRun | None:
@@ -46,6 +45,8 @@ def sandbox_words(base: str, result: CheckResult) -> str:
 
 
 def broken_base_words(base: str, run: GateRun) -> str:
+    from office.workspace.programs import not_found_in
+
     if run.check.base_passes_outside:
         return f"{sandbox_words(base, run.check)} See Repair."
     missing = f"{program} was not found. " if (program := not_found_in(run.check.log)) else ""

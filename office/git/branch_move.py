@@ -10,7 +10,7 @@ from office.base.errors import OfficeError
 from office.git import checkout as files
 from office.git import worktrees
 from office.git.changes import listed
-from office.git.repo import Repo, branch_ref
+from office.git.repo import THROWAWAY_PREFIX, Repo, branch_ref
 
 LOCK_PATIENCE_SECONDS = 3.0  # Editors and shell prompts hold git's locks for moments, all the time.
 
@@ -102,7 +102,7 @@ def _checkouts(repo: Repo) -> list[tuple[Repo, str | None]]:
     return [
         (Repo(each.path, repo.env), each.branch)
         for each in worktrees.list_worktrees(repo)
-        if not each.missing and not each.path.name.startswith(worktrees.THROWAWAY_PREFIX)
+        if not each.missing and not each.path.name.startswith(THROWAWAY_PREFIX)
     ]
 
 

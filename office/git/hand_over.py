@@ -15,8 +15,8 @@ from office.base.locks import locked
 from office.base.paths import private_dir
 from office.git.private_dir import PrivateDir, State, quoted, remove
 from office.git.reflog import FOLLOWED
-from office.git.repo import NO_HOOKS, Repo, branch_ref
-from office.git.worktrees import THROWAWAY_PREFIX, operation_under_way
+from office.git.repo import NO_HOOKS, THROWAWAY_PREFIX, Repo, branch_ref
+from office.git.worktrees import operation_under_way
 
 _LOOK_SECONDS = 0.05
 _MOST_MOVES = 200

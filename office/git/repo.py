@@ -76,6 +76,7 @@ OWN_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "office"), ("EMAIL", "office@localhost"))
 }
+THROWAWAY_PREFIX = "office-gate-"  # Of the worktrees in which checks run.
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 

@@ -16,7 +16,6 @@ from office.git.changes import listed
 from office.git.private_dir import PrivateDir
 from office.git.repo import NO_HOOKS, Repo, branch_ref
 
-THROWAWAY_PREFIX = "office-gate-"
 # The reason on git's own lock of a worktree, until its files are all there.
 _BEING_FILLED = "office is checking it out"
 _OPERATIONS = {

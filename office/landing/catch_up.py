@@ -12,7 +12,7 @@ from office.base.errors import OfficeError
 from office.base.files import change_stamp
 from office.base.locks import locked
 from office.context import Office
-from office.git.worktrees import THROWAWAY_PREFIX
+from office.git.repo import THROWAWAY_PREFIX
 from office.records.branches import Bypass, RunWatch
 from office.records.landing import BASE_LOCK, Journal, Receipt, Reconciled
 from office.records.remotes import PullRequest
