@@ -114,9 +114,11 @@ class Subscription:
             self._woken.set()
 
     def _look(self) -> None:
-        if time.monotonic() >= self._revive_at and life.keep_running(self._office):
-            self._revive_at = time.monotonic() + _REVIVE_SECONDS
         health = self._files.health(patience=_PATIENCE_SECONDS)
+        if health.state == "resting" and time.monotonic() >= self._revive_at:
+            if life.keep_running(self._office):
+                self._revive_at = time.monotonic() + _REVIVE_SECONDS
+            health = self._files.health(patience=_PATIENCE_SECONDS)
         keeper = health.pid if health.state == "working" else None
         if self._keeper != keeper:
             self._keeper, self._wished_at = keeper, None

@@ -70,6 +70,21 @@ def test_a_command_imports_only_what_it_uses():
     )
 
 
+def test_a_list_rings_the_keeper_before_it_loads_and_needs_no_harness():
+    def loaded(*modules):
+        code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+        return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+    assert "msgspec" not in loaded("office.cli.main", "office.cli.task", "office.keeper.wishes")
+    assert loaded("office.status.feed").isdisjoint({"office.harnesses.registry", "office.gate.change"})
+
+
+@pytest.mark.parametrize("words", [["list"], ["--json", "-C", "new", "list"], ["-C", "list", "new", "list"]])
+def test_a_parser_made_for_its_arguments_reads_them_as_the_whole_one_does(words):
+    made, whole = (vars(build_parser("task", argv).parse_args(words)) for argv in (words, ()))
+    assert made | {"named_verb": None} == whole
+
+
 def test_a_working_directory_that_is_gone_is_named(sandbox):
     line = f"mkdir gone; cd gone; rmdir ../gone; {shlex.join(OFFICE)} task list"
     done = subprocess.run(["sh", "-c", line], cwd=sandbox.root, capture_output=True, text=True)

@@ -1,6 +1,7 @@
 """Panes show what the keeper has worked out, and stay true without it."""
 
 import os
+import time
 from dataclasses import replace
 
 import psutil
@@ -9,7 +10,7 @@ from msgspec.structs import replace as changed
 from office.base.files import change_stamp
 from office.keeper import life
 from office.keeper.publishing import Publisher, Reader
-from office.keeper.wishes import ask_once
+from office.keeper.wishes import Asked, ask_around, ask_once
 from office.records.keeper import KeeperFiles
 from office.records.tasks import Verify
 from office.status.feed import current
@@ -82,12 +83,18 @@ def test_a_list_from_the_keeper_is_never_older_than_the_command(office, sandbox)
             (task.worktree / f"new-{number - 1}.txt").unlink(missing_ok=True)
             key = add(office, f"Task {number}")["identifier"]
 
-            found = ask_once(office) or current(office)
+            # From the folder or below it the guess is right. From a worktree there is none.
+            asked = ask_around((office.folder, office.folder / ".harness", task.worktree)[number % 3])
+            found = ask_once(office, asked) or current(office)
 
             assert found.find(key).title == f"Task {number}"
             assert found.find(task.key).verify == f"echo {number}"
             assert found.find(task.key).reason == f"uncommitted: new-{number}.txt"
         assert wait_for(lambda: ask_once(office), "an answer").tasks == current(office).tasks
+        assert ask_around(office.folder / ".harness").keeper == KeeperFiles(office.state_dir).folder
+        assert wait_for(lambda: ask_once(office, ask_around(office.folder)), "an answer to an early ring")
+        other = Asked(sandbox.root, time.monotonic())
+        assert wait_for(lambda: ask_once(office, other), "an answer although another keeper was rung")
 
         office.store.path(Verify, task.id).write_text("{")
         assert ask_once(office) is None  # The command itself then warns of the file.
