@@ -156,7 +156,8 @@ def _commit_only(args: Args) -> Report:
 
 
 def _send_back(args: Args) -> Report:
-    from office.landing.send_back import held_comments, send_back
+    from office.landing.remarks import held_comments
+    from office.landing.send_back import send_back
     from office.tasks.lookup import get_task
 
     office = office_of(args)
@@ -194,7 +195,7 @@ def _review(args: Args) -> Report:
     from office.gate import review
     from office.gate.review_reading import details
     from office.keeper.asking import ask_review
-    from office.landing import send_back
+    from office.landing import remarks
     from office.tasks.lookup import get_task
 
     place = (
@@ -210,7 +211,7 @@ def _review(args: Args) -> Report:
     task = get_task(office, args.key)
     if place:
         last, first = int(place[4]), int(place[3] or 0)
-        send_back.set_comment(office, task, place[1], last, args.comment[1], bool(place[2]), first)
+        remarks.set_comment(office, task, place[1], last, args.comment[1], bool(place[2]), first)
     elif args.override is not None:
         review.override(office, task, args.override)
         wake_keeper(office)
@@ -220,7 +221,7 @@ def _review(args: Args) -> Report:
             [outcome] = follow.outcomes([ask_review(office, task, awaited=True)])
         if outcome.refusal:
             raise outcome.refusal.error()
-    status, comments = review.review_status(office, task), send_back.comments(office, task)
+    status, comments = review.review_status(office, task), remarks.comments(office, task)
     found = status.review
     value = msgspec.to_builtins(found) if found else {"verdict": None, "commit": None, "findings": []}
     lines = [f"{task.key}: {status.text}", *(details(found) if found else [])]

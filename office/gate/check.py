@@ -19,11 +19,10 @@ from office.base.progress import Progress, quiet
 from office.base.text import start_of, storable
 from office.config.check import place_check
 from office.context import Office
-from office.gate.log import CheckLog, Watch
+from office.gate.log import CheckLog, Watch, log_path
 from office.gate.manifest import Manifest, Seal
 from office.gate.pointing import Pointing
 from office.gate.recipe import Recipe
-from office.gate.standing import sandbox_words
 from office.gate.trial import Probe, break_source
 from office.git import worktrees
 from office.git.changes import listed
@@ -85,25 +84,6 @@ def check(
 def try_base(office: Office, recipe: Recipe, commit: str, watch: Watch) -> tuple[CheckResult, bool]:
     """The same commands without the change. What they print is kept, and not shown."""
     return check(office, recipe, commit, {}, None, Watch(office.base, cancel=watch.cancel))
-
-
-def explain(result: CheckResult, base: str) -> str:
-    """Why a check failed, and whose fault that is."""
-    if result.base_passes_outside:
-        return f"{result.failure}. {sandbox_words(base, result)}"
-    if result.base_fails and not result.blames_base:
-        return f"{result.failure}. It fails on the base too, so this change does not yet do what it asks for."
-    verdicts = {
-        True: f" The base fails too, so {base} may be at fault and not this change.",
-        False: f" The base passes, so the fault comes with this change and not from {base}.",
-        None: " Whether the base fails too is not known.",
-    }
-    denied = f" It names {listed(result.denied)}, which the sandbox keeps from it." if result.denied else ""
-    return f"{result.failure}.{verdicts[result.base_fails]}{denied}"
-
-
-def log_path(office: Office, name: str) -> Path:
-    return private_dir(office.store.root / "check-logs") / name
 
 
 def leftover_checkouts(office: Office) -> list[Path]:

@@ -67,6 +67,10 @@ def logs_dir(office: Office) -> Path:
     return office.state_dir / "gate-logs"
 
 
+def log_path(office: Office, name: str) -> Path:
+    return private_dir(office.store.root / "check-logs") / name
+
+
 def log_of(office: Office, task_id: str) -> Path:
     return logs_dir(office) / f"{quote(task_id, safe='')}.jsonl"
 

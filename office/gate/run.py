@@ -10,9 +10,9 @@ from office.base.locks import locked
 from office.context import Office
 from office.gate import check, manifest
 from office.gate.candidate import Candidate, runs_of
-from office.gate.log import Watch
+from office.gate.log import Watch, log_path
 from office.gate.secrets import without_secrets
-from office.gate.standing import broken_base_words
+from office.gate.standing import broken_base_words, explain
 from office.gate.trial import probing
 from office.records import timeline
 from office.records.gate import BASE, GateRun, GateRuns
@@ -66,7 +66,7 @@ def run_gate(
             "check", "the check passed" + (", on its second try: it is flaky" if run.check.flaky else "")
         )
     else:
-        watch.say("check", check.explain(run.check, candidate.change.base))
+        watch.say("check", explain(run.check, candidate.change.base))
     if not run.unconfirmed and not run.stacked:
         record_result(office, candidate, run)
     return run
@@ -95,20 +95,20 @@ def record_result(office: Office, candidate: Candidate, run: GateRun) -> None:
         words = f"the check passed on {base} at {run.onto[:7]} in {duration(run.check.seconds)}{flaky}"
         timeline.record(office.store, run.at, "check-passed", words, task, at=at)
     elif task:
-        timeline.record(office.store, run.at, "check-failed", check.explain(run.check, base), task, at=at)
+        timeline.record(office.store, run.at, "check-failed", explain(run.check, base), task, at=at)
     else:
         _record_broken_base(office, run)
 
 
 def failure_of(office: Office, candidate: Candidate, run: GateRun) -> OfficeError:
-    log = check.log_path(office, run.check.log_file or "")
+    log = log_path(office, run.check.log_file or "")
     if candidate.task_id == BASE:
         cause, fix = (
             f"{run.check.failure} on {candidate.key}.",
             f"Read {log}, and mend the base or the check.",
         )
     else:
-        cause = check.explain(run.check, candidate.change.base)
+        cause = explain(run.check, candidate.change.base)
         fix = f"Read {log}, or send it back with `office merge {candidate.key} --send-back`."
     return OfficeError("check-failed", cause, fix, base_fails=run.check.base_fails, log=run.check.log)
 

@@ -1,4 +1,4 @@
-"""Which stored gate run speaks for a change as it is now."""
+"""Which stored gate run speaks for a change as it is now, and what it says."""
 
 from collections.abc import Sequence
 
@@ -51,3 +51,18 @@ def broken_base_words(base: str, run: GateRun) -> str:
         return f"{sandbox_words(base, run.check)} See Repair."
     missing = f"{program} was not found. " if (program := not_found_in(run.check.log)) else ""
     return f"{base} fails its own check at {run.onto[:7]}. {missing}{run.check.failure}."
+
+
+def explain(result: CheckResult, base: str) -> str:
+    """Why a check failed, and whose fault that is."""
+    if result.base_passes_outside:
+        return f"{result.failure}. {sandbox_words(base, result)}"
+    if result.base_fails and not result.blames_base:
+        return f"{result.failure}. It fails on the base too, so this change does not yet do what it asks for."
+    verdicts = {
+        True: f" The base fails too, so {base} may be at fault and not this change.",
+        False: f" The base passes, so the fault comes with this change and not from {base}.",
+        None: " Whether the base fails too is not known.",
+    }
+    denied = f" It names {listed(result.denied)}, which the sandbox keeps from it." if result.denied else ""
+    return f"{result.failure}.{verdicts[result.base_fails]}{denied}"

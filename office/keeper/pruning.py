@@ -10,8 +10,7 @@ from pathlib import Path
 from office.agents.conversations import conversation_path
 from office.base.clock import now
 from office.context import Office
-from office.gate.check import log_path
-from office.gate.log import log_of, logs_dir
+from office.gate.log import log_of, log_path, logs_dir
 from office.records.gate import BASE, GateRuns
 from office.records.runs import RunRecord, run_dir
 from office.records.timeline import Entry

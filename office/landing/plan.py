@@ -8,14 +8,12 @@ from office.config.check import NO_CHECK, check_commands
 from office.context import Office
 from office.gate.candidate import runs_of, squash_message, wants_signature
 from office.gate.change import Change, load_change
-from office.gate.check import explain
 from office.gate.recipe import Recipe, task_recipe
 from office.gate.refusals import require_gateable, require_landable
 from office.gate.review import blocked, review_status
 from office.gate.review_reading import ReviewStatus
-from office.gate.secrets import without_secrets
 from office.gate.sensitive import OWN_FILES, sensitive_parts
-from office.gate.standing import passed_words, standing_run
+from office.gate.standing import explain, passed_words, standing_run
 from office.git.changes import listed
 from office.landing import queue
 from office.landing.upstream import require_upstream
@@ -155,6 +153,8 @@ def _from_before_gate_runs(office: Office, task: Task, change: Change, recipe: R
         recipe.verify,
     ):
         return []
+    from office.gate.secrets import without_secrets  # It loads every harness, and Work loads this module.
+
     onto, check = change.base_tip, failed.check
     quotable = without_secrets(office, check.log)
     return [

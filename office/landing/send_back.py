@@ -7,70 +7,27 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from office.base.clock import now
-from office.base.errors import OfficeError, usage_error
+from office.base.errors import OfficeError
 from office.base.locks import locked
-from office.base.text import last_lines, start_of, storable
+from office.base.text import last_lines, storable
 from office.context import Office
 from office.gate.change import Change, load_change, require_settled
-from office.gate.check import explain
 from office.gate.recipe import task_recipe
 from office.gate.review import review_status
 from office.gate.review_reading import located
-from office.git import objects
+from office.gate.standing import explain
 from office.git.changes import listed
 from office.landing.plan import run_that_counts
+from office.landing.remarks import comments, feedback_on, held_comments, sent_comments
 from office.records.gate import GateRun, SendBack, SendBacks
 from office.records.landing import Comments, LineComment
 from office.records.remotes import Feedback, PullRequest
 from office.tasks.actions import tell
 from office.tasks.model import Task
 
-QUOTED_CHARACTERS = 500  # Of each line.
 _LOG_LINES = 60
-_QUOTED_LINES = 40
 _SENT_KEPT = 100
 _MOST_FEEDBACK = 100_000  # Bytes. A comment may have 256 KiB.
-
-
-def comments(office: Office, task: Task) -> list[LineComment]:
-    """The user's comments on diff lines that have not been sent yet."""
-    stored = office.store.get(Comments, task.id)
-    return stored.comments if stored else []
-
-
-def sent_comments(office: Office, task: Task) -> list[LineComment]:
-    stored = office.store.get(Comments, task.id)
-    return stored.sent if stored else []
-
-
-def set_comment(
-    office: Office, task: Task, path: str, line: int, text: str, old_side: bool = False, first: int = 0
-) -> list[LineComment]:
-    """Comment on a line, or on those from `first` to it, in place of an earlier comment that ends there.
-
-    Empty text removes it.
-    """
-    place, first = (storable(path), line, old_side), 0 if first == line else first
-    made = []
-    if text.strip():
-        quote = _quoted_lines(office, task, path, first or line, line, old_side)
-        made = [LineComment(place[0], line, storable(text.strip()), old_side, quote, first)]
-    with locked(office.store.lock_path("comments"), "saving a comment"):
-        kept = [each for each in comments(office, task) if (each.path, each.line, each.old_side) != place]
-        kept = sorted(kept + made, key=lambda each: (each.path, each.line))
-        office.store.put(task.id, Comments(comments=kept, sent=sent_comments(office, task)))
-    return kept
-
-
-def feedback_on(office: Office, task: Task) -> list[Feedback]:
-    """What its open pull request still asks for."""
-    pull, sent = office.store.get(PullRequest, task.id), office.store.get(SendBacks, task.id)
-    return pull.unmet(sent.made if sent else []) if pull and pull.state == "open" else []
-
-
-def held_comments(office: Office, task: Task) -> list[str]:
-    """The ids of those that reach an agent only when the person names them."""
-    return [each.id for each in feedback_on(office, task) if each.kind == "comment" and each.held]
 
 
 def compose(office: Office, task: Task, words: str = "", also: Collection[str] = ()) -> str:
@@ -208,19 +165,3 @@ def output_words(run: GateRun) -> str:
 def fenced(text: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
     return f"{fence}\n{text}\n{fence}"
-
-
-def _quoted_lines(office: Office, task: Task, path: str, first: int, last: int, old_side: bool) -> str:
-    change, lines = load_change(office, task), []
-    if file := next((file for file in change.files if file.path == path and not file.binary), None):
-        commit, name = (change.fork, file.old_path) if old_side else (change.tip, path)
-        content = objects.read_file(office.repo, commit, name) or b""
-        lines = content.decode(errors="replace").removesuffix("\n").split("\n") if content else []
-    if not 1 <= first <= last <= len(lines):
-        asked = f"line {last}" if first == last else f"lines {first} to {last}"
-        raise usage_error(
-            f"The diff of {task.key} has no {asked} of {path}.", f"See it with: office task diff {task.key}"
-        )
-    quoted = [start_of(line, QUOTED_CHARACTERS) for line in lines[first - 1 : last]]
-    half = _QUOTED_LINES // 2
-    return "\n".join(quoted if len(quoted) <= _QUOTED_LINES else [*quoted[:half], "…", *quoted[-half:]])

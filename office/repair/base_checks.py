@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from office.gate.candidate import runs_of
-from office.gate.check import log_path
+from office.gate.log import log_path
 from office.gate.recipe import project_recipe
 from office.gate.standing import broken_base_words, sandbox_words, standing_run, trial_problem
 from office.keeper.asking import ask_check

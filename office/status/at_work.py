@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from office.agents.logs import RunLog
 from office.base.errors import OfficeError
 from office.base.text import first_line, start_of
 from office.context import Office
@@ -15,6 +15,9 @@ from office.git.repo import Repo
 from office.harnesses.transcript import Entry
 from office.records.runs import RunRecord
 from office.tasks.model import Task
+
+if TYPE_CHECKING:
+    from office.agents.logs import RunLog
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,16 @@ class RunFollower:
         self.moved: set[str] = set()  # The runs whose logs the last reading found longer.
 
     def doing(self, run_ids: Iterable[str]) -> dict[str, str]:
-        office = self._office
-        self._logs = {run_id: self._logs.get(run_id) or RunLog(office, run_id) for run_id in run_ids}
+        self._logs = {run_id: self._logs.get(run_id) or self._open(run_id) for run_id in run_ids}
         fresh = {run_id: log.read_all().entries for run_id, log in self._logs.items()}
         self.moved = {run_id for run_id, entries in fresh.items() if entries}
         self._doing = {run_id: activity(fresh[run_id]) or self._doing.get(run_id) for run_id in fresh}
         return {run_id: doing or self._before_prompt(run_id) for run_id, doing in self._doing.items()}
+
+    def _open(self, run_id: str) -> "RunLog":
+        from office.agents.logs import RunLog  # It loads every harness, which an idle Board can do without.
+
+        return RunLog(self._office, run_id)
 
     def _before_prompt(self, run_id: str) -> str:
         return "setting up" if self._office.store.get(RunRecord, run_id) else "starting"

@@ -8,7 +8,7 @@ import msgspec
 
 from office.agents.membership import team
 from office.context import Office
-from office.landing.send_back import feedback_on
+from office.landing.remarks import feedback_on
 from office.paperclip import issues, requests
 from office.paperclip.models import Interaction, InteractionResult, Question
 from office.records import timeline

@@ -9,8 +9,7 @@ from office.costs.limits import family_standings
 from office.gate.change import Change, load_change
 from office.records.plans import PlanStep
 from office.status.detail import Message, load_detail
-from office.tasks.holds import why_still_held
-from office.tasks.plans.proposal import load_plan
+from office.tasks.model import Task
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,21 @@ def load_task_data(office: Office, task_id: str) -> TaskData:
         change=change,
         cost=cost,
         run_costs={run.id: run_cost(office, run).text for run in task.runs},
-        held_because=why_still_held(office, task) if unblocked else None,
-        steps=load_plan(office, task.id).proposed if task.plan and task.plan.proposed else [],
+        held_because=_why_held(office, task) if unblocked else None,
+        steps=_proposed(office, task) if task.plan and task.plan.proposed else [],
     )
+
+
+# Few tasks need these two, and they load all the code that starts an agent.
+
+
+def _why_held(office: Office, task: Task) -> str | None:
+    from office.tasks.holds import why_still_held
+
+    return why_still_held(office, task)
+
+
+def _proposed(office: Office, task: Task) -> list[PlanStep]:
+    from office.tasks.plans.proposal import load_plan
+
+    return load_plan(office, task.id).proposed

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from office.context import Office
-from office.gate.check import log_path
+from office.gate.log import log_path
 from office.records.landing import CheckResult
 from panes.shared.lines import TextRow
 from panes.shared.theme import BAD, MUTED

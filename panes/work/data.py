@@ -17,7 +17,7 @@ from office.git.changes import FileDiff
 from office.landing import resolving
 from office.landing.plan import MergePreview, plan_merge
 from office.landing.queue import open_requests
-from office.landing.send_back import feedback_on
+from office.landing.remarks import feedback_on
 from office.landing.viewed import viewed_files
 from office.landing.views import CONTEXT, Scope, diff_of, looked_before
 from office.records import timeline

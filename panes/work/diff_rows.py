@@ -113,7 +113,7 @@ def flatten(
 
 
 def _place(remarks: list[Remark], diff: "FileDiff") -> tuple[dict["Line", list[Remark]], list[Remark]]:
-    from office.landing.send_back import QUOTED_CHARACTERS
+    from office.landing.remarks import QUOTED_CHARACTERS
 
     placed: dict[Line, list[Remark]] = defaultdict(list)
     loose = []

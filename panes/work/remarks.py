@@ -9,7 +9,7 @@ from office.context import Office
 from office.git import changes
 from office.git.changes import Hunk
 from office.landing.plan import MergePreview
-from office.landing.send_back import comments, sent_comments
+from office.landing.remarks import comments, sent_comments
 from office.records.landing import LineComment
 from office.tasks.model import Task
 from panes.shared.lines import LONGEST, TextRow

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from office.gate import manifest
-from office.gate.check import log_path
+from office.gate.log import log_path
 from office.git.repo import Repo
 from office.landing.plan import plan_merge
 from office.records.tasks import Verify

@@ -5,7 +5,7 @@ import pytest
 from office.base.errors import OfficeError
 from office.gate import log
 from office.gate.candidate import runs_of
-from office.gate.check import log_path
+from office.gate.log import log_path
 from office.landing.send_back import output_words
 from office.session import tmux
 from office.tasks.texts import checked_command

@@ -6,8 +6,7 @@ from office.base.clock import now
 from office.base.files import write_atomic
 from office.costs.ledger import recorded_costs
 from office.gate.candidate import runs_of
-from office.gate.check import log_path
-from office.gate.log import log_of
+from office.gate.log import log_of, log_path
 from office.keeper import pruning
 from office.records import runs, timeline
 from office.records.runs import RunRecord, Usage

@@ -7,7 +7,8 @@ import pytest
 from office.base.errors import OfficeError
 from office.landing import feedback, github
 from office.landing.github import Check
-from office.landing.send_back import compose, held_comments, send_back
+from office.landing.remarks import held_comments
+from office.landing.send_back import compose, send_back
 from office.records.requests import Outcome
 from office.tasks.chosen import choose
 from office.tasks.state import State

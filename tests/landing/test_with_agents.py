@@ -1,6 +1,7 @@
 """The gate with real Pi at work."""
 
-from office.landing.send_back import comments, compose, send_back, set_comment
+from office.landing.remarks import comments, set_comment
+from office.landing.send_back import compose, send_back
 from office.paperclip import issues
 from office.records.landing import Finding
 from office.status.waiting import wait

@@ -26,7 +26,7 @@ def select(app: "WorkPane") -> None:
 
 
 def comment(app: "WorkPane") -> None:
-    from office.landing.send_back import set_comment
+    from office.landing.remarks import set_comment
 
     data, view = app.shown, app.change_tab.view
     row, file = view.current, view.file

@@ -5,6 +5,7 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.landing import send_back
+from office.landing.remarks import set_comment
 from office.landing.viewed import mark_viewed
 from office.landing.views import Scope
 from office.status.judge import judge
@@ -67,10 +68,10 @@ def test_a_file_stays_viewed_until_it_changes(offline):
 
 def test_comments_that_were_sent_stay_at_their_lines_beside_what_became_of_them(offline, monkeypatch):
     task = offline.task({"a": "".join(LINES)})
-    send_back.set_comment(offline.office, task, "a", 5, "Shorter", first=4)
-    send_back.set_comment(offline.office, task, "a", 20, "Why?")
+    set_comment(offline.office, task, "a", 5, "Shorter", first=4)
+    set_comment(offline.office, task, "a", 20, "Why?")
     with pytest.raises(OfficeError, match="has no lines 9 to 3"):
-        send_back.set_comment(offline.office, task, "a", 3, "Backwards", first=9)
+        set_comment(offline.office, task, "a", 3, "Backwards", first=9)
     assert "you, lines 4-5: Shorter" in texts(loaded(offline, task))
     monkeypatch.setattr(send_back, "tell", lambda *_: None)
     assert "On a:4-5:\n```\nline 4\nline 5\n```\nShorter" in send_back.send_back(offline.office, task)

@@ -1,7 +1,7 @@
 import re
 
 from office.config.project import set_value
-from office.landing.send_back import comments
+from office.landing.remarks import comments
 from office.records.landing import Receipt
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task

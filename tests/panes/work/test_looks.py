@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 
 from office.gate.review import review
-from office.landing.send_back import set_comment
+from office.landing.remarks import set_comment
 from office.records.landing import Finding
 from office.tasks.chosen import choose
 from tests.support.panes import SMALL, WIDE, open_pane, unreachable
