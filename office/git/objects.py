@@ -87,7 +87,11 @@ def reading(repo: Repo) -> Iterator[Reader]:
     assert started.proc
     with started.proc as child:
         assert child.stdin and child.stdout
-        yield Reader(repo, child.stdin, child.stdout)
+        try:
+            yield Reader(repo, child.stdin, child.stdout)
+        finally:
+            with suppress(BrokenPipeError):  # Closing sends again what a git that has ended did not take.
+                child.stdin.close()
 
 
 def read_file(repo: Repo, commit: str, path: str) -> bytes | None:

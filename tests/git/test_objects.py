@@ -36,3 +36,9 @@ def test_one_reader_stays_in_step_whatever_it_is_asked(repo, monkeypatch):
 def test_a_folder_that_is_no_repository_is_named(sandbox, folder, said):
     with pytest.raises(OfficeError, match=said):
         objects.read_file(Repo(sandbox.root / folder), "HEAD", "README.md")
+
+
+def test_a_git_that_has_ended_before_it_is_asked_is_named_too(sandbox):
+    with pytest.raises(OfficeError, match="cannot be read"), objects.reading(Repo(sandbox.home)) as reader:
+        assert reader._replies.read() == b""
+        reader.file("HEAD", "README.md")
