@@ -119,11 +119,10 @@ def _held_for_copy(home: ServerHome) -> Iterator[Callable[[], str]]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        text=True,
-        bufsize=1,
+        bufsize=0,
     ) as holder:
 
-        def answer() -> str:
+        def answer() -> bytes:
             assert holder.stdout
             if line := holder.stdout.readline():
                 return line
@@ -134,7 +133,10 @@ def _held_for_copy(home: ServerHome) -> Iterator[Callable[[], str]]:
             )
 
         def end_of_copy() -> str:
-            print(file=holder.stdin)
+            assert holder.stdin
+            # A holder that has ended gives no answer either, and that names the cause.
+            with suppress(BrokenPipeError):
+                holder.stdin.write(b"\n")
             return str(json.loads(answer()))
 
         answer()

@@ -4,12 +4,13 @@ import tarfile
 import threading
 from pathlib import Path
 
+import psutil
 import pytest
 
 from office.base.errors import OfficeError
 from office.paperclip import access
 from office.paperclip.client import Paperclip
-from office.runtime import programs, server
+from office.runtime import backup, programs, server
 from office.runtime.home import State
 
 WHOLE = {
@@ -117,6 +118,22 @@ def test_a_backup_made_under_load_comes_back_even_after_total_loss(private_serve
     shutil.rmtree(private_server.folder)
     sandbox.run("server", "restore", moved, "--yes")
     assert company_names() == ["Kept", "Later"]
+
+
+def test_a_copy_that_loses_its_hold_on_the_database_says_so_and_leaves_no_file(
+    private_server, sandbox, monkeypatch
+):
+    server.ensure_server()
+
+    def lose_the_hold(*_, **__):
+        [holder] = [c for c in psutil.Process().children() if "hold.mjs" in " ".join(c.cmdline())]
+        holder.kill()
+        holder.wait()
+
+    monkeypatch.setattr(backup, "_add_tree", lose_the_hold)
+    with pytest.raises(OfficeError, match="did not let itself be copied"):
+        backup.write(private_server.home, sandbox.root / "saved", "backup")
+    assert not list((sandbox.root / "saved").iterdir())
 
 
 def test_the_data_is_saved_once_before_a_newer_paperclip_opens_it(private_server):
