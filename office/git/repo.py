@@ -109,6 +109,10 @@ def branch_ref(branch: str) -> str:
     return f"refs/heads/{branch}"
 
 
+def not_installed() -> OfficeError:
+    return OfficeError("git", "git is not installed.", "Install git, then try again.")
+
+
 class Repo:
     """One checkout. `env` is added to the environment of every git that it runs."""
 
@@ -148,9 +152,7 @@ class Repo:
                 start_new_session=True,
             )
         except (FileNotFoundError, NotADirectoryError) as error:
-            if self.path.is_dir():
-                raise OfficeError("git", "git is not installed.", "Install git, then try again.") from error
-            raise self.gone() from error
+            raise (not_installed() if self.path.is_dir() else self.gone()) from error
         with child:
             try:
                 out, err = child.communicate(stdin, timeout)
@@ -262,11 +264,10 @@ class Repo:
         """Those of all remotes as last fetched, without the remote's name."""
         return self.run("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split()
 
-    def unmerged_branches(self, base: str) -> set[str]:
-        """The branches with a commit that the branch `base` lacks."""
-        lines = self.run(
-            "for-each-ref", "--format=%(refname:lstrip=2)", f"--no-merged={branch_ref(base)}", "refs/heads"
-        )
+    def unmerged_branches(self, base: str, at: str | None = None) -> set[str]:
+        """The branches with a commit that the branch `base` lacks, or lacked when it was `at` that commit."""
+        without = f"--no-merged={at or branch_ref(base)}"
+        lines = self.run("for-each-ref", "--format=%(refname:lstrip=2)", without, "refs/heads")
         return set(filter(None, lines.split("\n")))
 
     def refs_stamp(self) -> object:

@@ -131,7 +131,7 @@ class Keeper:
             return judged.snapshot, {}
         self._publish(judged.snapshot if some else self._publisher.without_dormant(judged.snapshot), asked)
         agenda = crew.act(judged, requests)
-        if not crew.landing:  # For a moment, a change that has just landed reads as if it had no commits.
+        if not crew.landing:  # Until it ends, a merge by hand is not taken in, and reads as no commits.
             alerts.notice(office, judged, self._doubts)
         self._chores.after(tasks)
         if not some:

@@ -62,6 +62,7 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     place: tuple[int, int] = (0, 0)  # In the queue, and its length.
     activity: Activity | None = None
     auto_since: datetime | None = None  # When it was set to land by itself.
+    has_landed: bool = False  # This tip has, since the task was read.
     undone: Undone | None = None
     pull: PullRequest | None = None  # This office's own, while it is open.
     bypassed_by: tuple[str, ...] = ()  # The tasks whose runs have moved the base.
@@ -112,6 +113,8 @@ def work_out(facts: Facts) -> Verdict:
         return _in_pull_request(facts, facts.pull)
     if task.state not in (State.NOT_CHECKED, State.NOTHING_COMMITTED):
         return Verdict(task.state, task.reason)
+    if facts.has_landed:
+        return Verdict(State.LANDING, "it has just landed")
     if seen.problem:
         return Verdict(State.UNKNOWN, seen.problem)
     if facts.requests:

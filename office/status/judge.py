@@ -20,7 +20,7 @@ from office.landing.queue import problem as queue_problem
 from office.records.branches import Bypass
 from office.records.gate import BASE, BaseTrial, CopiedFiles, GateRuns, Inspection, SendBacks
 from office.records.keeper import Health, KeeperFiles
-from office.records.landing import Review, Undone
+from office.records.landing import Receipt, Review, Undone
 from office.records.races import CrossChecks
 from office.records.remotes import PullRequest
 from office.records.requests import AutoLand, Request, Requests, Setback
@@ -180,6 +180,7 @@ def _gather(
     reviews, runs, send_backs = store.among(Review, ids), store.all(GateRuns), store.all(SendBacks)
     undone, setbacks, auto = store.all(Undone), store.all(Setback), store.among(AutoLand, ids)
     pulls = {task_id: each for task_id, each in store.among(PullRequest, ids).items() if each.state == "open"}
+    receipts = store.among(Receipt, ids)  # After the requests, so that a landing is in one or the other.
     queue, asked = in_order(requests), defaultdict(list)
     for request in requests:
         asked[request.task_id, request.tip].append(request)
@@ -204,6 +205,7 @@ def _gather(
             place=(places.get((task.id, seen.tip), 0), len(queue)),
             activity=health.report.activities.get(task.id) if health.report else None,
             auto_since=auto[task.id].at if task.id in auto else None,
+            has_landed=task.id in receipts and receipts[task.id].tip == task.tip,
             undone=undone.get(task.id),
             pull=pulls.get(task.id),
             bypassed_by=bypassed_by,

@@ -50,12 +50,9 @@ def plan_moves(task: Task, snapshot: Snapshot) -> bool:
 def _goes_on(office: Office, task: Task) -> bool:
     if not (task.plan and task.plan.has_replaced_its_task):
         return not at_rest(task)
-    for _ in range(2):  # For a moment, a step that has just landed reads as if it had no commits.
-        snapshot = current(office)
-        newest = snapshot.by_id.get(task.id, task)
-        if newest.plan != task.plan or plan_moves(newest, snapshot):
-            return True
-    return False
+    snapshot = current(office)
+    newest = snapshot.by_id.get(task.id, task)
+    return newest.plan != task.plan or plan_moves(newest, snapshot)
 
 
 def wait(

@@ -83,7 +83,8 @@ class Assembler:
         self._office, self._server, self._branches = office, server, without_idle(office, branches)
         self._base, self._now = office.base, now()
         self._prefix = office.branch_prefix
-        receipts = office.store.all(Receipt) | _landed_unrecorded(office, branches)
+        unrecorded = _landed_unrecorded(office, branches)  # First: it goes only after the receipt is there.
+        receipts = office.store.all(Receipt) | unrecorded
         self._lost = {task_id for task_id, each in receipts.items() if each.commit in branches.lost}
         self._receipts = {task_id: each for task_id, each in receipts.items() if task_id not in self._lost}
         self._races = office.store.all(Race)

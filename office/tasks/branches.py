@@ -24,8 +24,9 @@ def read_branches(office: Office) -> Branches:
         if office.base not in tips:
             return Branches(tips, None, f"the base branch {office.base} does not exist")
         lost = frozenset(history.not_in(office.repo, tips[office.base], landed))
-        # A branch that was made after the tips were read belongs to the next look.
-        return Branches(tips, office.repo.unmerged_branches(office.base) & tips.keys(), lost=lost)
+        # A new branch, or a move of the base, after the tips were read belongs to the next look.
+        unmerged = office.repo.unmerged_branches(office.base, at=tips[office.base])
+        return Branches(tips, unmerged & tips.keys(), lost=lost)
     except OfficeError as error:
         return Branches(tips, None, error.message)
 

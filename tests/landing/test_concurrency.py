@@ -1,8 +1,15 @@
 import json
 import subprocess
 
+import pytest
+from msgspec.structs import replace
+
+from office.git.repo import Repo
 from office.landing import queue
 from office.landing.catch_up import interrupted
+from office.records.gate import Inspection
+from office.status.judge import judge
+from office.tasks.state import State
 from tests.support.landing import once
 from tests.support.sandbox import OFFICE
 
@@ -61,3 +68,31 @@ def test_eight_merges_at_once_land_each_change_exactly_once(desk, sandbox):
     ]
     assert desk.status == []
     desk.assert_tidy()
+
+
+@pytest.mark.parametrize("met", [{}, {"paths": []}, {"problem": "Its worktree is gone."}])
+def test_a_task_that_was_read_just_before_it_landed_does_not_need_the_person(offline, met):
+    """`met` is what a look in the middle of the landing may have stored."""
+    office, task = offline.office, offline.task({"a": "a"})
+    read_before = offline.tasks()
+    offline.merge(task)
+    judge(office, read_before)
+    office.store.put(task.id, replace(office.store.get(Inspection, task.id), **met))
+
+    judged = judge(office, read_before)
+
+    assert judged.snapshot.by_id[task.id].state is State.LANDING and not judged.verdicts[task.id].due
+    assert offline.fresh(task).state is State.MERGED
+
+
+def test_a_task_does_not_lose_its_commits_when_the_base_moves_while_it_is_read(offline, monkeypatch):
+    task, read_tips = offline.task({"a": "a"}), Repo.branch_tips
+
+    def and_then_it_lands(repo):
+        tips = read_tips(repo)
+        offline.git("merge", "--ff-only", task.branch)
+        return tips
+
+    monkeypatch.setattr(Repo, "branch_tips", and_then_it_lands)
+
+    assert offline.read(task).has_commits
