@@ -6,12 +6,15 @@ GitPython's own classes for objects refuse a repository with SHA-256 ids, so its
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
 
-from office.git.repo import Repo
+from office.base.errors import OfficeError
+from office.base.text import one_line
+from office.git.repo import Repo, not_installed
 
 if TYPE_CHECKING:
     from git import Git
@@ -74,16 +77,7 @@ class Reader:
 
 @contextmanager
 def reading(repo: Repo) -> Iterator[Reader]:
-    from git import Git
-
-    if not repo.path.is_dir():  # GitPython would run git wherever this process is.
-        raise repo.gone()
-    command, env = repo.invocation("cat-file", "--batch", "-z")
-    # GitPython passes on the whole environment, and has no way to take a variable out of it.
-    unset = (part for name in os.environ.keys() - env.keys() for part in ("-u", name))
-    started = Git(repo.path).execute(
-        ["env", *unset, *command], as_process=True, istream=subprocess.PIPE, env=env, start_new_session=True
-    )
+    started = _start(repo)
     assert started.proc
     with started.proc as child:
         assert child.stdin and child.stdout
@@ -92,6 +86,37 @@ def reading(repo: Repo) -> Iterator[Reader]:
         finally:
             with suppress(BrokenPipeError):  # Closing sends again what a git that has ended did not take.
                 child.stdin.close()
+
+
+def _start(repo: Repo) -> "Git.AutoInterrupt":
+    try:
+        from git import Git, GitCommandNotFound
+    except ImportError as error:  # It runs git while it loads, in the folder of this process.
+        raise _not_started(repo, error) from error
+
+    if not repo.path.is_dir():  # GitPython would run git wherever this process is.
+        raise repo.gone()
+    command, env = repo.invocation("cat-file", "--batch", "-z")
+    # GitPython passes on the whole environment, and has no way to take a variable out of it.
+    unset = (part for name in os.environ.keys() - env.keys() for part in ("-u", name))
+    try:
+        return Git(repo.path).execute(
+            ["env", *unset, *command],
+            as_process=True,
+            istream=subprocess.PIPE,
+            env=env,
+            start_new_session=True,
+        )
+    except GitCommandNotFound as error:
+        raise _not_started(repo, error) from error
+
+
+def _not_started(repo: Repo, error: Exception) -> OfficeError:
+    if not repo.path.is_dir():
+        return repo.gone()
+    if not shutil.which("git"):
+        return not_installed()
+    return OfficeError("git", f"GitPython could not start git: {one_line(str(error))}", "Try again.")
 
 
 def read_file(repo: Repo, commit: str, path: str) -> bytes | None:

@@ -1,4 +1,6 @@
 import hashlib
+import subprocess
+import sys
 
 import pytest
 
@@ -42,3 +44,45 @@ def test_a_git_that_has_ended_before_it_is_asked_is_named_too(sandbox):
     with pytest.raises(OfficeError, match="cannot be read"), objects.reading(Repo(sandbox.home)) as reader:
         assert reader._replies.read() == b""
         reader.file("HEAD", "README.md")
+
+
+# GitPython starts git twice while it loads, in this process's folder, and a third time for the objects.
+READ_AS_THE_FOLDER_GOES = """
+import os, shutil, sys
+from pathlib import Path
+from office.base.errors import OfficeError
+from office.git import objects
+from office.git.repo import Repo
+
+folder, starts = Path.cwd(), []
+def remove_at_that_start(event, _):
+    if event == "subprocess.Popen":
+        starts.append(event)
+        if len(starts) == int(sys.argv[1]):
+            shutil.rmtree(folder)
+sys.addaudithook(remove_at_that_start)
+try:
+    objects.read_file(Repo(folder), "HEAD", "README.md")
+except OfficeError as error:
+    print(error.message)
+"""
+
+
+def read_in_a_new_process(folder, removed_at):
+    argv = [sys.executable, "-c", READ_AS_THE_FOLDER_GOES, str(removed_at)]
+    done = subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=False)
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("start", [1, 2, 3])
+def test_a_folder_that_goes_just_as_git_starts_is_named(sandbox, start):
+    folder = sandbox.repo("app")
+
+    assert read_in_a_new_process(folder, start) == f"The folder {folder} is gone.\n"
+
+
+def test_a_git_that_is_not_installed_is_named(sandbox, monkeypatch):
+    folder = sandbox.repo("app")
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(sandbox.home))
+        assert read_in_a_new_process(folder, 0) == "git is not installed.\n"
