@@ -23,7 +23,7 @@ from office.paperclip import access, agents, issues, projects
 from office.records.offices import find_binding, forget_binding
 from office.runtime.missing import ensure_programs
 from office.runtime.programs import FOR_EVERY_OFFICE
-from office.session import build
+from office.session import build, navigate
 from office.tasks.chosen import choose
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import attempts_of
@@ -121,6 +121,8 @@ def _remove(progress: Progress) -> bool:
     binding = find_binding(folder)
     existed = bool(binding) or folder.exists()
     if binding:
+        if not navigate.inside_tmux():  # Its panes would go on reading and storing what is being deleted.
+            build.close(folder)
         office = Office(binding, progress=progress)
         life.stop(office)
         _remove_project(office)
@@ -130,7 +132,7 @@ def _remove(progress: Progress) -> bool:
         kept_copy.discard(folder)
     if folder.exists():
         shutil.rmtree(folder)
-    if binding:  # Last, because this command may be running in that very session.
+    if binding:  # Inside tmux it comes last, for this command may be running in that very session.
         build.close(folder)
     return existed
 
