@@ -59,6 +59,7 @@ class TerminalPrompts(Prompts):
 
 def _open(args: Args) -> Report:
     from office.adoption.early import open_early
+    from office.keeper.life import health
     from office.session import build, listing
 
     attended = on_terminal() and not args.json
@@ -85,7 +86,8 @@ def _open(args: Args) -> Report:
     if "adopted" in opened.panes.values() and not opened.created:
         _note_outdated_panes(adoption)
     _announce(adoption)
-    if not attaching:  # Otherwise the person is waiting to see Board, which starts it.
+    # Otherwise the person is waiting to see Board, which starts it.
+    if not attaching or health(office).state == "stopped":
         wake_keeper(office)
     report = Report(_value(adoption, opened), _lines(adoption, opened))
     return _attached(report, office.folder) if attaching else report

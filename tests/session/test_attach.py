@@ -7,12 +7,14 @@ import sys
 
 import pytest
 
+from office.keeper import life
 from office.session import build, listing
 from office.session.tmux import program
 from tests.support.sandbox import OFFICE
 from tests.support.sessions import offline_office, pane, pids, wait_for_shell
 from tests.support.tasks import change
 from tests.support.terminal import stop_tmux, tmux
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +49,16 @@ def test_inside_another_tmux_the_keys_reach_the_office(sandbox, terminal):
     terminal.wait_for("8 Repair", "[outer]")
     terminal.press("M-1")
     terminal.wait_for("project: app")
+
+
+def test_opening_an_office_starts_the_keeper_that_a_person_stopped(sandbox, office, terminal):
+    life.start_and_wait(office)
+    life.stop(office)
+    build.reopen(office.folder)
+
+    terminal.office(office.folder).wait_for_pane("board")
+
+    wait_for(lambda: life.health(office).running, "the keeper")
 
 
 def test_attach_imports_nothing_heavy(sandbox, terminal):
