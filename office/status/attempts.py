@@ -1,7 +1,6 @@
 """How the gate treats an attempt of a race otherwise than any change. Pure."""
 
 from msgspec.structs import replace
-from msgspec.structs import replace as changed
 
 from office.status.changes import Facts
 from office.tasks.model import Task
@@ -19,8 +18,8 @@ def as_attempts(tasks: list[Task], facts: dict[str, Facts]) -> dict[str, Facts]:
     for task in (each for each in attempts if each.id in facts):
         gate = facts[task.id].gate
         if task.race_id in decided:
-            gate = changed(gate, ahead="check", fix_rounds=0)
+            gate = replace(gate, ahead="check", fix_rounds=0)
         elif gate.ahead == "off":
-            gate = changed(gate, ahead="check")
+            gate = replace(gate, ahead="check")
         found[task.id] = replace(facts[task.id], gate=gate)
     return found

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from msgspec.structs import replace as changed
 
 from office.config.project import GateConfig
 from office.records.gate import Refusal, Sensitive
@@ -16,12 +15,12 @@ from tests.status.test_changes import EARLIER, NOW, RECEIPT, SERIOUS, facts, rev
 
 CHECK = Feedback(id="check", kind="check", name="tests", text="")
 COMMENT = Feedback(id="comment", kind="comment", name="writer", text="Rename it")
-OUTSIDERS = changed(COMMENT, id="outside", name="outsider", held="not known to have write access")
+OUTSIDERS = replace(COMMENT, id="outside", name="outsider", held="not known to have write access")
 PULL = PullRequest(number=1, url="u", state="open", checks="passing", head="c", gated=RECEIPT)
 
 
 def pushed(*feedback, send_backs=(), pull=PULL, **fields):
-    known = {"task": task(state=State.PULL_REQUEST), "pull": changed(pull, feedback=[*feedback])}
+    known = {"task": task(state=State.PULL_REQUEST), "pull": replace(pull, feedback=[*feedback])}
     return facts(**known | fields, send_backs=[*send_backs])
 
 
@@ -66,8 +65,8 @@ def test_what_is_new_goes_back(given_facts, given_ids):
         (pushed(CHECK, send_backs=[gave(CHECK, after_run="r")]), "no run has started"),
         (pushed(CHECK, send_backs=[gave(CHECK, problem="It is paused.")]), "not sent back: It is paused."),
         (pushed(CHECK, task=task(state=State.PULL_REQUEST, agent_id=None)), "the check tests"),
-        (pushed(CHECK, pull=changed(PULL, head="theirs")), "its branch has moved"),
-        (pushed(CHECK, pull=changed(PULL, problem="Offline")), "as last seen"),
+        (pushed(CHECK, pull=replace(PULL, head="theirs")), "its branch has moved"),
+        (pushed(CHECK, pull=replace(PULL, problem="Offline")), "as last seen"),
     ],
 )
 def test_the_rest_needs_the_person_and_says_why(given_facts, words):
@@ -120,8 +119,8 @@ def test_any_other_commit_waits_for_the_person(fields, state):
 def test_no_run_of_comments_costs_more_than_the_rounds_or_sends_one_twice(rounds, events):
     feedback, made, tip = {}, [], "tip"
     for at, (name, held, mends) in enumerate(events):
-        feedback.setdefault(name, changed(OUTSIDERS if held else COMMENT, id=str(name)))
-        pull = changed(PULL, gated=changed(RECEIPT, tip=tip))
+        feedback.setdefault(name, replace(OUTSIDERS if held else COMMENT, id=str(name)))
+        pull = replace(PULL, gated=replace(RECEIPT, tip=tip))
         now = pushed(
             *feedback.values(),
             send_backs=made,
