@@ -24,7 +24,7 @@ from office.gate.manifest import Manifest, Seal
 from office.gate.pointing import Pointing
 from office.gate.recipe import Recipe
 from office.gate.trial import Probe, break_source
-from office.git import worktrees
+from office.git import review_copy, worktrees
 from office.git.changes import listed
 from office.git.repo import THROWAWAY_PREFIX, Repo
 from office.records.landing import CheckResult
@@ -94,6 +94,7 @@ def leftover_checkouts(office: Office) -> list[Path]:
 def clear_leftovers(office: Office) -> None:
     """End what a killed keeper left running, and remove its checkouts. Only the keeper may call this."""
     _discard(office, leftover_checkouts(office), _marks(office))
+    review_copy.discard_leftovers(office.repo)
     # Before there was a keeper, a merge checked by itself, one folder up and under this lock.
     if older := sorted(_checkouts_dir(office).parent.glob(f"{THROWAWAY_PREFIX}*")):
         with suppress(OfficeError), locked(office.store.lock_path("gate"), "merging", timeout=0):

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from office.base.paths import folder_key
 from office.git import partial_clones
 from office.git.repo import Repo
 
@@ -22,7 +23,7 @@ NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", 
 def scratch_repo(source: Repo, base: str, tip: str) -> Iterator[Repo]:
     """For the change from `base` to `tip`. The folder above it is private too, and goes with it."""
     partial_clones.fetch_change(source, base, tip, also=RULES_FOLDER)
-    with tempfile.TemporaryDirectory(prefix="office-review-") as parent:
+    with tempfile.TemporaryDirectory(prefix=_prefix(source)) as parent:
         repo = Repo(Path(parent, "change"), NO_GIT_SETTINGS)
         repo.path.mkdir()
         hashing = source.run("rev-parse", "--show-object-format")
@@ -34,6 +35,17 @@ def scratch_repo(source: Repo, base: str, tip: str) -> Iterator[Repo]:
         with suppress(FileNotFoundError):
             shutil.copy(source.common_dir / "shallow", repo.git_dir)
         yield repo
+
+
+def discard_leftovers(source: Repo) -> None:
+    """The copies of a process that was killed. No review of this folder may be under way."""
+    with suppress(OSError):  # On a full disk there is no usable temporary folder.
+        for left in Path(tempfile.gettempdir()).glob(f"{_prefix(source)}*"):
+            shutil.rmtree(left, ignore_errors=True)
+
+
+def _prefix(source: Repo) -> str:
+    return f"office-review-{folder_key(source.path)}-"
 
 
 def check_out(repo: Repo, commit: str, *pathspecs: str) -> None:
