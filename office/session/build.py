@@ -11,7 +11,7 @@ from office.base.locks import locked
 from office.base.paths import office_state_dir, private_dir, state_dir
 from office.base.text import one_line
 from office.records.offices import all_bindings, find_binding
-from office.session import desk, keys, listing, startup, tmux
+from office.session import desk, keys, listing, pasting, startup, tmux
 from office.session.environment import environment_commands
 from office.session.layout import NUMBERS, PANES, TITLES, pane_command
 from office.session.listing import FOLDER_OPTION, PANE_OPTION, Session, find_session
@@ -168,7 +168,7 @@ def _configured_layout(folder: Path) -> str | None:
 
 
 def _settings_queries() -> list[Command]:
-    return [keys.LIST_USER_KEYS, ["show-environment", "-g"]]
+    return [keys.LIST_USER_KEYS, *pasting.LIST_PREFIXES, ["show-environment", "-g"]]
 
 
 def _new_session(folder: Path, name: str) -> tuple[Session, str]:
@@ -205,6 +205,7 @@ def _session_commands(session: Session, folder: Path, shown: str) -> list[Comman
     options = {FOLDER_OPTION: listing.folder_value(folder), **_SESSION_OPTIONS}
     return [
         *(["set-option", "-t", session.id, option, value] for option, value in options.items()),
+        pasting.guess_command(session.id, shown),
         *environment_commands(session.id, shown),
         *status_commands(session.id),
     ]

@@ -10,9 +10,11 @@ import pytest
 from office.base.environment import machine_name
 from office.config import settings
 from office.session import build, listing, navigate, notify, status_line
+from office.session import tmux as tmux_program
 from tests.support.conda import conda_program
 from tests.support.sessions import NAMES, offline_office, outcomes, pane, pids, wait_for_shell, windows
 from tests.support.terminal import tmux
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -217,3 +219,42 @@ def test_a_pane_whose_exit_tmux_misses_still_says_that_it_ended(sandbox, termina
         terminal.wait_for("waiting")
         terminal.press("Enter")
         terminal.wait_for("Board has ended")
+
+
+def recorded(sandbox, folder, name):
+    """Put a program in a pane that keeps the bytes that it is sent, and return the way to read them."""
+    file = sandbox.home / f"{name}.keys"
+    keep = 'stty raw -echo; exec cat > "$0"'
+    tmux("respawn-pane", "-k", "-t", pane(folder, name).id, "sh", "-c", keep, str(file))
+    wait_for(file.exists, f"the program in {name}", every=0.05)
+    return lambda: file.read_bytes().decode()
+
+
+@pytest.mark.usefixtures("each_tmux")
+def test_keys_that_arrive_together_go_where_they_would_one_by_one(sandbox, terminal):
+    folder = offline_office(sandbox)
+    build.reopen(folder)
+    board, new = (recorded(sandbox, folder, name) for name in ("board", "new"))
+    terminal.attach("app").wait_for("2 Board")
+
+    terminal.type("jjj\x1b3a title\r\x1b2kkk.")
+    terminal.wait_until(lambda: board().endswith("."), "the last key")
+    assert (board(), new()) == ("jjjkkk.", "a title\r")
+
+
+@pytest.mark.usefixtures("each_tmux")
+@pytest.mark.parametrize(
+    "own_key", ["", "set -g prefix `", "set -g prefix2 '\\'", "bind -n C-j display down"]
+)
+def test_pasted_text_stays_text_whatever_keys_the_user_has(sandbox, terminal, own_key):
+    folder = offline_office(sandbox)
+    build.reopen(folder)
+    tmux_program.run_script([own_key])
+    build.reopen(folder)
+    board = recorded(sandbox, folder, "board")
+    terminal.attach("app").wait_for("2 Board")
+
+    text = "Rename `q` to \\q\nin\tall files\r" * 3 + "."
+    terminal.type(f"\x1b[200~{text}\x1b[201~")
+    terminal.wait_until(lambda: "." in board(), "the end of the text")
+    assert re.sub(r"\x1b\[20[01]~", "", board()) == text
