@@ -261,9 +261,23 @@ class NewPane(PaneApp):
         if self._filing:
             return
         self._keep_draft()
-        self._as_goal = as_goal
-        work = partial(self._draft.file, self.office, self.progress, as_goal)
-        self._filing = True
+        self._as_goal, self._filing = as_goal, True
+        if self.local or self.problem:
+            self._file_if_seen(self._draft.fields)
+        else:
+            self.say("Filing…", MUTED, stay=True)
+            self.once_opened = partial(self._file_if_seen, self._draft.fields)
+
+    def _file_if_seen(self, seen: dict[str, str]) -> None:
+        draft, as_goal = self._draft, self._as_goal
+
+        def work() -> Task:
+            if draft.fields != seen:
+                raise OfficeError(
+                    "draft", "An earlier draft has come back into the form.", "Look it over, and file again."
+                )
+            return draft.file(self.office, self.progress, as_goal)
+
         self.perform("Filing", work, self._filed, self._refused)
 
     async def on_event(self, event: events.Event) -> None:

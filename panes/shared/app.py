@@ -87,6 +87,7 @@ class PaneApp(Frame):
         self._chosen_id: str | None = None
         self._unsaved_choice = False
         self._once_choice_is_saved: Callable[[], None] | None = None
+        self.once_opened: Callable[[], None] | None = None  # Also called if the office cannot be opened.
         self._link: Link | None = None
         self.pane_name = type(self).__module__.split(".")[1]
         self.settings = settings.Settings()
@@ -213,6 +214,7 @@ class PaneApp(Frame):
         self._show_state()
         if local.office and not (before and before.office):
             self.office_opened()
+        self._opening_ended()
 
     def snapshot_arrived(self, snapshot: "Snapshot", by_websocket: bool) -> None:
         recovered = self.outage is not None
@@ -229,6 +231,12 @@ class PaneApp(Frame):
     def feed_failed(self, error: OfficeError) -> None:
         self.outage, self._stale_since = error, self._stale_since or error.details.get("since") or now()
         self._show_state()
+        self._opening_ended()
+
+    def _opening_ended(self) -> None:
+        if waiting := self.once_opened:
+            self.once_opened = None
+            waiting()
 
     def choice_changed(self) -> None:
         from office.tasks.chosen import chosen

@@ -11,6 +11,7 @@ from office.tasks.chosen import chosen
 from office.tasks.filing import Draft, file_task
 from office.tasks.lookup import get_task, list_tasks
 from panes.new.draft import SavedDraft
+from panes.shared.connection import Link
 from tests.support.model import finish
 from tests.support.panes import both_sizes, open_pane, unreachable
 from tests.support.proxy import Proxy
@@ -129,6 +130,42 @@ async def test_what_is_typed_while_a_task_is_filed_goes_into_the_next(office, mo
         await pane.gone("Second")
     found = {task.title: task.description for task in list_tasks(office)}
     assert found == {"First": "", "Second": "with\nlines"}
+
+
+@pytest.fixture
+def loading(monkeypatch):
+    """Panes load their office only while this event is set."""
+    allowed, run = threading.Event(), Link.run
+    monkeypatch.setattr(Link, "run", lambda link: allowed.wait() and run(link))
+    return allowed
+
+
+async def test_a_task_typed_before_the_office_has_loaded_is_filed_once_it_has(office, loading):
+    async with open_pane("new", office) as pane:
+        await pane.press(*"First", "enter", "enter", "enter", "enter", *"no", "enter", *"Second")
+        await pane.see("loading", "Filing…")
+        loading.set()
+        await pane.see("Filed.", "Second")
+    assert [task.title for task in list_tasks(office)] == ["First"]
+
+
+async def test_a_draft_that_comes_back_late_is_not_filed_unseen(office, loading):
+    loading.set()
+    async with open_pane("new", office) as pane:
+        await pane.see("● live")
+        await pane.press("enter", *"Forgotten")
+        await pane.see("Forgotten")
+    loading.clear()
+    async with open_pane("new", office) as pane:
+        await pane.press(*"First", "enter", "enter", "enter", "enter", *"no", "enter")
+        await pane.see("loading", "Filing…")
+        loading.set()
+        await pane.see("An earlier draft has come back")
+        await pane.press("escape")
+        await pane.see("First", "Forgotten")
+        assert not pane.shows("Filing…") and not list_tasks(office)
+        await pane.press("ctrl+s")
+        await pane.see("Filed.")
 
 
 async def test_a_retry_after_a_lost_reply_files_no_second_task(office, shared_server):
