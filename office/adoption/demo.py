@@ -121,7 +121,7 @@ def _remove(progress: Progress) -> bool:
     binding = find_binding(folder)
     existed = bool(binding) or folder.exists()
     if binding:
-        if not navigate.inside_tmux():  # Its panes would go on reading and storing what is being deleted.
+        if not navigate.may_run_in(folder):  # Its panes would go on reading and storing what is deleted.
             build.close(folder)
         office = Office(binding, progress=progress)
         life.stop(office)
@@ -132,7 +132,7 @@ def _remove(progress: Progress) -> bool:
         kept_copy.discard(folder)
     if folder.exists():
         shutil.rmtree(folder)
-    if binding:  # Inside tmux it comes last, for this command may be running in that very session.
+    if binding:  # Last, if this command is running in that very session.
         build.close(folder)
     return existed
 

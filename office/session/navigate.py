@@ -51,6 +51,13 @@ def inside_tmux(sessions: list[Session] | None = None) -> bool:
     return any(pane.id == os.environ.get("TMUX_PANE") for pane in panes)
 
 
+def may_run_in(folder: Path) -> bool:
+    """Whether this terminal may end with the folder's session. A popup does not say which one it is over."""
+    sessions = listing.sessions()
+    session, own = listing.find_session(folder, sessions), os.environ.get("TMUX_PANE")
+    return bool(session and inside_tmux(sessions) and any(own in (None, pane.id) for pane in session.panes))
+
+
 def attach(folder: Path, sessions: list[Session] | None = None) -> str:
     """Show the folder's session, and return its name.
 

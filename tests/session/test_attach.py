@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from office.keeper import life
-from office.session import build, listing
+from office.session import build, listing, navigate
 from office.session.tmux import program
 from tests.support.sandbox import OFFICE
 from tests.support.sessions import offline_office, pane, pids, wait_for_shell
@@ -49,6 +49,20 @@ def test_inside_another_tmux_the_keys_reach_the_office(sandbox, terminal):
     terminal.wait_for("8 Repair", "[outer]")
     terminal.press("M-1")
     terminal.wait_for("project: app")
+
+
+def test_a_command_knows_whether_it_would_end_with_an_offices_session(sandbox, monkeypatch):
+    folder = offline_office(sandbox)
+    build.reopen(folder)
+    elsewhere = tmux("new-session", "-d", "-P", "-F", "#{pane_id}", "cat", "-").strip()
+    own, server = pane(folder, "shell").id, tmux("display", "-p", "#{socket_path},#{pid},0").strip()
+    assert not navigate.may_run_in(folder)
+    with monkeypatch.context() as inside:
+        inside.setenv("TMUX", server)
+        assert navigate.may_run_in(folder)  # As in a popup.
+        for pane_id in (own, elsewhere):
+            inside.setenv("TMUX_PANE", pane_id)
+            assert navigate.may_run_in(folder) == (pane_id == own)
 
 
 def test_opening_an_office_starts_the_keeper_that_a_person_stopped(sandbox, office, terminal):
