@@ -86,7 +86,7 @@ def _open(args: Args) -> Report:
     if "adopted" in opened.panes.values() and not opened.created:
         _note_outdated_panes(adoption)
     _announce(adoption)
-    # Otherwise the person is waiting to see Board, which starts it.
+    # A person who attaches is waiting to see Board, which starts the keeper unless somebody stopped it.
     if not attaching or health(office).state == "stopped":
         wake_keeper(office)
     report = Report(_value(adoption, opened), _lines(adoption, opened))

@@ -264,9 +264,9 @@ class Repo:
         """Those of all remotes as last fetched, without the remote's name."""
         return self.run("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split()
 
-    def unmerged_branches(self, base: str, at: str | None = None) -> set[str]:
-        """The branches with a commit that the branch `base` lacks, or lacked when it was `at` that commit."""
-        without = f"--no-merged={at or branch_ref(base)}"
+    def unmerged_branches(self, revision: str) -> set[str]:
+        """The branches with a commit that `revision` lacks."""
+        without = f"--no-merged={revision}"
         lines = self.run("for-each-ref", "--format=%(refname:lstrip=2)", without, "refs/heads")
         return set(filter(None, lines.split("\n")))
 

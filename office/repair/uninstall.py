@@ -15,6 +15,7 @@ from office.base.processes import ProcessId, end_tree
 from office.base.progress import Progress, quiet
 from office.context import BRANCH_PREFIXES, Office
 from office.git import worktrees
+from office.git.repo import branch_ref
 from office.keeper import life
 from office.records.offices import all_bindings
 from office.records.runs import RunRecord
@@ -41,7 +42,7 @@ def plan() -> Removal:
         with suppress(OfficeError):  # Its worktrees are then named below, as not inspected.
             found.lost.extend(_only_in_worktrees(office))
             inspected.update(worktree.path for worktree in _own_worktrees(office))
-            unmerged = [] if goes_too else sorted(office.repo.unmerged_branches(office.base))
+            unmerged = [] if goes_too else sorted(office.repo.unmerged_branches(branch_ref(office.base)))
             found.kept.extend(
                 f"{name} in {office.folder}" for name in unmerged if name.startswith(BRANCH_PREFIXES)
             )

@@ -25,7 +25,7 @@ def read_branches(office: Office) -> Branches:
             return Branches(tips, None, f"the base branch {office.base} does not exist")
         lost = frozenset(history.not_in(office.repo, tips[office.base], landed))
         # A new branch, or a move of the base, after the tips were read belongs to the next look.
-        unmerged = office.repo.unmerged_branches(office.base, at=tips[office.base])
+        unmerged = office.repo.unmerged_branches(tips[office.base])
         return Branches(tips, unmerged & tips.keys(), lost=lost)
     except OfficeError as error:
         return Branches(tips, None, error.message)

@@ -4,7 +4,7 @@ import pytest
 
 from office.base.errors import OfficeError
 from office.git import worktrees
-from office.git.repo import Repo, find_root
+from office.git.repo import Repo, branch_ref, find_root
 from tests.support.repositories import on_branch, script, use_awkward_config
 
 
@@ -18,7 +18,7 @@ def test_branches_are_read_whatever_the_settings_and_names(sandbox):
 
     assert repo.current_branch() == "trunk"
     assert repo.branch_tips() == {"trunk": repo.tip("idle"), "idle": repo.tip("trunk"), "office/Ä-1": tip}
-    assert repo.unmerged_branches("trunk") == {"office/Ä-1"}
+    assert repo.unmerged_branches(branch_ref("trunk")) == {"office/Ä-1"}
     assert [repo.resolve(name) for name in ("absent", "--all", "")] == [None] * 3
     assert repo.version_problem() is None
 
