@@ -244,7 +244,7 @@ class BoardPane(PaneApp):
             self.tasks.refresh()
         if told := news.told:
             words = last_lines([f"{entry.key or ''} {entry.text}".strip() for entry in told], 3)
-            self.say(words, WARN if any(entry.kind == "dropped" for entry in told) else GOOD)
+            self.say(words, WARN if news.has_setback else GOOD)
         if news.rings and self.alone and self.settings.notify != "off":  # In tmux the keeper rings.
             self.bell()
         if cost_more or any(entry.task_id == shown for entry in news.fresh):

@@ -14,7 +14,8 @@ from office.status.at_work import AtWork, AtWorkReader
 from office.tasks.model import Task
 
 _ALERTS = ("question", "needs-you", "base-broken", "batch-ended", "plan-ended")
-_TOLD = ("landed", "pushed", "dropped", "batch-ended", "plan-ended")
+_SETBACKS = ("dropped", "undone")
+_TOLD = ("landed", "pushed", "batch-ended", "plan-ended", *_SETBACKS)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class News:
     @property
     def told(self) -> list[Entry]:
         return [entry for entry in self.fresh if entry.kind in _TOLD]
+
+    @property
+    def has_setback(self) -> bool:
+        return any(entry.kind in _SETBACKS for entry in self.fresh)
 
 
 class NewsReader:

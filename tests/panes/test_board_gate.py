@@ -6,6 +6,7 @@ import signal
 from office.config import project as project_config
 from office.config.check import set_check
 from office.keeper import asking, life
+from office.landing.undo import undo
 from office.records.last_viewed import note_look
 from office.tasks.chosen import choose
 from office.tasks.lookup import get_task
@@ -48,7 +49,10 @@ async def test_changes_are_approved_together_queue_in_order_and_one_is_taken_out
         await pane.see(f"Merge {two.key} into main?", "✓ passed")
         await pane.press("y")
         await pane.see(row(two, "merged"), f"{two.key} merged into main at")
-    assert {"One", "Two", "Three"} <= {path.name for path in office.folder.iterdir()}
+        assert {"One", "Two", "Three"} <= {path.name for path in office.folder.iterdir()}
+        undo(office, two.key)
+        await pane.see(row(two, "undone"), f"{two.key} the landing was taken back: main is at")
+        assert not pane.shows(f"{two.key} merged into main at")
 
 
 async def test_changes_that_overlap_say_so_and_one_lands_by_itself_after_its_key(model, office):
