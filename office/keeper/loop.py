@@ -87,6 +87,7 @@ class Keeper:
         self._ending.set()
         self._log(f"ending: {why}")
         bell.close()
+        self._watcher.stop()
         if self._looking.acquire(timeout=_PULSE_SECONDS):
             self._crew.stop()
         return replaced

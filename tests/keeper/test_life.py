@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -142,10 +143,12 @@ def test_it_gives_way_to_a_newer_install(desk, sandbox):
 
 def test_it_ends_when_there_is_nothing_to_wait_for(desk, monkeypatch):
     monkeypatch.setattr(loop, "IDLE_SECONDS", 0)
+    before = set(threading.enumerate())
     with desk.keeper():  # For its lock.
         keeper = loop.Keeper(desk.office, Publisher(KeeperFiles(desk.office.state_dir)))
 
         assert (keeper.run(), keeper.was_idle) == (False, True)
+    wait_for(lambda: set(threading.enumerate()) <= before, "its threads to end")
 
 
 def test_a_blocker_merged_with_plain_git_starts_its_dependent_and_a_list_only_reads(desk, sandbox):
