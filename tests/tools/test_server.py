@@ -16,9 +16,8 @@ async def test_the_sdks_client_lists_and_calls_the_tools(company, sandbox):
     log = sandbox.root / "calls.jsonl"
     with fixture_with(description="Grüße ✓") as fixture:
         entry = mcp_servers(fixture.project_id, log=log)["office"]
-        async with Client(
-            StdioServerParameters(**entry, env={**os.environ, **fixture.me.environment()})
-        ) as client:
+        entry["env"] = {**os.environ, **fixture.me.environment()}
+        async with Client(StdioServerParameters(**entry)) as client:
             listed = (await client.list_tools()).tools
             read = await client.call_tool("read_task", {})
             bad = await client.call_tool("comment", {"text": 1})
