@@ -29,6 +29,8 @@ Query = Mapping[str, str | int | None]
 
 _CODES = {401: "unauthorized", 403: "unauthorized", 404: "not-found", 429: "busy"}
 _TURN_SECONDS = 10  # How long a request waits in all while Paperclip says to come back later.
+# After Postgres has gone down, a pooled connection can give its last error to the next query, once.
+_REREADS = 3
 _GATEWAY_STATUSES = (502, 503, 504)
 # Where Paperclip searches the text that it is sent. It stores an attachment unread.
 _SEARCHED = re.compile(r"(?!.*/work-products).*/(issues|approvals)\b")
@@ -133,6 +135,9 @@ class Paperclip:
         while (pause := _asked_pause(reply)) and (waited := waited + pause) <= _TURN_SECONDS:
             time.sleep(pause)
             reply = self._exchange(request)
+        for _ in range(_REREADS if method == "GET" else 0):
+            if reply.status_code == 500:
+                reply = self._exchange(request)
         if check and not reply.is_success:
             raise self._refusal(reply)
         return reply
@@ -174,11 +179,12 @@ class Paperclip:
         if status in _GATEWAY_STATUSES:
             return self._unreachable(f"it answered {status}, {cause}")
         code = _CODES.get(status, "refused")
+        again = "Try again." if status >= 500 else "Correct that and try again."
         fix = {
             "unauthorized": f"Run `office repair`, or sign in with `office login {self.url}`.",
             "not-found": "Check the name, or run `office repair`.",
             "busy": "Try again in a minute.",
-        }.get(code, "Correct that and try again. `office server logs` has the embedded server's side.")
+        }.get(code, f"{again} `office server logs` has the embedded server's side.")
         return OfficeError(code, f"Paperclip refused ({status}): {cause}", fix, status=status)
 
 

@@ -17,6 +17,7 @@ class Fault:
 
     refuse: the request never reaches the server. drop: it does, and no reply comes back.
     cut: half of the reply comes back. delay: the reply waits until `release` is set.
+    fail: the request is answered with status 500 in the server's place.
     A function is given the reply's body and returns another.
     """
 
@@ -69,6 +70,10 @@ class _Relay(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault = self.server.fault_for(f"{self.command} {self.path}\n{body.decode(errors='replace')}")
         if fault.how == "refuse" or self.headers.get("Upgrade"):
+            return
+        if fault.how == "fail":
+            self.send_response_only(500)
+            self.end_headers()
             return
         with contextlib.closing(http.client.HTTPConnection(self.server.target)) as upstream:
             upstream.request(self.command, self.path, body, {**self.headers, "Accept-Encoding": "identity"})
